@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.18)
+
+file(STRINGS include/phasm/phasm.h version_line REGEX "define PHASM_VERSION ")
+string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
+project(phasm VERSION ${version} LANGUAGES C
+    DESCRIPTION "Swaps an expensive function for a neural surrogate")
+
+string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" top_level)
+option(PHASM_BUILD_TESTS "Build the tests" OFF)
+option(PHASM_BUILD_EXAMPLES "Build the examples" ${PHASM_BUILD_TESTS})
+option(PHASM_BUILD_BENCH "Build the benchmarks" OFF)
+option(PHASM_WERROR "Treat warnings as errors" OFF)
+set(PHASM_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(top_level AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "The build type" FORCE)
+endif()
+
+list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
+include(PhasmTargets)
+
+add_subdirectory(src)
+add_subdirectory(shim)
+
+if(PHASM_BUILD_TESTS)
+    enable_testing()
+endif()
+if(PHASM_BUILD_EXAMPLES)
+    add_subdirectory(examples)
+endif()
+if(PHASM_BUILD_TESTS)
+    add_subdirectory(tests)
+endif()
+if(PHASM_BUILD_BENCH)
+    add_subdirectory(bench)
+endif()

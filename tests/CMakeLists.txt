@@ -1,0 +1,28 @@
+find_library(PHASM_CMOCKA_LIBRARY cmocka)
+if(NOT PHASM_CMOCKA_LIBRARY)
+    message(FATAL_ERROR "The tests need cmocka: install libcmocka-dev, or run scripts/setup")
+endif()
+
+# phasm_add_test(<name> [SOURCES <file>...] [LINK <target>...] [LABELS <label>...]) builds
+# test_<name>.c of the current folder as the test <folder>.<name>. The label "torch" marks a test
+# that needs the libtorch plugin; "threads" one for ThreadSanitizer; "slow" one that trains for long.
+function(phasm_add_test name)
+    cmake_parse_arguments(PARSE_ARGV 1 test "" "" "SOURCES;LINK;LABELS")
+    get_filename_component(folder "${CMAKE_CURRENT_SOURCE_DIR}" NAME)
+    set(target test_${folder}_${name})
+    if(NOT test_SOURCES)
+        set(test_SOURCES test_${name}.c)
+    endif()
+    add_executable(${target} ${test_SOURCES})
+    phasm_configure_target(${target})
+    # Beside the phasm command, so that a test finds the plugin as the command does.
+    set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PHASM_BIN_DIR}")
+    target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}/tests")
+    target_link_libraries(${target} PRIVATE ${test_LINK} "${PHASM_CMOCKA_LIBRARY}")
+    add_test(NAME ${folder}.${name} COMMAND ${target})
+    set_tests_properties(${folder}.${name} PROPERTIES LABELS "${test_LABELS}" TIMEOUT 300)
+endfunction()
+
+foreach(folder base optics store engine backend runtime learn cli package)
+    add_subdirectory(${folder})
+endforeach()
