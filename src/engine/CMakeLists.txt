@@ -1,0 +1,1 @@
+phasm_add_part(engine engine.c USES base)
