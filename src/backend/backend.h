@@ -1,0 +1,31 @@
+/* Finds and loads the plugin that holds libtorch, and runs dense networks through it. Every
+ * function is safe from any thread, and leaves the host's thread counts, floating-point
+ * environment, locale, signal handlers and errno as they were. */
+#ifndef PHASM_BACKEND_BACKEND_H
+#define PHASM_BACKEND_BACKEND_H
+
+#include "base/error.h"
+
+#include <phasm/backend.h>
+
+#define BACKEND_PLUGIN_FILE "libphasm_torch.so"
+
+/* `plugin_path` is null, or a list of folders and plugin files separated by colons, searched before
+ * this installation. The first plugin to load serves the whole process and is never unloaded, so
+ * later calls are cheap and ignore the path. Null on failure. */
+const phasm_backend *backend_load(const char *plugin_path, struct error *error);
+
+struct backend_model;
+
+/* Copies the network to `device`: "cpu", "cuda", "cuda:N", or null for "cpu". Null on failure. */
+struct backend_model *backend_model_new(const phasm_backend *backend, const phasm_network *network,
+                                        const char *device, struct error *error);
+
+/* Both arrays hold `rows` rows, one after another. Any number of threads may share a model. */
+bool backend_model_run(const struct backend_model *model, const float *inputs, size_t rows,
+                       float *outputs, struct error *error);
+
+/* Accepts null. Do not call it while the process exits, when libtorch may be gone already. */
+void backend_model_free(struct backend_model *model);
+
+#endif

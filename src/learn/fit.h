@@ -1,0 +1,59 @@
+/* Fits a dense network to scaled rows through the libtorch plugin. docs/training.md says how. */
+#ifndef PHASM_LEARN_FIT_H
+#define PHASM_LEARN_FIT_H
+
+#include "base/error.h"
+
+#include <phasm/backend.h>
+
+#include <stdint.h>
+
+/* Finite values, scaled to about unit spread, row after row. The loss of a set of rows is
+ * sum(weight * error^2) / sum(weight) over its target values. */
+struct fit_rows {
+    size_t count;
+    const float *inputs;
+    const float *targets;
+    const float *weights; /* null, or one per target value; 0 leaves that value out of the loss */
+};
+
+struct fit_progress {
+    double fraction; /* of the budget, from 0 to 1 */
+    size_t steps;
+    double training_loss; /* a running mean over recent batches */
+    double held_out_loss; /* the best so far */
+};
+
+/* Runs on the calling thread a few times a second. Returns false to stop, keeping the best weights
+ * so far. */
+typedef bool fit_callback(void *context, const struct fit_progress *progress);
+
+struct fit_options {
+    const char *device;      /* "cpu", "cuda" or "cuda:N"; null is "cpu" */
+    const char *plugin_path; /* as for backend_load; may be null */
+    int threads;             /* more than one pays only for wide networks */
+    uint64_t seed;
+    double seconds; /* the budget, counted from when libtorch is loaded and the device is ready */
+    size_t steps;   /* if nonzero, the budget instead: a seed then reproduces a model exactly */
+    fit_callback *progress; /* may be null */
+    void *context;
+    bool warm_start; /* go on from the network's weights instead of drawing new ones */
+};
+
+struct fit_result {
+    size_t steps;
+    double seconds;
+    double training_loss; /* both of the weights returned; of a sample, where the budget is too */
+    double held_out_loss; /* short to visit every row */
+    bool interrupted;     /* the callback asked to stop */
+};
+
+struct fit_options fit_default_options(void);
+
+/* Trains `network`, whose last layer is linear, and leaves in it the weights with the lowest
+ * held-out loss. Without held-out rows (a count of 0) the training rows stand in for them. */
+bool fit_network(phasm_network *network, const struct fit_rows *training,
+                 const struct fit_rows *held_out, const struct fit_options *options,
+                 struct fit_result *result, struct error *error);
+
+#endif
