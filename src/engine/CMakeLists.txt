@@ -1,1 +1,17 @@
-phasm_add_part(engine engine.c USES base)
+# Only a kernel's own file is compiled for its instruction set; engine.c asks the CPU before use.
+include(CheckSymbolExists)
+check_symbol_exists(__x86_64__ "" PHASM_X86_64)
+check_symbol_exists(__aarch64__ "" PHASM_AARCH64)
+
+set(kernels kernel_portable.c)
+if(PHASM_X86_64)
+    list(APPEND kernels kernel_avx2.c kernel_avx512.c)
+    set_source_files_properties(kernel_avx2.c PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
+    set_source_files_properties(kernel_avx512.c PROPERTIES COMPILE_OPTIONS -mavx512f)
+elseif(PHASM_AARCH64)
+    list(APPEND kernels kernel_neon.c)
+endif()
+
+phasm_add_part(engine engine.c plan.c ${kernels} USES base)
+# The kernels say where to fuse, so that every compiler gives the same bits.
+target_compile_options(phasm_engine PRIVATE -ffp-contract=off)

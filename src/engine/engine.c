@@ -1,84 +1,168 @@
-/* Runs a dense network in plain C. */
+/* Chooses a kernel for this CPU, and keeps it clear of slow arithmetic on denormal numbers. */
 #include "engine/engine.h"
 
 #include "base/network.h"
+#include "engine/plan.h"
 
-#include <errno.h>
-#include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#if defined(__x86_64__)
+#include <pmmintrin.h>
+#endif
+
 struct engine {
-    phasm_network *network;
-    size_t widest;
+    struct plan plan;
+    const struct kernel *kernel;
+    bool always_careful;
 };
 
-struct engine *engine_new(const phasm_network *network, const char *kernel, struct error *error) {
-    if (kernel && strcmp(kernel, "portable") != 0) {
-        error_set(error, PHASM_ERROR_ARGUMENT, "there is no kernel \"%s\"", kernel);
+enum {
+    MAX_KERNELS = 3
+};
+
+/* Best first. The compiler's checks also ask whether the system saves the wide registers. */
+static size_t list_kernels(const struct kernel *kernels[MAX_KERNELS]) {
+    size_t count = 0;
+#if defined(__x86_64__)
+    __builtin_cpu_init(); /* a host's constructor may get here before the compiler's own has run */
+    if (__builtin_cpu_supports("avx512f")) {
+        kernels[count++] = &kernel_avx512;
+    }
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
+        kernels[count++] = &kernel_avx2;
+    }
+#elif defined(__aarch64__)
+    kernels[count++] = &kernel_neon;
+#endif
+    kernels[count++] = &kernel_portable;
+    return count;
+}
+
+static const struct kernel *find_kernel(const char *name, struct error *error) {
+    const struct kernel *kernels[MAX_KERNELS];
+    size_t count = list_kernels(kernels);
+    char choices[64] = "";
+    for (size_t i = 0; i < count; i++) {
+        if (!name || strcmp(name, kernels[i]->name) == 0) {
+            return kernels[i];
+        }
+        size_t used = strlen(choices);
+        snprintf(choices + used, sizeof choices - used, "%s%s", i ? " or " : "", kernels[i]->name);
+    }
+    error_set(error, PHASM_ERROR_ARGUMENT, "this machine has no kernel \"%s\"; choose %s", name,
+              choices);
+    return NULL;
+}
+
+static bool check_network(const phasm_network *network, struct error *error) {
+    if (network->layer_count == 0) {
+        return FAIL(error, PHASM_ERROR_ARGUMENT, "the network has no layers");
+    }
+    for (size_t i = 0; i < network->layer_count; i++) {
+        const phasm_layer *layer = &network->layers[i];
+        if (layer->inputs == 0 || layer->outputs == 0) {
+            return FAIL(error, PHASM_ERROR_ARGUMENT, "layer %zu has no inputs or no outputs", i);
+        }
+        if (i > 0 && layer->inputs != layer[-1].outputs) {
+            return FAIL(error, PHASM_ERROR_ARGUMENT, "layer %zu takes %zu values, but is given %zu",
+                        i, layer->inputs, layer[-1].outputs);
+        }
+        if ((unsigned)layer->activation >= ACTIVATION_COUNT) {
+            return FAIL(error, PHASM_ERROR_ARGUMENT, "layer %zu has an unknown activation, %d", i,
+                        (int)layer->activation);
+        }
+    }
+    return true;
+}
+
+/* Whether any value is below 2^-40 without being zero. The product of larger ones, with each other
+ * or with the tail of an activation, is a normal number. Integer arithmetic runs beside the
+ * kernel's, and raises no flag. */
+static inline bool any_tiny(const float *values, size_t count) {
+    const uint32_t tiny = (uint32_t)(127 - 40) << 23;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t bits;
+        memcpy(&bits, &values[i], sizeof bits);
+        if (2 * bits - 1 < 2 * tiny - 1) { /* doubling drops the sign; zero wraps around */
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool has_tiny_parameter(const phasm_network *network) {
+    for (size_t i = 0; i < network->layer_count; i++) {
+        const phasm_layer *layer = &network->layers[i];
+        if (any_tiny(layer->weights, layer->inputs * layer->outputs) ||
+            any_tiny(layer->biases, layer->outputs)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+struct engine *engine_new_on(const phasm_network *network, const struct kernel *kernel,
+                             struct error *error) {
+    if (!check_network(network, error)) {
         return NULL;
     }
     struct engine *engine = calloc(1, sizeof *engine);
-    if (!engine || !(engine->network = network_copy(network))) {
-        free(engine);
+    if (!engine || !plan_pack(&engine->plan, network, kernel)) {
+        engine_free(engine);
         (void)FAIL_MEMORY(error);
         return NULL;
     }
-    for (size_t i = 0; i < network->layer_count; i++) {
-        if (network->layers[i].outputs > engine->widest) {
-            engine->widest = network->layers[i].outputs;
-        }
-    }
+    engine->kernel = kernel;
+    engine->always_careful = engine->plan.inputs > FEW_INPUTS || has_tiny_parameter(network);
     return engine;
+}
+
+struct engine *engine_new(const phasm_network *network, const char *kernel, struct error *error) {
+    const struct kernel *found = find_kernel(kernel, error);
+    return found ? engine_new_on(network, found, error) : NULL;
 }
 
 void engine_free(struct engine *engine) {
     if (engine) {
-        network_free(engine->network);
+        plan_free(&engine->plan);
         free(engine);
     }
 }
 
 const char *engine_kernel_name(const struct engine *engine) {
-    (void)engine;
-    return "portable";
+    return engine->kernel->name;
 }
 
 size_t engine_scratch_bytes(const struct engine *engine) {
-    return (2 * engine->widest * sizeof(float) / ENGINE_ALIGNMENT + 1) * ENGINE_ALIGNMENT;
+    return engine->plan.scratch_floats * sizeof(float);
 }
 
-static float activate(phasm_activation activation, float x) {
-    switch (activation) {
-    case PHASM_SILU:
-        return x / (1 + expf(-x));
-    case PHASM_TANH:
-        return tanhf(x) + (x - x);
-    case PHASM_RELU:
-        return (x > 0 ? x : 0) + (x - x);
-    case PHASM_GELU:
-        return 0.5f * x * erfcf(-x * (float)M_SQRT1_2);
-    case PHASM_SIGMOID:
-        return 1 / (1 + expf(-x)) + (x - x);
-    default:
-        return x;
+/* Many x86 CPUs take a hundred cycles over each denormal unless told to treat it as zero. Telling
+ * them costs a third as much as a small network, so it is kept for the runs that may meet one, and
+ * those with too many inputs to look through. */
+__attribute__((noinline)) static const float *run_carefully(const struct engine *engine,
+                                                            const float *inputs, float *scratch) {
+    size_t count = engine->plan.inputs;
+    if (count > FEW_INPUTS) {
+        memset(scratch + (count - 1) / LINE_FLOATS * LINE_FLOATS, 0, ENGINE_ALIGNMENT);
+        inputs = memcpy(scratch, inputs, count * sizeof(float));
     }
+#if defined(__x86_64__)
+    unsigned control = _mm_getcsr();
+    _mm_setcsr(control | _MM_FLUSH_ZERO_ON | _MM_DENORMALS_ZERO_ON);
+#endif
+    const float *outputs = engine->kernel->run(&engine->plan, inputs, scratch);
+#if defined(__x86_64__)
+    _mm_setcsr(control);
+#endif
+    return outputs;
 }
 
 const float *engine_run(const struct engine *engine, const float *inputs, void *scratch) {
-    int saved = errno;
-    for (size_t i = 0; i < engine->network->layer_count; i++) {
-        const phasm_layer *layer = &engine->network->layers[i];
-        float *outputs = (float *)scratch + i % 2 * engine->widest;
-        for (size_t row = 0; row < layer->outputs; row++) {
-            float sum = layer->biases[row];
-            for (size_t column = 0; column < layer->inputs; column++) {
-                sum += layer->weights[row * layer->inputs + column] * inputs[column];
-            }
-            outputs[row] = activate(layer->activation, sum);
-        }
-        inputs = outputs;
+    if (engine->always_careful || any_tiny(inputs, engine->plan.inputs)) {
+        return run_carefully(engine, inputs, scratch);
     }
-    errno = saved;
-    return inputs;
+    return engine->kernel->run(&engine->plan, inputs, scratch);
 }

@@ -6,7 +6,9 @@
 
 #include <phasm/backend.h>
 
-enum { ENGINE_ALIGNMENT = 64 }; /* a cache line, and the widest vector */
+enum {
+    ENGINE_ALIGNMENT = 64
+}; /* a cache line, and the widest vector */
 
 /* Immutable once made, so any number of threads may run it. */
 struct engine;
