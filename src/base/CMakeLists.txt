@@ -1,3 +1,3 @@
-phasm_add_part(base error.c installation.c network.c)
+phasm_add_part(base error.c files.c installation.c json.c log.c modes.c network.c settings.c text.c)
 target_compile_definitions(phasm_base PRIVATE
     PHASM_LIB_TO_BIN="${PHASM_LIB_TO_BIN}" PHASM_BIN_TO_LIB="${PHASM_BIN_TO_LIB}")

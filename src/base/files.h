@@ -1,0 +1,26 @@
+/* Whole files and folders. No descriptor outlives a call, or passes to a child process. */
+#ifndef PHASM_BASE_FILES_H
+#define PHASM_BASE_FILES_H
+
+#include "base/error.h"
+
+#include <sys/types.h>
+
+/* The contents with a NUL added, for the caller to free. Refuses more than `limit` bytes. */
+char *file_read(const char *path, size_t limit, size_t *size, struct error *error);
+
+/* Writes all the bytes at `offset`. Refuses to pass RLIMIT_FSIZE, which would kill the host. */
+bool file_write_at(int descriptor, const char *path, const void *data, size_t size, off_t offset,
+                   struct error *error);
+
+/* Writes a hidden file beside `path` and syncs it. Returns its path, for the caller to rename or
+ * link, and to free. */
+char *file_write_temporary(const char *path, const void *data, size_t size, struct error *error);
+
+/* A reader sees the old contents or the new, never a part. */
+bool file_replace(const char *path, const void *data, size_t size, struct error *error);
+
+/* Makes the folder and any that are missing above it. */
+bool folder_make(const char *path, struct error *error);
+
+#endif

@@ -1,0 +1,269 @@
+/* Reads and writes JSON values through cJSON. */
+#include "base/json.h"
+
+#include "base/text.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define EXACT_INTEGERS (INT64_C(1) << 53) /* a double holds every integer below this */
+
+static struct span whole(const char *string) {
+    return (struct span){string, strlen(string)};
+}
+
+static void refuse_at(const char *text, const char *place, const char *cause, struct error *error) {
+    size_t line = 1;
+    const char *line_start = text;
+    for (const char *c = text; c < place; c++) {
+        if (*c == '\n' || (*c == '\r' && c[1] != '\n')) {
+            line++;
+            line_start = c + 1;
+        }
+    }
+    error_set(error, PHASM_ERROR_FORMAT, "line %zu, column %zu: %s", line,
+              (size_t)(place - line_start) + 1, cause);
+}
+
+/* cJSON would end a string there without a word. */
+static const char *find_escaped_nul(const char *text, size_t length) {
+    for (size_t i = 0; i + 6 <= length; i += text[i] == '\\' ? 2 : 1) {
+        if (memcmp(text + i, "\\u0000", 6) == 0) {
+            return text + i;
+        }
+    }
+    return NULL;
+}
+
+cJSON *json_parse(const char *text, size_t length, struct error *error) {
+    if (memchr(text, '\0', length)) {
+        error_set(error, PHASM_ERROR_FORMAT, "this is binary or UTF-16; save it as UTF-8 JSON");
+        return NULL;
+    }
+    const char *end = text;
+    locale_t previous = c_locale_enter();
+    cJSON *document = cJSON_ParseWithLengthOpts(text, length, &end, false);
+    c_locale_leave(previous);
+    struct span rest = span_trimmed(end, length - (size_t)(end - text));
+    const char *nul = find_escaped_nul(text, length);
+    if (!document) {
+        bool empty = span_trimmed(text, length).length == 0;
+        refuse_at(text, end, empty ? "the file is empty" : "this is not valid JSON", error);
+    } else if (rest.length > 0) {
+        refuse_at(text, rest.start, "text follows the end of the JSON", error);
+    } else if (nul) {
+        refuse_at(text, nul, "a string cannot hold a NUL", error);
+    } else {
+        return document;
+    }
+    cJSON_Delete(document);
+    return NULL;
+}
+
+struct json json_member(const struct json *object, const char *key) {
+    const cJSON *member = cJSON_IsObject(object->value) ? object->value->child : NULL;
+    while (member && !span_is(whole(member->string), key)) {
+        member = member->next;
+    }
+    return (struct json){cJSON_IsNull(member) ? NULL : member, object, key, 0};
+}
+
+struct json json_first(const struct json *array) {
+    return (struct json){cJSON_IsArray(array->value) ? array->value->child : NULL, array, NULL, 0};
+}
+
+void json_advance(struct json *item) {
+    item->value = item->value->next;
+    item->index++;
+}
+
+void json_error(const struct json *at, struct error *error, const char *format, ...) {
+    char cause[sizeof error->text];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cause, sizeof cause, format, arguments);
+    va_end(arguments);
+    error_set(error, PHASM_ERROR_FORMAT, "%s: %s", at->parent ? "" : "the top level", cause);
+    /* The path grows outwards, and is cut short rather than the cause. */
+    for (; at->parent; at = at->parent) {
+        if (strlen(error->text) > sizeof error->text / 2) {
+            error_prefix(error, "...");
+            break;
+        }
+        if (at->key) {
+            error_prefix(error, "%s%.80s", at->parent->parent ? "." : "", at->key);
+        } else {
+            error_prefix(error, "[%zu]", at->index);
+        }
+    }
+}
+
+static bool expect(const struct json *at, bool found, const char *kind, struct error *error) {
+    return (found && at->value) ||
+           FAIL_JSON(at, error, "%s %s", at->value ? "must be" : "is missing; give", kind);
+}
+
+static void list_words(char *list, size_t size, const char *const *words, size_t count) {
+    list[0] = '\0';
+    for (size_t i = 0; i < count; i++) {
+        size_t used = strlen(list);
+        if (words[i]) {
+            snprintf(list + used, size - used, "%s%s", used ? ", " : "", words[i]);
+        }
+    }
+}
+
+bool json_check_object(const struct json *object, const char *const *keys, struct error *error) {
+    if (!expect(object, cJSON_IsObject(object->value), "an object", error)) {
+        return false;
+    }
+    size_t count = 0;
+    while (keys[count]) {
+        count++;
+    }
+    for (const cJSON *member = object->value->child; member; member = member->next) {
+        struct json at = {member, object, member->string, 0};
+        if (span_find(whole(member->string), keys, count) < 0) {
+            char list[256];
+            list_words(list, sizeof list, keys, count);
+            return FAIL_JSON(&at, error, "is not a key here; the keys are %s", list);
+        }
+        for (const cJSON *other = object->value->child; other != member; other = other->next) {
+            if (span_is(whole(other->string), member->string)) {
+                return FAIL_JSON(&at, error, "appears twice");
+            }
+        }
+    }
+    return true;
+}
+
+bool json_check_array(const struct json *array, struct error *error) {
+    return expect(array, cJSON_IsArray(array->value), "an array", error);
+}
+
+bool json_check_format(const struct json *object, const char *format, int latest,
+                       struct error *error) {
+    int index = 0;
+    int64_t version = 0;
+    struct json at = json_member(object, "version");
+    return expect(object, cJSON_IsObject(object->value), "an object", error) &&
+           json_choice(json_member(object, "format"), &format, 1, &index, error) &&
+           json_integer(at, &version, error) && expect(&at, version >= 1, "1 or more", error) &&
+           (version <= latest ||
+            FAIL_JSON(&at, error, "is %" PRId64 ", but this phasm reads up to %d; upgrade phasm",
+                      version, latest));
+}
+
+bool json_string(struct json at, const char **value, struct error *error) {
+    *value = cJSON_GetStringValue(at.value);
+    return expect(&at, *value != NULL, "a string", error);
+}
+
+bool json_bool(struct json at, bool *value, struct error *error) {
+    *value = cJSON_IsTrue(at.value);
+    return expect(&at, cJSON_IsBool(at.value), "true or false", error);
+}
+
+bool json_number(struct json at, double *value, struct error *error) {
+    const char *string = cJSON_GetStringValue(at.value);
+    if (string) {
+        const char *rest = number_parse(string, value);
+        return expect(&at, rest && !*rest, "a number", error);
+    }
+    *value = cJSON_GetNumberValue(at.value);
+    return expect(&at, cJSON_IsNumber(at.value), "a number", error);
+}
+
+bool json_integer(struct json at, int64_t *value, struct error *error) {
+    const char *string = cJSON_GetStringValue(at.value);
+    if (string) {
+        char *end = NULL;
+        errno = 0;
+        *value = strtoll(string, &end, 10);
+        return expect(&at, errno == 0 && end != string && !*end, "a whole number", error);
+    }
+    double number = cJSON_IsNumber(at.value) ? at.value->valuedouble : 0.5;
+    *value = fabs(number) < (double)EXACT_INTEGERS ? (int64_t)number : 0;
+    return expect(&at, number == floor(number), "a whole number", error) &&
+           expect(&at, number == (double)*value, "in quotes, from 2^53 up", error);
+}
+
+bool json_size(struct json at, size_t *value, struct error *error) {
+    int64_t integer = 0;
+    bool read = json_integer(at, &integer, error) && expect(&at, integer >= 0, "0 or more", error);
+    *value = (size_t)integer;
+    return read;
+}
+
+bool json_choice(struct json at, const char *const *words, size_t count, int *index,
+                 struct error *error) {
+    const char *string = cJSON_GetStringValue(at.value);
+    *index = string ? span_find(span_trimmed(string, strlen(string)), words, count) : -1;
+    if (*index >= 0) {
+        return true;
+    }
+    char list[256];
+    list_words(list, sizeof list, words, count);
+    const char *lead = count > 1 ? "one of " : "";
+    return string ? FAIL_JSON(&at, error, "is \"%.80s\", but must be %s%s", string, lead, list)
+                  : FAIL_JSON(&at, error, "%s %s%s", at.value ? "must be" : "is missing; give",
+                              lead, list);
+}
+
+static cJSON *add(struct json_writer *writer, cJSON *parent, const char *key, cJSON *item) {
+    if (item && !writer->root && !writer->failed) {
+        writer->root = item;
+        return item;
+    }
+    if (key ? cJSON_AddItemToObject(parent, key, item) : cJSON_AddItemToArray(parent, item)) {
+        return item;
+    }
+    cJSON_Delete(item);
+    writer->failed = true;
+    return NULL;
+}
+
+cJSON *json_add_object(struct json_writer *writer, cJSON *parent, const char *key) {
+    return add(writer, parent, key, cJSON_CreateObject());
+}
+
+cJSON *json_add_array(struct json_writer *writer, cJSON *parent, const char *key) {
+    return add(writer, parent, key, cJSON_CreateArray());
+}
+
+void json_add_string(struct json_writer *writer, cJSON *parent, const char *key,
+                     const char *value) {
+    add(writer, parent, key, cJSON_CreateString(value));
+}
+
+void json_add_bool(struct json_writer *writer, cJSON *parent, const char *key, bool value) {
+    add(writer, parent, key, cJSON_CreateBool(value));
+}
+
+/* Numbers go in as raw text, since cJSON's own printing loses digits. */
+void json_add_number(struct json_writer *writer, cJSON *parent, const char *key, double value) {
+    struct number_text text = number_text(value);
+    add(writer, parent, key, (isfinite(value) ? cJSON_CreateRaw : cJSON_CreateString)(text.digits));
+}
+
+void json_add_integer(struct json_writer *writer, cJSON *parent, const char *key, int64_t value) {
+    char digits[32];
+    snprintf(digits, sizeof digits, "%" PRId64, value);
+    bool exact = value > -EXACT_INTEGERS && value < EXACT_INTEGERS;
+    add(writer, parent, key, (exact ? cJSON_CreateRaw : cJSON_CreateString)(digits));
+}
+
+char *json_finish(struct json_writer *writer, bool indented) {
+    char *printed = writer->failed ? NULL : cJSON_PrintBuffered(writer->root, 1024, indented);
+    /* A copy, since the host may have given cJSON another allocator. */
+    char *text = printed ? text_format("%s%s", printed, indented ? "\n" : "") : NULL;
+    cJSON_free(printed);
+    cJSON_Delete(writer->root);
+    *writer = (struct json_writer){0};
+    return text;
+}

@@ -1,0 +1,289 @@
+/* The table of settings and their parsers. Takes no lock, so that it works after a fork. */
+#include "base/settings.h"
+
+#include "base/modes.h"
+
+#include <limits.h>
+#include <math.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const struct settings defaults = {
+    .call_mode = "",
+    .directory = "phasm-data",
+    .device = "cpu",
+    .train_seconds = 60,
+    .capture_limit = UINT64_C(1) << 30,
+    .log_level = PHASM_LOG_INFO,
+};
+
+static char start_folder[PATH_MAX];
+
+__attribute__((constructor(101))) static void note_start_folder(void) {
+    if (!getcwd(start_folder, sizeof start_folder)) {
+        strcpy(start_folder, "."); /* NOLINT(*.strcpy) */
+    }
+}
+
+static struct span trimmed(const char *value) {
+    return span_trimmed(value, strlen(value));
+}
+
+#define REFUSE(advice) FAIL(error, PHASM_ERROR_ARGUMENT, advice)
+
+static bool parse_call_mode(struct settings *settings, const char *value, struct error *error) {
+    bool valid = modes_check(value, error);
+    /* A mode that was meant for this run must not give way to one that the program set. */
+    settings->call_mode = valid ? value : "original";
+    return valid;
+}
+
+static bool parse_directory(struct settings *settings, const char *value, struct error *error) {
+    if (strlen(value) >= PATH_MAX) {
+        return REFUSE("use a shorter path");
+    }
+    settings->directory = value;
+    return true;
+}
+
+static bool parse_plugin_path(struct settings *settings, const char *value, struct error *error) {
+    (void)error;
+    settings->plugin_path = value;
+    return true;
+}
+
+static bool parse_device(struct settings *settings, const char *value, struct error *error) {
+    struct span all = trimmed(value);
+    struct span kind = {all.start, all.length < 5 ? all.length : 5};
+    size_t digits = strspn(all.start + kind.length, "0123456789");
+    if (span_is(all, "cpu") || span_is(all, "cuda")) {
+        snprintf(settings->device, sizeof settings->device, all.length == 3 ? "cpu" : "cuda");
+    } else if (span_is(kind, "cuda:") && digits >= 1 && digits <= 2 && all.length == 5 + digits) {
+        snprintf(settings->device, sizeof settings->device, "cuda:%.2s", all.start + 5);
+        settings->device[all.length] = '\0';
+    } else {
+        return REFUSE("use cpu, cuda or cuda:N");
+    }
+    return true;
+}
+
+static bool parse_engine(struct settings *settings, const char *value, struct error *error) {
+    enum {
+        TORCH = 2
+    };
+    static const char *const words[] = {"auto", "native", "torch",   "avx512",
+                                        "avx2", "neon",   "portable"};
+    int index = span_find(trimmed(value), words, COUNT_OF(words));
+    if (index < 0) {
+        return REFUSE("use auto, native or torch, or a kernel: avx512, avx2, neon or portable");
+    }
+    settings->torch_engine = index == TORCH;
+    settings->kernel = index > TORCH ? words[index] : NULL;
+    return true;
+}
+
+static bool parse_seconds(struct settings *settings, const char *value, struct error *error) {
+    double seconds = 0;
+    const char *rest = number_parse(value, &seconds);
+    if (!rest || trimmed(rest).length > 0 || !isfinite(seconds) || seconds <= 0) {
+        return REFUSE("use a positive number of seconds, such as 90 or 2.5");
+    }
+    settings->train_seconds = seconds;
+    return true;
+}
+
+static bool parse_count(const char *value, uint64_t *count, struct error *error) {
+    double number = 0;
+    const char *rest = number_parse(value, &number);
+    if (!rest || trimmed(rest).length > 0 || !isfinite(number) || number < 0 || number >= 0x1p53 ||
+        number != floor(number)) {
+        return REFUSE("use a whole number from 0 to 2^53");
+    }
+    *count = (uint64_t)number;
+    return true;
+}
+
+static bool parse_steps(struct settings *settings, const char *value, struct error *error) {
+    return parse_count(value, &settings->train_steps, error);
+}
+
+static bool parse_seed(struct settings *settings, const char *value, struct error *error) {
+    return parse_count(value, &settings->seed, error);
+}
+
+static bool parse_limit(struct settings *settings, const char *value, struct error *error) {
+    static const char *const units[] = {"",    "B", NULL, "K",   "KB", "KiB", "M",  "MB",
+                                        "MiB", "G", "GB", "GiB", "T",  "TB",  "TiB"};
+    double number = 0;
+    const char *rest = number_parse(value, &number);
+    int unit = rest ? span_find(trimmed(rest), units, COUNT_OF(units)) : -1;
+    double bytes = unit < 0 || !isfinite(number) ? 0 : ldexp(number, 10 * (unit / 3));
+    if (bytes < 1 || bytes > 0x1p60) {
+        return REFUSE("use a size such as 500M or 20G");
+    }
+    settings->capture_limit = (uint64_t)bytes;
+    return true;
+}
+
+static bool parse_strict(struct settings *settings, const char *value, struct error *error) {
+    static const char *const words[] = {"0", "1", "no", "yes", "false", "true", "off", "on"};
+    int index = span_find(trimmed(value), words, COUNT_OF(words));
+    if (index < 0) {
+        return REFUSE("use 0 or 1");
+    }
+    settings->strict = index % 2 == 1;
+    return true;
+}
+
+static bool parse_log(struct settings *settings, const char *value, struct error *error) {
+    static const char *const words[] = {"off", "error", "info", "debug"};
+    int index = span_find(trimmed(value), words, COUNT_OF(words));
+    if (index < 0) {
+        return REFUSE("use off, error, info or debug");
+    }
+    settings->log_level = index;
+    return true;
+}
+
+static const struct setting {
+    const char *name;
+    bool (*parse)(struct settings *settings, const char *value, struct error *error);
+} table[] = {
+    {"PHASM_CALL_MODE", parse_call_mode},
+    {"PHASM_DIR", parse_directory},
+    {"PHASM_DEVICE", parse_device},
+    {"PHASM_ENGINE", parse_engine},
+    {"PHASM_PLUGIN_PATH", parse_plugin_path},
+    {"PHASM_TRAIN_SECONDS", parse_seconds},
+    {"PHASM_TRAIN_STEPS", parse_steps},
+    {"PHASM_SEED", parse_seed},
+    {"PHASM_CAPTURE_LIMIT", parse_limit},
+    {"PHASM_STRICT", parse_strict},
+    {"PHASM_LOG", parse_log},
+};
+
+static const char *_Atomic configured[COUNT_OF(table)];
+
+static bool apply(const struct setting *setting, struct settings *settings, const char *value,
+                  struct error *error) {
+    return setting->parse(settings, value, error) ||
+           FAIL_WITHIN(error, "%s=%.200s: ", setting->name, value);
+}
+
+/* A blank value counts as none, as in `PHASM_DIR= ./program`. */
+static const char *unless_blank(const char *value) {
+    return value && trimmed(value).length > 0 ? value : NULL;
+}
+
+static const char *from_environment(const struct setting *setting) {
+    return unless_blank(secure_getenv(setting->name));
+}
+
+bool settings_read(struct settings *settings, struct error *error) {
+    *settings = defaults;
+    settings->call_mode_from_environment = from_environment(&table[0]) != NULL;
+    bool valid = true;
+    for (size_t i = 0; i < COUNT_OF(table); i++) {
+        const char *values[] = {configured[i], from_environment(&table[i])};
+        for (size_t k = 0; k < COUNT_OF(values); k++) {
+            struct error later;
+            if (values[k] && !apply(&table[i], settings, values[k], valid ? error : &later)) {
+                valid = false;
+            }
+        }
+    }
+    return valid;
+}
+
+static const struct setting *find(const char *name, struct error *error) {
+    for (size_t i = 0; name && i < COUNT_OF(table); i++) {
+        if (span_is(trimmed(name), table[i].name)) {
+            return &table[i];
+        }
+    }
+    error_set(error, PHASM_ERROR_ARGUMENT, "there is no setting \"%.200s\"", name ? name : "");
+    return NULL;
+}
+
+/* A copy that is never freed, since another thread may be reading the value that it replaces. */
+static const char *keep(const char *value) {
+    struct kept {
+        struct kept *next;
+        char value[];
+    };
+    static struct kept *_Atomic all;
+    for (const struct kept *kept = all; kept; kept = kept->next) {
+        if (strcmp(kept->value, value) == 0) {
+            return kept->value;
+        }
+    }
+    struct kept *kept = malloc(sizeof *kept + strlen(value) + 1);
+    if (!kept) {
+        return NULL;
+    }
+    memcpy(kept->value, value, strlen(value) + 1);
+    kept->next = all;
+    while (!atomic_compare_exchange_weak(&all, &kept->next, kept)) {
+    }
+    return kept->value;
+}
+
+static const char *keep_folder(const char *path) {
+    char here[PATH_MAX];
+    if (path[0] == '/' || !getcwd(here, sizeof here)) {
+        return keep(path);
+    }
+    char *absolute = text_format("%s/%s", here, path);
+    const char *kept = absolute ? keep(absolute) : NULL;
+    free(absolute);
+    return kept;
+}
+
+bool settings_set(const char *name, const char *value, struct error *error) {
+    const struct setting *setting = find(name, error);
+    struct settings trial = defaults;
+    value = unless_blank(value);
+    if (!setting || (value && !apply(setting, &trial, value, error))) {
+        return false;
+    }
+    if (value) {
+        value = setting->parse == parse_directory ? keep_folder(value) : keep(value);
+        if (!value) {
+            return FAIL_MEMORY(error);
+        }
+    }
+    configured[setting - table] = value;
+    return !value || !from_environment(setting) ||
+           FAIL(error, PHASM_ERROR_OVERRIDDEN, "the environment sets %s", setting->name);
+}
+
+bool settings_override(struct settings *settings, const char *name, const char *value,
+                       struct error *error) {
+    const struct setting *setting = find(name, error);
+    return setting && (unless_blank(value) ? setting->parse(settings, value, error)
+                                           : REFUSE("the value is empty"));
+}
+
+bool settings_mode(const struct settings *settings, const char *surrogate, phasm_mode *mode) {
+    bool found = false;
+    bool named = false;
+    *mode = PHASM_MODE_ORIGINAL;
+    struct mode_entry entry;
+    for (const char *list = settings->call_mode; modes_next(&list, &entry);) {
+        bool matches = span_is(entry.surrogate, surrogate);
+        if (matches || (entry.surrogate.length == 0 && !named)) {
+            *mode = entry.mode;
+            found = true;
+            named = matches;
+        }
+    }
+    return found;
+}
+
+char *settings_folder(const struct settings *settings) {
+    return settings->directory[0] == '/' ? strdup(settings->directory)
+                                         : text_format("%s/%s", start_folder, settings->directory);
+}

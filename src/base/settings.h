@@ -1,0 +1,44 @@
+/* The one place that reads the environment. docs/settings.md lists the settings. */
+#ifndef PHASM_BASE_SETTINGS_H
+#define PHASM_BASE_SETTINGS_H
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+/* Strings belong to the environment or last for ever: copy those that must outlive a setenv. */
+struct settings {
+    const char *call_mode; /* for settings_mode */
+    bool call_mode_from_environment;
+    const char *directory; /* for settings_folder */
+    char device[16];       /* "cpu", "cuda" or "cuda:N" */
+    bool torch_engine;
+    const char *kernel;      /* of the native engine; null for the best */
+    const char *plugin_path; /* may be null */
+    double train_seconds;
+    uint64_t train_steps; /* 0 to go by the clock */
+    uint64_t seed;
+    uint64_t capture_limit; /* bytes per surrogate and process */
+    bool strict;
+    int log_level; /* the highest phasm_log_level to show; 0 for none */
+};
+
+/* Each setting from the environment, else from settings_set, else its default. Returns false if a
+ * value is bad, having filled in everything as if that one were not there. */
+bool settings_read(struct settings *settings, struct error *error);
+
+/* What phasm_configure does. */
+bool settings_set(const char *name, const char *value, struct error *error);
+
+/* Puts one value over what was read, as a command's option does. Keeps the pointer. */
+bool settings_override(struct settings *settings, const char *name, const char *value,
+                       struct error *error);
+
+/* Whether PHASM_CALL_MODE gives this surrogate a mode. If not, `mode` is PHASM_MODE_ORIGINAL. */
+bool settings_mode(const struct settings *settings, const char *surrogate, phasm_mode *mode);
+
+/* The absolute path of PHASM_DIR, for the caller to free. A relative one starts from where the
+ * program was started, so that a chdir does not scatter its files. Null if memory ran out. */
+char *settings_folder(const struct settings *settings);
+
+#endif

@@ -1,0 +1,211 @@
+/* A binding: the optics tree from the callsite to the model's variables, and the row that holds the
+ * values of one call. The builder, and JSON through it, are the only ways to make one. */
+#ifndef PHASM_OPTICS_BINDING_H
+#define PHASM_OPTICS_BINDING_H
+
+#include "base/error.h"
+#include "optics/types.h"
+
+enum {
+    BINDING_MAX_NAME = 100, /* bytes, of a surrogate, node or variable */
+    BINDING_MAX_DEPTH = 64,
+    BINDING_MAX_RANK = 16,
+    BINDING_MAX_NODES = 16384,
+    BINDING_MAX_VARIABLES = 4096,
+    BINDING_MAX_VALUES = 1 << 20, /* elements of all variables together */
+    BINDING_MAX_ISOS = 8,         /* per variable */
+    BINDING_MAX_VIEW_BYTES = 1 << 24,
+    BINDING_MAX_JSON_BYTES = 1 << 24,
+};
+
+/* Values before the call, and values after it. */
+enum side {
+    SIDE_IN,
+    SIDE_OUT,
+    SIDE_COUNT
+};
+
+enum optic {
+    OPTIC_LOCAL,
+    OPTIC_GLOBAL,
+    OPTIC_THREAD_LOCAL,
+    OPTIC_FIELD,
+    OPTIC_DEREF,
+    OPTIC_ARRAY,
+    OPTIC_LIST,
+    OPTIC_OPTIONAL,
+    OPTIC_CASE,
+    OPTIC_ACCESSOR,
+    OPTIC_ITERATE,
+    OPTIC_VIEW,
+    OPTIC_PRIMITIVE,
+    OPTIC_COUNT
+};
+
+enum iso_kind {
+    ISO_TYPE,
+    ISO_AFFINE,
+    ISO_LOG,
+    ISO_SIGNED_LOG,
+    ISO_CHANGE,
+    ISO_ANGLE,
+    ISO_CATEGORY,
+    ISO_COUNT
+};
+
+/* As binding JSON spells them. Directions are indexed by phasm_direction. */
+extern const char *const optic_names[OPTIC_COUNT];
+extern const char *const iso_names[ISO_COUNT];
+extern const char *const direction_names[PHASM_INOUT + 1];
+
+struct iso {
+    enum iso_kind kind;
+    phasm_type type; /* ISO_TYPE */
+    double scale;    /* ISO_AFFINE; the threshold of ISO_SIGNED_LOG; an angle's period */
+    double offset;   /* ISO_AFFINE */
+    const phasm_variable *input; /* ISO_CHANGE */
+};
+
+/* Where the builder was called, for messages. `file` is null if that is not known. */
+struct source {
+    const char *file;
+    int line;
+};
+
+struct phasm_node {
+    phasm_builder *builder; /* first, for phasm_at; null once finished */
+    struct source source;
+    enum optic optic;
+    char *name; /* null for an optic that has none */
+    phasm_node *parent;
+    phasm_node *children;
+    phasm_node *last_child;
+    phasm_node *sibling;
+    size_t depth;
+    size_t rank;    /* traversals from the root down to this node, inclusive */
+    size_t repeats; /* the product of their counts */
+
+    size_t offset;       /* of a field, or of a list's next pointer */
+    size_t count;        /* of a traversal: its length, or the most that it may be */
+    size_t stride;       /* of an array, in bytes */
+    const void *address; /* of a global */
+    phasm_optic custom;  /* the functions of an accessor, iteration or view */
+    bool writable;       /* a leaf that is not const; a view that can be set */
+
+    /* What decides which places below exist: a length, a presence or a tag. Its axes are the first
+     * axes of this node. A list, an iteration and an optional make their own. */
+    phasm_variable *control;
+    int64_t tag;            /* the value that selects a case */
+    phasm_variable *factor; /* multiplies an array's stride */
+
+    phasm_variable *variable; /* the one that this node fills: a leaf's, or its own control */
+    unsigned directions;      /* of all the variables here and below */
+};
+
+struct phasm_variable {
+    phasm_builder *builder; /* null once finished */
+    char *name;
+    size_t index; /* in the order declared */
+    phasm_type type;
+    phasm_direction direction;
+    const phasm_node *node; /* the one that fills it */
+    size_t rank;
+    size_t shape[BINDING_MAX_RANK];
+    size_t count;              /* elements, in row-major order */
+    size_t offset[SIDE_COUNT]; /* in the row, on the sides that it has */
+    bool conditional;          /* some elements may be absent */
+
+    bool has_tolerance;
+    double absolute;
+    double relative;
+    double low; /* the declared bounds; infinite if there are none */
+    double high;
+    bool is_status;
+    int64_t success;
+    bool is_fixed;
+    size_t iso_count;
+    struct iso isos[BINDING_MAX_ISOS];
+};
+
+/* A row is packed: the inputs in the order declared, then the outputs, in their C types. An absent
+ * element is zero bytes. In memory a uint32_t follows, the aliasing code: zero if the call's
+ * buffers were apart, else a hash of how they overlapped. */
+enum {
+    ROW_ALIASING_BYTES = sizeof(uint32_t)
+};
+
+struct binding {
+    char *name;
+    phasm_node **nodes; /* in the order made, so a parent comes before its children */
+    size_t node_count;
+    phasm_node **roots; /* the locals in the order declared, then the others */
+    size_t root_count;
+    size_t local_count;
+    phasm_variable **variables;
+    size_t variable_count;
+
+    int layers; /* hidden layers; with `width`, both 0 if training is to choose */
+    int width;
+    phasm_activation activation;
+
+    size_t input_bytes;
+    size_t value_bytes; /* inputs and outputs */
+    size_t row_bytes;   /* with the aliasing code */
+
+    /* Equal for two bindings whose rows mean the same: names, types, shapes, directions, conditions
+     * and the names of views. Offsets, bounds, tolerances and isos do not count. It is stored in
+     * file names, so the way it is computed is part of the format. */
+    uint64_t fingerprint;
+};
+
+/* Checks the binding and frees the builder, which may be null. Null on failure. */
+struct binding *binding_finish(phasm_builder *builder, struct error *error);
+void binding_free(struct binding *binding);
+
+/* Whether this can be a surrogate's name, and so a folder's. */
+bool binding_check_name(const char *name, struct error *error);
+
+/* Whether a model trained under `trained` can serve `binding`: the same rows, seen the same way. If
+ * not, the error reads like: expects "y" of shape (3), but the binding has (4) */
+bool binding_fits(const struct binding *trained, const struct binding *binding,
+                  struct error *error);
+
+/* The text is for the caller to free; null if memory ran out. */
+char *binding_print(const struct binding *binding, phasm_format format);
+
+/* The result describes rows and prints, but has no addresses or functions to be called with. */
+struct binding *binding_parse(const char *json, size_t length, struct error *error);
+struct binding *binding_read(const char *path, struct error *error);
+
+static inline bool variable_has(const phasm_variable *variable, enum side side) {
+    return ((unsigned)variable->direction >> side & 1U) != 0;
+}
+
+static inline bool variable_is_category(const phasm_variable *variable) {
+    return variable->iso_count > 0 && variable->isos[0].kind == ISO_CATEGORY;
+}
+
+/* The name of a variable's output, where an input has the plain name: "dist.out". */
+#define INOUT_SUFFIX ".out"
+/* Names that start so are refused, and free for files to use. */
+#define RESERVED_PREFIX "phasm."
+
+/* Such as "()", "(4)" or "(4, 3)". Use it as variable_shape(v).text. */
+struct shape_text {
+    char text[BINDING_MAX_RANK * 10];
+};
+struct shape_text variable_shape(const phasm_variable *variable);
+
+/* Whether the call in this row had the element, going by the row's lengths, presences and tags. */
+bool row_has(const void *row, const phasm_variable *variable, enum side side, size_t element);
+
+/* `part` is 1 for the imaginary part of a complex value, else 0. */
+double row_value(const void *row, const phasm_variable *variable, enum side side, size_t element,
+                 size_t part);
+
+/* The value of `control` that governs the `index`th of `repeats` places. An output goes by the
+ * control's value after the call, if it has one. */
+int64_t row_control(const void *row, const phasm_variable *control, enum side side, size_t index,
+                    size_t repeats);
+
+#endif

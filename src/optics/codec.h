@@ -1,0 +1,72 @@
+/* A codec turns the inputs of a row into a network's features, and the network's answer into the
+ * row's outputs. It holds all that training learns besides weights: ranges, scaling, categories and
+ * fixed values. It is immutable, and the binding must outlive it. */
+#ifndef PHASM_OPTICS_CODEC_H
+#define PHASM_OPTICS_CODEC_H
+
+#include "optics/binding.h"
+#include "optics/fault.h"
+
+enum {
+    CODEC_MAX_CATEGORIES = 256, /* per variable */
+    CODEC_MAX_FEATURES = 1 << 21,
+};
+
+struct codec;
+
+/* The rows that codec_fit left out, by reason. */
+struct codec_census {
+    size_t failed;        /* a status was not the success value */
+    size_t other_fixed;   /* a fixed variable differs from the last successful row's */
+    size_t not_finite;    /* a NaN or infinity, in or out */
+    size_t out_of_bounds; /* an input is outside its declared bounds */
+    size_t outside_iso;   /* such as the log of zero */
+    size_t rare_aliasing; /* buffers overlap in a rare way */
+};
+
+/* Fits a codec to `*count` rows of binding->row_bytes, oldest first. Moves the usable rows to the
+ * front in their order, and sets `*count` and `census`, even on failure. Fails if none is usable.
+ */
+struct codec *codec_fit(const struct binding *binding, void *rows, size_t *count,
+                        struct codec_census *census, struct error *error);
+void codec_free(struct codec *codec);
+
+/* The width of the network on that side; at least 1. */
+size_t codec_features(const struct codec *codec, enum side side);
+
+/* Checks the inputs against bounds and trained ranges. Every usable row passes. */
+enum fault codec_encode(const struct codec *codec, const void *row, float *features);
+
+/* What the network should answer for a usable row, at unit spread. A weight is 1, or 0 for a value
+ * that is absent or constant and so has no place in the loss. */
+void codec_targets(const struct codec *codec, const void *row, float *targets, float *weights);
+
+/* Fills in the outputs of a row that holds the inputs. */
+enum fault codec_decode(const struct codec *codec, const float *features, void *row);
+
+/* The least and greatest values of a variable among the usable rows, over all its elements, in its
+ * own units; low > high if it was never present. */
+void codec_range(const struct codec *codec, const phasm_variable *variable, enum side side,
+                 double *low, double *high);
+
+/* A codec is stored as these named arrays of one axis, some of them empty. */
+enum {
+    CODEC_ARRAY_COUNT = 12
+};
+
+struct codec_array {
+    const char *name;
+    phasm_type type; /* PHASM_DOUBLE, PHASM_INT64 or PHASM_UINT8 */
+    size_t count;
+    const void *data; /* in any alignment */
+};
+
+/* Names, types and the codec's own data. With a null codec, names and types alone. */
+void codec_arrays(const struct codec *codec, struct codec_array arrays[CODEC_ARRAY_COUNT]);
+
+/* Copies arrays in that order, having checked them against the binding. Bounds are the binding's
+ * own, so a program can tighten them without training again. */
+struct codec *codec_load(const struct binding *binding,
+                         const struct codec_array arrays[CODEC_ARRAY_COUNT], struct error *error);
+
+#endif

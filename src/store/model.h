@@ -1,0 +1,37 @@
+/* Model files: models/<version>.safetensors, each written once and never changed. */
+#ifndef PHASM_STORE_MODEL_H
+#define PHASM_STORE_MODEL_H
+
+#include "optics/codec.h"
+
+#include <phasm/backend.h>
+
+struct model {
+    unsigned version;
+    struct binding *trained; /* the binding that it was trained under */
+    struct codec *codec;
+    phasm_network *network;
+    char *report; /* JSON: measured errors and provenance */
+
+    /* Features, and the network's answers to them in double precision, rounded. */
+    size_t test_count;
+    float *test_inputs;
+    float *test_outputs;
+};
+
+/* Loads the highest version in a surrogate's folder, and checks that it fits `binding`, on which
+ * its codec then stands. With a null binding the codec stands on `trained`. Null on failure. */
+struct model *model_load_newest(const char *folder, const struct binding *binding,
+                                struct error *error);
+
+/* Whether `outputs` are the answer to test vector `index`, within the rounding of float. */
+bool model_passes_test(const struct model *model, size_t index, const float *outputs);
+
+/* Accepts null. */
+void model_free(struct model *model);
+
+/* Stores the next version, and returns its number; 0 on failure. `report` is a JSON object. */
+unsigned model_save(const char *folder, const struct binding *binding, const struct codec *codec,
+                    const phasm_network *network, const char *report, struct error *error);
+
+#endif
