@@ -1,0 +1,6 @@
+add_subdirectory(common)
+foreach(folder call training binding)
+    if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt")
+        add_subdirectory(${folder})
+    endif()
+endforeach()

@@ -1,0 +1,62 @@
+/* phasm's engine alone, without binding, scaling or checks. */
+#include "peers.h"
+
+#include "engine/engine.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct bare_engine {
+    struct engine *engine;
+    void *scratch;
+};
+
+static int close_engine(void *context) {
+    struct bare_engine *bare = context;
+    engine_free(bare->engine);
+    free(bare->scratch);
+    free(bare);
+    return 1;
+}
+
+static void *open_kernel(const phasm_network *network, const char *kernel) {
+    struct error error = {.text = "out of memory"};
+    struct bare_engine *bare = calloc(1, sizeof *bare);
+    if (bare && (bare->engine = engine_new(network, kernel, &error))) {
+        size_t bytes = engine_scratch_bytes(bare->engine);
+        if ((bare->scratch = aligned_alloc(ENGINE_ALIGNMENT, bytes))) {
+            memset(bare->scratch, 0, bytes);
+            return bare;
+        }
+    }
+    fprintf(stderr, "engine: %s\n", error.text);
+    if (bare) {
+        close_engine(bare);
+    }
+    return NULL;
+}
+
+static void *open_best(const phasm_network *network) {
+    return open_kernel(network, NULL);
+}
+
+static void *open_avx2(const phasm_network *network) {
+    return open_kernel(network, "avx2");
+}
+
+static void call_engine(void *context, const double *inputs, double *outputs) {
+    const struct bare_engine *bare = context;
+    float row[INPUTS];
+    for (size_t i = 0; i < INPUTS; i++) {
+        row[i] = (float)inputs[i];
+    }
+    const float *results = engine_run(bare->engine, row, bare->scratch);
+    for (size_t i = 0; i < OUTPUTS; i++) {
+        outputs[i] = (double)results[i];
+    }
+}
+
+const struct peer peer_engine = {"phasm, engine alone", open_best, call_engine, close_engine};
+const struct peer peer_engine_avx2 = {"phasm, engine alone, AVX2", open_avx2, call_engine,
+                                      close_engine};
