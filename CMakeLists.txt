@@ -18,6 +18,7 @@ endif()
 
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(PhasmTargets)
+include(PhasmTorch)
 
 add_subdirectory(src)
 add_subdirectory(shim)

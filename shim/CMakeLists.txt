@@ -1,0 +1,25 @@
+if(NOT PHASM_WITH_TORCH)
+    return()
+endif()
+
+add_library(phasm_torch MODULE dense.cpp entry.cpp host.cpp soap.cpp trainer.cpp)
+phasm_configure_target(phasm_torch)
+target_include_directories(phasm_torch PRIVATE "${PROJECT_SOURCE_DIR}/include")
+target_compile_definitions(phasm_torch PRIVATE PHASM_TORCH_VERSION="${PHASM_TORCH_VERSION}")
+target_compile_options(phasm_torch PRIVATE -fno-fast-math)
+target_link_libraries(phasm_torch PRIVATE phasm_libtorch Threads::Threads)
+target_link_options(phasm_torch PRIVATE
+    "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+set_target_properties(phasm_torch PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY "${PHASM_PLUGIN_DIR}"
+    LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map"
+    CXX_VISIBILITY_PRESET hidden
+    # Parsing ATen's headers is most of the work, so do it once.
+    UNITY_BUILD ON)
+
+# libtorch stays where it is when the installation moves, so its path is absolute.
+if(NOT PHASM_TORCH_LIBRARY_DIR IN_LIST CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES)
+    set_target_properties(phasm_torch PROPERTIES
+        INSTALL_RPATH "${PHASM_TORCH_LIBRARY_DIR}" INSTALL_RPATH_USE_LINK_PATH ON)
+endif()
+install(TARGETS phasm_torch LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}/phasm")

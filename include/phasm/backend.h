@@ -3,6 +3,8 @@
  * A plugin exports one symbol, phasm_backend_entry, which returns a table of functions. A function
  * that can fail returns null or zero and describes the failure in `error`. None throws or writes to
  * stdout, and each leaves thread counts and the floating-point environment as it found them.
+ * OpenBLAS has one count for the whole process, so only a trainer sets it, for the length of a
+ * call.
  *
  * The table grows at its end: check `size` before using a later member. Any other change, here or
  * in a struct below, takes a new PHASM_BACKEND_VERSION. */
@@ -40,6 +42,33 @@ typedef struct phasm_backend_error {
 
 typedef struct phasm_backend_model phasm_backend_model; /* any number of threads may run one */
 
+/* A trainer takes single steps, for one thread at a time. Its caller chooses each step's rows and
+ * rate, so budgets, sampling, searches and data larger than memory need nothing from the plugin. */
+typedef struct phasm_backend_trainer phasm_backend_trainer;
+
+/* Rows in host memory. Their loss is the sum of weight * error^2 over the target values. */
+typedef struct phasm_backend_rows {
+    size_t count;
+    const float *inputs;
+    const float *targets;
+    const float *weights; /* null for ones, or one per target value */
+} phasm_backend_rows;
+
+typedef struct phasm_backend_training {
+    const char *device;
+    int threads;
+    /* SOAP rotates each side of a weight matrix up to this long. With 0 it is plain Adam. */
+    size_t rotation_limit;
+    double gradient_decay; /* per step, of the running mean of gradients; */
+    double square_decay;   /* of their squares; */
+    double basis_decay;    /* and of the covariances that give the rotations */
+} phasm_backend_training;
+
+typedef struct phasm_backend_step {
+    double rate;
+    int refresh; /* nonzero to compute new rotations, which costs several steps' time */
+} phasm_backend_step;
+
 typedef struct phasm_backend {
     uint32_t version; /* the plugin's PHASM_BACKEND_VERSION; these two members never move */
     uint32_t size;    /* of this table, in bytes */
@@ -52,6 +81,19 @@ typedef struct phasm_backend {
     int (*model_run)(const phasm_backend_model *model, const float *inputs, size_t rows,
                      float *outputs, phasm_backend_error *error);
     void (*model_free)(phasm_backend_model *model);
+
+    /* Starts from a copy of the network, whose last layer is linear. */
+    phasm_backend_trainer *(*trainer_new)(const phasm_network *network,
+                                          const phasm_backend_training *training,
+                                          phasm_backend_error *error);
+    /* Gives the loss of the rows, then steps down it unless it is not finite. With a null `step`
+     * it only measures. Memory grows with the count of rows, and a new count allocates. */
+    int (*trainer_step)(phasm_backend_trainer *trainer, const phasm_backend_rows *rows,
+                        const phasm_backend_step *step, double *loss, phasm_backend_error *error);
+    /* Copies the current weights into a network of the same shape. */
+    int (*trainer_read)(const phasm_backend_trainer *trainer, phasm_network *network,
+                        phasm_backend_error *error);
+    void (*trainer_free)(phasm_backend_trainer *trainer);
 } phasm_backend;
 
 /* The table lasts as long as the process. */

@@ -1,0 +1,1 @@
+phasm_add_part(backend load.c model.c process.c USES base)

@@ -15,6 +15,11 @@
  * later calls are cheap and ignore the path. Null on failure. */
 const phasm_backend *backend_load(const char *plugin_path, struct error *error);
 
+/* Only for a program that owns its process, such as the phasm command, before it starts a thread or
+ * loads the plugin. Sets the environment variables, unless they are set, that make OpenBLAS use
+ * this CPU's widest kernels and start no idle threads. Training can be half as fast without it. */
+void backend_prepare_process(void);
+
 struct backend_model;
 
 /* Copies the network to `device`: "cpu", "cuda", "cuda:N", or null for "cpu". Null on failure. */

@@ -1,0 +1,1 @@
+phasm_add_part(fit fit.c USES backend base)

@@ -56,4 +56,21 @@ bool fit_network(phasm_network *network, const struct fit_rows *training,
                  const struct fit_rows *held_out, const struct fit_options *options,
                  struct fit_result *result, struct error *error);
 
+/* How the optimiser runs. fit_network uses fit_default_tuning; benchmarks try others. */
+struct fit_tuning {
+    size_t batch;                     /* rows per step, or all of them where there are fewer */
+    double rate;                      /* at its peak */
+    double (*schedule)(double spent); /* the rate's factor once that part of the budget is spent */
+    size_t refresh_interval;          /* steps between new rotations, once they have settled */
+    phasm_backend_training optimiser; /* its device and threads are taken from fit_options */
+    double (*clock)(void);            /* the seconds that the budget is counted in */
+};
+
+struct fit_tuning fit_default_tuning(const phasm_network *network);
+
+bool fit_network_tuned(phasm_network *network, const struct fit_rows *training,
+                       const struct fit_rows *held_out, const struct fit_options *options,
+                       const struct fit_tuning *tuning, struct fit_result *result,
+                       struct error *error);
+
 #endif

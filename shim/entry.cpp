@@ -1,0 +1,111 @@
+// The table of C functions that the plugin exports. No exception gets past this file.
+#include "dense.hpp"
+#include "host.hpp"
+#include "trainer.hpp"
+
+#include <c10/core/InferenceMode.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstring>
+
+struct phasm_backend_model {
+    shim::DenseModel dense;
+};
+
+struct phasm_backend_trainer {
+    shim::Trainer trainer;
+    int threads;
+};
+
+namespace {
+
+// Keeps the first line, since a message of phasm's is one line.
+void describe(phasm_backend_error *error, const char *prefix, const char *text) {
+    const int length = static_cast<int>(std::strcspn(text, "\n"));
+    std::snprintf(error->text, sizeof error->text, "%s%.*s", prefix, length, text);
+}
+
+// Runs `work` inside a Scope and without autograd. Returns whether it ended normally.
+template <typename Scope, typename Work>
+bool guarded(int threads, phasm_backend_error *error, const Work &work) noexcept {
+    try {
+        const Scope scope(threads);
+        const c10::InferenceMode inference;
+        work();
+        return true;
+    } catch (const c10::Error &failure) {
+        describe(error, "libtorch failed: ", failure.what_without_backtrace());
+    } catch (const std::bad_alloc &) {
+        describe(error, "", "out of memory");
+    } catch (const std::exception &failure) {
+        describe(error, "", failure.what());
+    } catch (...) {
+        describe(error, "", "libtorch failed without saying why");
+    }
+    return false;
+}
+
+phasm_backend_model *model_new(const phasm_network *network, const char *device,
+                               phasm_backend_error *error) {
+    phasm_backend_model *model = nullptr;
+    guarded<shim::ThreadScope>(1, error, [&] {
+        model = new phasm_backend_model{{*network, shim::find_device(device)}};
+    });
+    return model;
+}
+
+int model_run(const phasm_backend_model *model, const float *inputs, size_t rows, float *outputs,
+              phasm_backend_error *error) {
+    return guarded<shim::ThreadScope>(1, error, [&] { model->dense.run(inputs, rows, outputs); });
+}
+
+void model_free(phasm_backend_model *model) {
+    delete model;
+}
+
+phasm_backend_trainer *trainer_new(const phasm_network *network,
+                                   const phasm_backend_training *training,
+                                   phasm_backend_error *error) {
+    const int threads = std::max(training->threads, 1);
+    phasm_backend_trainer *trainer = nullptr;
+    guarded<shim::TrainingScope>(threads, error, [&] {
+        const at::Device device = shim::find_device(training->device);
+        trainer = new phasm_backend_trainer{{*network, *training, device}, threads};
+    });
+    return trainer;
+}
+
+int trainer_step(phasm_backend_trainer *trainer, const phasm_backend_rows *rows,
+                 const phasm_backend_step *step, double *loss, phasm_backend_error *error) {
+    return guarded<shim::TrainingScope>(trainer->threads, error, [&] {
+        *loss = step ? trainer->trainer.step(*rows, *step) : trainer->trainer.measure(*rows);
+    });
+}
+
+int trainer_read(const phasm_backend_trainer *trainer, phasm_network *network,
+                 phasm_backend_error *error) {
+    return guarded<shim::ThreadScope>(1, error, [&] { trainer->trainer.read(*network); });
+}
+
+void trainer_free(phasm_backend_trainer *trainer) {
+    delete trainer;
+}
+
+} // namespace
+
+const phasm_backend *phasm_backend_entry() {
+    static const phasm_backend table = {
+        PHASM_BACKEND_VERSION,
+        sizeof(phasm_backend),
+        "libtorch " PHASM_TORCH_VERSION,
+        model_new,
+        model_run,
+        model_free,
+        trainer_new,
+        trainer_step,
+        trainer_read,
+        trainer_free,
+    };
+    return &table;
+}

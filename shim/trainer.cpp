@@ -1,0 +1,133 @@
+// The forward and backward passes, written out on tensors that are allocated once. For a small
+// network autograd's bookkeeping would cost more than the arithmetic.
+#include "trainer.hpp"
+
+#include "dense.hpp"
+
+#include <ATen/ops/empty.h>
+#include <ATen/ops/mm.h>
+#include <ATen/ops/mul.h>
+#include <ATen/ops/ones.h>
+
+#include <cmath>
+#include <stdexcept>
+
+namespace shim {
+namespace {
+
+Matrices::Shapes joined_shapes(const phasm_network &network) {
+    check_network(network);
+    if (network.layers[network.layer_count - 1].activation != PHASM_LINEAR) {
+        throw std::invalid_argument("only a network whose last layer is linear can be trained");
+    }
+    Matrices::Shapes shapes;
+    for (size_t i = 0; i < network.layer_count; i++) {
+        const phasm_layer &layer = network.layers[i];
+        shapes.push_back(
+            {static_cast<int64_t>(layer.outputs), static_cast<int64_t>(layer.inputs) + 1});
+    }
+    return shapes;
+}
+
+at::Tensor weights_of(const at::Tensor &joined) {
+    return joined.narrow(1, 0, joined.size(1) - 1);
+}
+
+at::Tensor biases_of(const at::Tensor &joined) {
+    return joined.narrow(1, joined.size(1) - 1, 1);
+}
+
+// Fills a tensor that has a column per row from host memory that has them one after another.
+at::Tensor &fill_columns(at::Tensor &columns, const float *rows) {
+    const auto width = static_cast<size_t>(columns.size(0));
+    columns.t().copy_(borrow(rows, static_cast<size_t>(columns.size(1)), width));
+    return columns;
+}
+
+} // namespace
+
+Trainer::Trainer(const phasm_network &network, const phasm_backend_training &training,
+                 at::Device device)
+    : shapes_(joined_shapes(network)), weights_(shapes_, device), gradients_(shapes_, device),
+      optimiser_(shapes_, training, device) {
+    for (size_t i = 0; i < network.layer_count; i++) {
+        const phasm_layer &layer = network.layers[i];
+        weights_of(weights_.each[i]).copy_(borrow(layer.weights, layer.outputs, layer.inputs));
+        biases_of(weights_.each[i]).copy_(borrow(layer.biases, layer.outputs, 1));
+        backward_weights_.push_back(weights_of(weights_.each[i]).t());
+        activations_.push_back(layer.activation);
+    }
+}
+
+void Trainer::read(phasm_network &network) const {
+    if (joined_shapes(network) != shapes_) {
+        throw std::invalid_argument("the network does not have the shape of the one in training");
+    }
+    for (size_t i = 0; i < network.layer_count; i++) {
+        const phasm_layer &layer = network.layers[i];
+        borrow(layer.weights, layer.outputs, layer.inputs).copy_(weights_of(weights_.each[i]));
+        borrow(layer.biases, layer.outputs, 1).copy_(biases_of(weights_.each[i]));
+    }
+}
+
+void Trainer::resize(Batch &batch, size_t rows) const {
+    const auto count = static_cast<int64_t>(rows);
+    if (!batch.empty() && batch.front().sums.size(1) == count) {
+        return;
+    }
+    const at::TensorOptions options = weights_.all.options();
+    Batch resized;
+    for (const auto &[outputs, inputs_and_bias] : shapes_) {
+        const at::Tensor inputs = at::ones({inputs_and_bias, count}, options);
+        resized.push_back({inputs, inputs.t(), inputs.narrow(0, 0, inputs_and_bias - 1),
+                           at::empty({outputs, count}, options),
+                           at::empty({outputs, count}, options)});
+    }
+    batch = std::move(resized);
+}
+
+// Returns the loss, and leaves half its slopes in the last layer.
+double Trainer::forward(Batch &batch, const phasm_backend_rows &rows) {
+    resize(batch, rows.count);
+    fill_columns(batch.front().inputs, rows.inputs);
+    for (size_t i = 0; i < batch.size(); i++) {
+        at::mm_out(batch[i].sums, weights_.each[i], batch[i].inputs_and_ones);
+        if (i + 1 < batch.size()) {
+            activate(activations_[i], batch[i].sums, batch[i + 1].inputs);
+        }
+    }
+    at::Tensor &slopes = batch.back().slopes;
+    at::Tensor &errors = batch.back().sums.sub_(fill_columns(slopes, rows.targets));
+    if (rows.weights) {
+        fill_columns(slopes, rows.weights).mul_(errors);
+    } else {
+        slopes.copy_(errors);
+    }
+    return errors.mul_(slopes).sum().item<double>();
+}
+
+void Trainer::backward(Batch &batch) {
+    for (size_t i = batch.size(); i-- > 0;) {
+        at::mm_out(gradients_.each[i], batch[i].slopes, batch[i].transposed);
+        if (i > 0) {
+            Values &below = batch[i - 1];
+            at::mm_out(below.slopes, backward_weights_[i], batch[i].slopes);
+            apply_slope(activations_[i - 1], below.sums, batch[i].inputs, below.slopes);
+        }
+    }
+}
+
+double Trainer::measure(const phasm_backend_rows &rows) {
+    return forward(measuring_, rows);
+}
+
+double Trainer::step(const phasm_backend_rows &rows, const phasm_backend_step &step) {
+    const double loss = forward(stepping_, rows);
+    if (std::isfinite(loss)) {
+        backward(stepping_);
+        optimiser_.step(weights_, gradients_, step);
+    }
+    return loss;
+}
+
+} // namespace shim

@@ -1,0 +1,46 @@
+// Trains a dense network a step at a time.
+#ifndef PHASM_SHIM_TRAINER_HPP
+#define PHASM_SHIM_TRAINER_HPP
+
+#include "soap.hpp"
+
+namespace shim {
+
+class Trainer {
+public:
+    Trainer(const phasm_network &network, const phasm_backend_training &training,
+            at::Device device);
+
+    double measure(const phasm_backend_rows &rows);
+    double step(const phasm_backend_rows &rows, const phasm_backend_step &step);
+    void read(phasm_network &network) const;
+
+private:
+    // One layer's values for a batch. Each has a column per row of the batch, which keeps the
+    // ones that stand for the bias out of the way of the activation.
+    struct Values {
+        at::Tensor inputs_and_ones;
+        at::Tensor transposed; // a view of those
+        at::Tensor inputs;     // a view without the ones
+        at::Tensor sums;
+        at::Tensor slopes; // of the loss, by the sums
+    };
+    using Batch = std::vector<Values>;
+
+    void resize(Batch &batch, size_t rows) const;
+    double forward(Batch &batch, const phasm_backend_rows &rows);
+    void backward(Batch &batch);
+
+    std::vector<phasm_activation> activations_;
+    Matrices::Shapes shapes_;
+    Matrices weights_; // each with its biases as a last column
+    Matrices gradients_;
+    std::vector<at::Tensor> backward_weights_; // transposed views without the biases
+    Soap optimiser_;
+    Batch stepping_;
+    Batch measuring_;
+};
+
+} // namespace shim
+
+#endif

@@ -1,0 +1,414 @@
+/* The training loop: draws batches, spends the budget, and keeps the best weights. The plugin takes
+ * the steps. */
+#include "learn/fit.h"
+
+#include "backend/backend.h"
+#include "base/clock.h"
+#include "base/network.h"
+#include "base/random.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    WARM_UP_STEPS = 50,
+    MEASURED_ROWS_PER_CALL = 512,
+    /* Rows trained on for each one measured, which keeps measuring to a few percent of the time. */
+    TRAINED_PER_MEASURED = 8,
+    FEWEST_SAMPLED_ROWS = 1024,
+    /* Rows times parameters in a sample: some tens of milliseconds. */
+    SAMPLE_WORK = 200 * 1000 * 1000,
+};
+
+static const double report_seconds = 0.2;
+static const double running_loss_decay = 0.98;
+/* Training has diverged when it is this much worse than it began, and than answering zero. */
+static const double divergence_factor = 1e3;
+static const double rate_after_divergence = 0.3;
+
+struct row_set {
+    struct fit_rows rows;
+    double mean_weight; /* weights are divided by it, so that their unit does not matter */
+    double zero_loss;   /* of answering zero */
+};
+
+struct fit {
+    const phasm_backend *backend;
+    phasm_backend_trainer *trainer;
+    const struct fit_options *options;
+    const struct fit_tuning *tuning;
+    phasm_network *best;
+    size_t input_count;
+    size_t output_count;
+    struct row_set training;
+    struct row_set held_out;
+    size_t sample; /* the most rows that are measured to compare weights */
+
+    uint64_t random;
+    size_t *order; /* of the training rows; shuffled as it is read */
+    size_t position;
+    float *inputs; /* one batch */
+    float *targets;
+    float *weights;
+
+    double start;
+    double rate;
+    double ceiling; /* the loss that counts as divergence */
+    size_t trainer_steps;
+    size_t next_refresh;
+    struct fit_progress progress;
+    struct error *error;
+};
+
+static size_t smaller(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+static size_t larger(size_t a, size_t b) {
+    return a > b ? a : b;
+}
+
+/* ---- Rows ----------------------------------------------------------------------------------- */
+
+static bool survey(struct fit *fit, const struct fit_rows *rows, const char *name,
+                   struct row_set *set) {
+    bool usable = true;
+    for (size_t i = 0; i < rows->count * fit->input_count; i++) {
+        usable = usable && isfinite(rows->inputs[i]);
+    }
+    size_t values = rows->count * fit->output_count;
+    double weights = 0;
+    double squares = 0;
+    for (size_t i = 0; i < values; i++) {
+        double weight = rows->weights ? (double)rows->weights[i] : 1.0;
+        usable = usable && weight >= 0;
+        weights += weight;
+        squares += weight * (double)rows->targets[i] * (double)rows->targets[i];
+    }
+    if (!usable || !isfinite(squares)) {
+        return FAIL(fit->error, PHASM_ERROR_TRAINING,
+                    "the %s rows hold a value that is not finite, or a negative weight", name);
+    }
+    *set = (struct row_set){*rows, 0, 0};
+    if (weights > 0) {
+        set->mean_weight = weights / (double)values;
+        set->zero_loss = squares / weights;
+    }
+    return true;
+}
+
+/* Copies a row into the batch, and returns the sum of its weights. */
+static double gather(struct fit *fit, const struct row_set *set, size_t row, size_t slot) {
+    size_t inputs = fit->input_count;
+    size_t outputs = fit->output_count;
+    memcpy(fit->inputs + slot * inputs, set->rows.inputs + row * inputs, inputs * sizeof(float));
+    memcpy(fit->targets + slot * outputs, set->rows.targets + row * outputs,
+           outputs * sizeof(float));
+    if (!set->rows.weights) {
+        return (double)outputs;
+    }
+    double total = 0;
+    for (size_t i = 0; i < outputs; i++) {
+        double weight = (double)set->rows.weights[row * outputs + i] / set->mean_weight;
+        fit->weights[slot * outputs + i] = (float)weight;
+        total += weight;
+    }
+    return total;
+}
+
+/* Visits every training row once before any twice. */
+static size_t draw_row(struct fit *fit) {
+    size_t count = fit->training.rows.count;
+    size_t here = fit->position;
+    size_t other = here + (size_t)random_below(&fit->random, count - here);
+    size_t row = fit->order[other];
+    fit->order[other] = fit->order[here];
+    fit->order[here] = row;
+    fit->position = here + 1 < count ? here + 1 : 0;
+    return row;
+}
+
+/* ---- Calls to the plugin -------------------------------------------------------------------- */
+
+static bool backend_failed(struct fit *fit, const phasm_backend_error *failure) {
+    return FAIL(fit->error, PHASM_ERROR_BACKEND, "%s", failure->text);
+}
+
+/* Starts the optimiser afresh from the best weights. */
+static bool restart(struct fit *fit) {
+    phasm_backend_training training = fit->tuning->optimiser;
+    training.device = fit->options->device;
+    training.threads = fit->options->threads;
+    phasm_backend_error failure;
+    fit->backend->trainer_free(fit->trainer);
+    fit->trainer = fit->backend->trainer_new(fit->best, &training, &failure);
+    fit->trainer_steps = 0;
+    fit->next_refresh = 0;
+    return fit->trainer || backend_failed(fit, &failure);
+}
+
+static bool run_batch(struct fit *fit, const struct row_set *set, size_t count,
+                      const phasm_backend_step *step, double *loss) {
+    phasm_backend_rows rows = {count, fit->inputs, fit->targets,
+                               set->rows.weights ? fit->weights : NULL};
+    phasm_backend_error failure;
+    return fit->backend->trainer_step(fit->trainer, &rows, step, loss, &failure) ||
+           backend_failed(fit, &failure);
+}
+
+/* The loss of all rows, or of `limit` that are the same each time: one from each of as many
+ * stretches, so that no period in the rows can fool it. */
+static bool measure(struct fit *fit, const struct row_set *set, size_t limit, double *loss) {
+    size_t total = set->rows.count;
+    size_t count = smaller(limit, total);
+    double losses = 0;
+    double weights = 0;
+    for (size_t done = 0; done < count;) {
+        size_t batch = smaller(MEASURED_ROWS_PER_CALL, count - done);
+        for (size_t slot = 0; slot < batch; slot++, done++) {
+            size_t first = done * total / count;
+            size_t length = (done + 1) * total / count - first;
+            weights += gather(fit, set, first + (size_t)(random_mix(done) % length), slot);
+        }
+        double batch_loss = 0;
+        if (!run_batch(fit, set, batch, NULL, &batch_loss)) {
+            return false;
+        }
+        losses += batch_loss;
+    }
+    *loss = weights > 0 ? losses / weights : 0;
+    return true;
+}
+
+/* Of equally good weights, the later are kept. */
+static bool keep_if_best(struct fit *fit) {
+    double loss = 0;
+    if (!measure(fit, &fit->held_out, fit->sample, &loss)) {
+        return false;
+    }
+    if (!(loss <= fit->progress.held_out_loss)) {
+        return true;
+    }
+    fit->progress.held_out_loss = loss;
+    phasm_backend_error failure;
+    return fit->backend->trainer_read(fit->trainer, fit->best, &failure) ||
+           backend_failed(fit, &failure);
+}
+
+/* ---- The loop ------------------------------------------------------------------------------- */
+
+static size_t batch_rows(const struct fit *fit) {
+    return smaller(fit->tuning->batch, fit->training.rows.count);
+}
+
+static phasm_backend_step plan_step(struct fit *fit) {
+    size_t taken = fit->trainer_steps++;
+    double warmth = fmin(1, (double)(taken + 1) / WARM_UP_STEPS);
+    phasm_backend_step step = {fit->rate * warmth * fit->tuning->schedule(fit->progress.fraction),
+                               taken == fit->next_refresh};
+    if (step.refresh) {
+        /* The covariances change fastest at first. */
+        fit->next_refresh +=
+            smaller(1 + (size_t)sqrt((double)taken), fit->tuning->refresh_interval);
+    }
+    return step;
+}
+
+static bool take_step(struct fit *fit) {
+    size_t count = batch_rows(fit);
+    for (size_t slot = 0; slot < count; slot++) {
+        gather(fit, &fit->training, draw_row(fit), slot);
+    }
+    phasm_backend_step step = plan_step(fit);
+    double loss = 0;
+    if (!run_batch(fit, &fit->training, count, &step, &loss)) {
+        return false;
+    }
+    loss /= (double)(count * fit->output_count);
+    struct fit_progress *progress = &fit->progress;
+    progress->steps++;
+    double running = loss + running_loss_decay * (progress->training_loss - loss);
+    if (!(running <= fit->ceiling)) {
+        fit->rate *= rate_after_divergence;
+        progress->training_loss = progress->held_out_loss;
+        return restart(fit);
+    }
+    progress->training_loss = running;
+    return true;
+}
+
+static bool begin(struct fit *fit) {
+    struct fit_progress *progress = &fit->progress;
+    if (!restart(fit) || !measure(fit, &fit->training, fit->sample, &progress->training_loss)) {
+        return false;
+    }
+    fit->start = fit->tuning->clock();
+    if (!isfinite(progress->training_loss)) {
+        return FAIL(fit->error, PHASM_ERROR_TRAINING,
+                    "the loss is not finite before training starts; scale the rows to about unit "
+                    "spread, and start from finite weights");
+    }
+    fit->ceiling =
+        divergence_factor * fmax(1, fmax(progress->training_loss, fit->training.zero_loss));
+    progress->held_out_loss = HUGE_VAL;
+    return keep_if_best(fit);
+}
+
+static bool spend_budget(struct fit *fit, bool *interrupted) {
+    const struct fit_options *options = fit->options;
+    struct fit_progress *progress = &fit->progress;
+    size_t measured = smaller(fit->sample, fit->held_out.rows.count);
+    size_t check_interval =
+        larger(TRAINED_PER_MEASURED, TRAINED_PER_MEASURED * measured / batch_rows(fit));
+    double next_report = 0;
+    while (progress->fraction < 1 && !*interrupted) {
+        if (!take_step(fit)) {
+            return false;
+        }
+        double elapsed = fit->tuning->clock() - fit->start;
+        progress->fraction = options->steps ? (double)progress->steps / (double)options->steps
+                                            : fmin(1, elapsed / options->seconds);
+        bool last = progress->fraction >= 1;
+        if ((last || progress->steps % check_interval == 0) && !keep_if_best(fit)) {
+            return false;
+        }
+        if (options->progress && (last || elapsed >= next_report)) {
+            next_report = elapsed + report_seconds;
+            *interrupted = !options->progress(options->context, progress) && !last;
+        }
+    }
+    return !*interrupted || keep_if_best(fit);
+}
+
+static bool finish(struct fit *fit, struct fit_result *result) {
+    result->steps = fit->progress.steps;
+    size_t limit = larger(fit->sample, result->steps * batch_rows(fit) / TRAINED_PER_MEASURED);
+    bool measured = restart(fit) && measure(fit, &fit->training, limit, &result->training_loss) &&
+                    measure(fit, &fit->held_out, limit, &result->held_out_loss);
+    result->seconds = fit->tuning->clock() - fit->start;
+    return measured;
+}
+
+/* ---- Setting up ----------------------------------------------------------------------------- */
+
+static void draw_weights(phasm_network *network, uint64_t *random) {
+    for (size_t i = 0; i < network->layer_count; i++) {
+        phasm_layer *layer = &network->layers[i];
+        double bound = sqrt(3 / (double)layer->inputs);
+        for (size_t j = 0; j < layer->inputs * layer->outputs; j++) {
+            layer->weights[j] = (float)random_uniform(random, -bound, bound);
+        }
+        for (size_t j = 0; j < layer->outputs; j++) {
+            layer->biases[j] =
+                i + 1 == network->layer_count ? 0 : (float)(0.5 * random_uniform(random, -1, 1));
+        }
+    }
+}
+
+static bool accept_rows(struct fit *fit, const struct fit_rows *training,
+                        const struct fit_rows *held_out) {
+    if (!survey(fit, training, "training", &fit->training) ||
+        !survey(fit, held_out, "held-out", &fit->held_out)) {
+        return false;
+    }
+    if (fit->training.mean_weight == 0) {
+        return FAIL(fit->error, PHASM_ERROR_TRAINING,
+                    "no training row has a target with any weight; capture more calls");
+    }
+    if (fit->held_out.mean_weight == 0) {
+        fit->held_out = fit->training;
+    }
+    return true;
+}
+
+static bool allocate(struct fit *fit) {
+    size_t rows = larger(batch_rows(fit), MEASURED_ROWS_PER_CALL);
+    fit->inputs = calloc(rows, fit->input_count * sizeof(float));
+    fit->targets = calloc(rows, fit->output_count * sizeof(float));
+    fit->weights = calloc(rows, fit->output_count * sizeof(float));
+    fit->order = calloc(fit->training.rows.count, sizeof(size_t));
+    if (!fit->inputs || !fit->targets || !fit->weights || !fit->order) {
+        return FAIL_MEMORY(fit->error);
+    }
+    for (size_t i = 0; i < fit->training.rows.count; i++) {
+        fit->order[i] = i;
+    }
+    return true;
+}
+
+static void release(struct fit *fit) {
+    if (fit->trainer) {
+        fit->backend->trainer_free(fit->trainer);
+    }
+    free(fit->inputs);
+    free(fit->targets);
+    free(fit->weights);
+    free(fit->order);
+}
+
+bool fit_network_tuned(phasm_network *network, const struct fit_rows *training,
+                       const struct fit_rows *held_out, const struct fit_options *options,
+                       const struct fit_tuning *tuning, struct fit_result *result,
+                       struct error *error) {
+    *result = (struct fit_result){0};
+    if (options->steps == 0 && !(options->seconds > 0 && isfinite(options->seconds))) {
+        return FAIL(error, PHASM_ERROR_ARGUMENT,
+                    "training has no budget; give a positive number of seconds or steps");
+    }
+    struct fit fit = {
+        .options = options,
+        .tuning = tuning,
+        .best = network,
+        .input_count = network_inputs(network),
+        .output_count = network_outputs(network),
+        .sample = larger(FEWEST_SAMPLED_ROWS, SAMPLE_WORK / network_parameters(network)),
+        .random = random_mix(options->seed),
+        .rate = tuning->rate,
+        .error = error,
+    };
+    if (!accept_rows(&fit, training, held_out)) {
+        return false;
+    }
+    fit.backend = backend_load(options->plugin_path, error);
+    if (!fit.backend) {
+        return false;
+    }
+    if (!options->warm_start) {
+        draw_weights(network, &fit.random);
+    }
+    bool done = allocate(&fit) && begin(&fit) && spend_budget(&fit, &result->interrupted) &&
+                finish(&fit, result);
+    release(&fit);
+    return done;
+}
+
+static double decay(double spent) {
+    return 1 - spent;
+}
+
+struct fit_tuning fit_default_tuning(const phasm_network *network) {
+    (void)network;
+    return (struct fit_tuning){
+        .batch = 512,
+        .rate = 4e-3,
+        .schedule = decay,
+        .refresh_interval = 20,
+        .optimiser = {.rotation_limit = 1024,
+                      .gradient_decay = 0.95,
+                      .square_decay = 0.99,
+                      .basis_decay = 0.99},
+        .clock = clock_seconds,
+    };
+}
+
+struct fit_options fit_default_options(void) {
+    return (struct fit_options){.threads = 1, .seed = 1, .seconds = 30};
+}
+
+bool fit_network(phasm_network *network, const struct fit_rows *training,
+                 const struct fit_rows *held_out, const struct fit_options *options,
+                 struct fit_result *result, struct error *error) {
+    struct fit_tuning tuning = fit_default_tuning(network);
+    return fit_network_tuned(network, training, held_out, options, &tuning, result, error);
+}
