@@ -4,6 +4,7 @@
 #define PHASM_OPTICS_BINDING_H
 
 #include "base/error.h"
+#include "optics/thread_local.h"
 #include "optics/types.h"
 
 enum {
@@ -85,12 +86,14 @@ struct phasm_node {
     size_t rank;    /* traversals from the root down to this node, inclusive */
     size_t repeats; /* the product of their counts */
 
-    size_t offset;       /* of a field, or of a list's next pointer */
-    size_t count;        /* of a traversal: its length, or the most that it may be */
-    size_t stride;       /* of an array, in bytes */
-    const void *address; /* of a global */
-    phasm_optic custom;  /* the functions of an accessor, iteration or view */
-    bool writable;       /* a leaf that is not const; a view that can be set */
+    size_t offset;                    /* of a field, or of a list's next pointer */
+    size_t count;                     /* of a traversal: its length, or the most that it may be */
+    size_t stride;                    /* of an array, in bytes */
+    const void *address;              /* of a global */
+    struct thread_place thread_place; /* of a thread-local */
+    phasm_optic custom;               /* the functions of an accessor, iteration or view */
+    bool writable;                    /* a leaf that is not const; a view that can be set */
+    bool is_property; /* a view of one value, which need not be read to be written */
 
     /* What decides which places below exist: a length, a presence or a tag. Its axes are the first
      * axes of this node. A list, an iteration and an optional make their own. */

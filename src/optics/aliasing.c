@@ -1,0 +1,142 @@
+/* Notices when a call's buffers overlap. An original that writes before it has finished reading
+ * computes another function then, so how they overlap is an input like any other. */
+#include "base/random.h"
+#include "optics/builder.h"
+#include "optics/steps.h"
+
+struct survey {
+    const char *row;
+    struct region *regions;
+    size_t count;
+};
+
+/* A place, and how far beyond it the traversals so far repeat it. */
+struct reach {
+    uintptr_t place;
+    size_t span;
+    struct region *region;
+};
+
+static struct reach new_region(struct survey *survey, uintptr_t place) {
+    struct region *region = &survey->regions[survey->count++];
+    *region = (struct region){UINTPTR_MAX, 0, SIZE_MAX, false};
+    return (struct reach){place, 0, region};
+}
+
+static size_t first_variable(const phasm_node *node) {
+    while (!node->variable) {
+        node = node->children;
+    }
+    return node->variable->index;
+}
+
+static void cover(struct reach reach, size_t size, const phasm_node *node) {
+    struct region *region = reach.region;
+    uintptr_t end = reach.place + reach.span + size;
+    size_t identity = first_variable(node);
+    region->start = reach.place < region->start ? reach.place : region->start;
+    region->end = end > region->end ? end : region->end;
+    region->identity = identity < region->identity ? identity : region->identity;
+    region->written |= (node->directions & PHASM_OUT) != 0;
+}
+
+/* False if the call has nothing below this array or case. */
+static bool enter_conditional(const struct survey *survey, const phasm_node *node,
+                              struct reach *reach) {
+    if (node->control && !variable_has(node->control, SIDE_IN)) {
+        return true; /* not known before the call; the first element stands for all */
+    }
+    if (node->optic == OPTIC_CASE) {
+        return row_control(survey->row, node->control, SIDE_IN, 0, node->repeats) == node->tag;
+    }
+    size_t length;
+    size_t stride;
+    if (array_extent(node, survey->row, SIDE_IN, 0, &length, &stride) || length == 0) {
+        return false;
+    }
+    reach->span += (length - 1) * stride;
+    return true;
+}
+
+/* Below a traversal, only the pointers of its first element are followed. */
+static void survey_node(struct survey *survey, const phasm_node *node, struct reach reach) {
+    void *target = NULL;
+    switch (node->optic) {
+    case OPTIC_PRIMITIVE:
+        cover(reach, type_size(node->variable->type), node);
+        return;
+    case OPTIC_VIEW: /* its size in the program is not known */
+        cover(reach, 1, node);
+        return;
+    case OPTIC_FIELD:
+        reach.place += node->offset;
+        break;
+    case OPTIC_ARRAY:
+    case OPTIC_CASE:
+        if (!enter_conditional(survey, node, &reach)) {
+            return;
+        }
+        break;
+    case OPTIC_DEREF:
+        memcpy(&target, (const void *)reach.place, sizeof target);
+        if (!target) {
+            return;
+        }
+        reach = new_region(survey, (uintptr_t)target);
+        break;
+    case OPTIC_ACCESSOR:
+    case OPTIC_ITERATE: /* the object stands for whatever its functions lead to */
+        cover(reach, 1, node);
+        return;
+    default:
+        break;
+    }
+    for (const phasm_node *child = node->children; child; child = child->sibling) {
+        survey_node(survey, child, reach);
+    }
+}
+
+void aliasing_extents(const struct binding *binding, struct region *extents) {
+    struct survey survey = {.regions = extents};
+    for (size_t i = 0; i < binding->root_count; i++) {
+        survey_node(&survey, binding->roots[i], new_region(&survey, 0));
+    }
+}
+
+static uint64_t hash_overlap(const struct region *a, const struct region *b) {
+    const struct region *first = a->identity < b->identity ? a : b;
+    const struct region *second = first == a ? b : a;
+    uint64_t pair = random_mix((uint64_t)first->identity << 32 | second->identity);
+    return random_mix(pair + (second->start - first->start));
+}
+
+static uint32_t hash_overlaps(const struct region *regions, size_t count) {
+    uint64_t hash = 0;
+    bool overlap = false;
+    for (const struct region *a = regions; a < regions + count; a++) {
+        for (const struct region *b = regions; a->written && b < regions + count; b++) {
+            if (a->start < b->end && b->start < a->end && a != b) {
+                hash += hash_overlap(a, b);
+                overlap = true;
+            }
+        }
+    }
+    return overlap ? (uint32_t)hash | 1U : 0;
+}
+
+uint32_t aliasing_code(const struct site *site, const char *row) {
+    const struct plan *plan = site->plan;
+    struct survey survey = {.row = row, .regions = site->regions};
+    for (size_t i = 0; i < plan->binding->root_count; i++) {
+        uintptr_t place = (uintptr_t)site->roots[i];
+        if (plan->extents) {
+            struct region *region = &survey.regions[survey.count++];
+            *region = plan->extents[i];
+            region->start += place;
+            region->end += place;
+        } else if (place) {
+            survey_node(&survey, plan->binding->roots[i], new_region(&survey, place));
+        }
+    }
+    return hash_overlaps(survey.regions, survey.count);
+}

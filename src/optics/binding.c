@@ -1,0 +1,96 @@
+/* A finished binding: its names, its rows and its end. */
+#include "optics/builder.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+const char *const optic_names[OPTIC_COUNT] = {
+    "local",    "global", "thread_local", "field",   "deref", "array",     "list",
+    "optional", "case",   "accessor",     "iterate", "view",  "primitive",
+};
+const char *const iso_names[ISO_COUNT] = {
+    "type", "affine", "log", "signed_log", "change", "angle", "category",
+};
+const char *const direction_names[PHASM_INOUT + 1] = {NULL, "in", "out", "inout"};
+
+void binding_free(struct binding *binding) {
+    if (!binding) {
+        return;
+    }
+    for (size_t i = 0; i < binding->node_count; i++) {
+        phasm_node *node = binding->nodes[i];
+        if (node->custom.release) {
+            node->custom.release(node->custom.context);
+        }
+        free(node->name);
+        free(node);
+    }
+    for (size_t i = 0; i < binding->variable_count; i++) {
+        free(binding->variables[i]->name);
+        free(binding->variables[i]);
+    }
+    free(binding->nodes);
+    free(binding->roots);
+    free(binding->variables);
+    free(binding->name);
+    free(binding);
+}
+
+bool binding_check_name(const char *name, struct error *error) {
+    static const char allowed[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.";
+    size_t length = name ? strspn(name, allowed) : 0;
+    return (length > 0 && length <= BINDING_MAX_NAME && !name[length] && name[0] != '.' &&
+            name[0] != '-') ||
+           FAIL(error, PHASM_ERROR_BINDING,
+                "\"%.120s\" cannot name a surrogate; use up to %d letters, digits, '_', '-' and "
+                "'.', with neither of the last two first",
+                name ? name : "", BINDING_MAX_NAME);
+}
+
+struct shape_text variable_shape(const phasm_variable *variable) {
+    struct shape_text shape = {"("};
+    size_t used = 1;
+    for (size_t axis = 0; axis < variable->rank; axis++) {
+        used += (size_t)snprintf(shape.text + used, sizeof shape.text - used, "%s%zu",
+                                 axis ? ", " : "", variable->shape[axis]);
+    }
+    snprintf(shape.text + used, sizeof shape.text - used, ")");
+    return shape;
+}
+
+int64_t row_control(const void *row, const phasm_variable *control, enum side side, size_t index,
+                    size_t repeats) {
+    size_t element = control->count == 1 ? 0 : index / (repeats / control->count);
+    size_t offset = control->offset[variable_has(control, side) ? side : SIDE_IN];
+    return type_load_integer(control->type,
+                             (const char *)row + offset + element * type_size(control->type));
+}
+
+bool row_has(const void *row, const phasm_variable *variable, enum side side, size_t element) {
+    if (!variable->conditional) {
+        return true;
+    }
+    for (const phasm_node *node = variable->node->parent; node; node = node->parent) {
+        int64_t position = 0;
+        if (optic_is_traversal(node->optic)) {
+            position = (int64_t)(element % node->count);
+            element /= node->count;
+        }
+        if (node->control) {
+            int64_t value = row_control(row, node->control, side, element, node_entries(node));
+            if (node->optic == OPTIC_CASE ? value != node->tag : position >= value) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+double row_value(const void *row, const phasm_variable *variable, enum side side, size_t element,
+                 size_t part) {
+    phasm_type type = type_of_part(variable->type);
+    size_t index = element * type_parts(variable->type) + part;
+    return type_load(type, (const char *)row + variable->offset[side] + index * type_size(type));
+}

@@ -1,0 +1,97 @@
+/* What the files that make up the codec share. */
+#ifndef PHASM_OPTICS_CODEC_PARTS_H
+#define PHASM_OPTICS_CODEC_PARTS_H
+
+#include "optics/codec.h"
+
+/* The stored arrays. The first eight have a number for each feature of their side: the range that
+ * training saw, after isos and before scaling, with low > high if it saw none; and the scaling,
+ * with a scale of 0 for a constant. An output angle's two features hold the angle's own range. */
+enum statistic {
+    LOW,
+    HIGH,
+    CENTER,
+    SCALE,
+    STATISTIC_COUNT
+};
+enum {
+    ARRAY_CATEGORY_COUNTS = SIDE_COUNT * STATISTIC_COUNT, /* per variable, then of aliasing codes */
+    ARRAY_CATEGORIES,                                     /* each of those lists, ascending */
+    ARRAY_FIXED,                                          /* the bytes of each fixed variable */
+    ARRAY_RANGES, /* per variable and side, the least and greatest value */
+};
+
+/* How one variable appears on one side. */
+struct coding {
+    const phasm_variable *variable;
+    enum side side;
+    size_t first;              /* feature */
+    size_t width;              /* features per element */
+    const int64_t *categories; /* `width` of them, or null */
+    const unsigned char *fixed;
+};
+
+/* A float or double that is always there and has no isos, with everything that it needs. */
+struct column {
+    double low; /* for an input, the bounds within the trained range; for an output, the bounds */
+    double high;
+    double center;
+    double factor;
+    uint32_t offset;
+    uint32_t feature;
+};
+
+struct codec_side {
+    size_t features;
+    struct coding *codings; /* of every variable on this side */
+    size_t coding_count;
+    double *statistics[STATISTIC_COUNT];
+
+    /* The quick way to the same result: columns of doubles, then of floats, then the rest. */
+    struct column *columns;
+    size_t doubles;
+    size_t column_count;
+    const struct coding **others;
+    size_t other_count;
+};
+
+struct codec {
+    struct codec_side sides[SIDE_COUNT];
+    const struct binding *binding;
+    const int64_t *aliasing; /* the codes seen; more than one makes a one-hot at the inputs' end */
+    size_t aliasing_count;
+    void *arrays[CODEC_ARRAY_COUNT];
+    size_t counts[CODEC_ARRAY_COUNT];
+};
+
+/* A codec with these categories and fixed values, and statistics of zero. */
+struct codec *codec_new(const struct binding *binding, const struct codec_array *arrays,
+                        struct error *error);
+
+/* Makes the columns, once the statistics are in. */
+bool codec_prepare(struct codec *codec, struct error *error);
+
+/* The unscaled features of an element that is present. Checks what needs no statistics. */
+enum fault coding_expand(const struct coding *coding, const void *row, size_t element,
+                         double *features);
+
+static inline uint32_t row_aliasing(const struct binding *binding, const void *row) {
+    uint32_t code;
+    __builtin_memcpy(&code, (const char *)row + binding->value_bytes, sizeof code);
+    return code;
+}
+
+static inline size_t variable_bytes(const phasm_variable *variable) {
+    return variable->count * type_size(variable->type);
+}
+
+static inline int64_t row_integer(const void *row, const phasm_variable *variable, enum side side,
+                                  size_t element) {
+    size_t offset = variable->offset[side] + element * type_size(variable->type);
+    return type_load_integer(variable->type, (const char *)row + offset);
+}
+
+/* The bounds of an output, moved inwards to values that its type can hold. */
+void variable_limits(const phasm_variable *variable, double *low, double *high);
+
+#endif

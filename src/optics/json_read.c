@@ -1,0 +1,136 @@
+/* Reads a binding JSON document, from text or a file. */
+#include "optics/json_read.h"
+
+#include "base/files.h"
+#include "base/network.h"
+#include "optics/print.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+bool reader_built(const struct reader *reader, const struct json *at) {
+    return !reader->builder->failed ||
+           FAIL_JSON(at, reader->error, "%s", reader->builder->error.text);
+}
+
+struct declaration *reader_find(const struct reader *reader, struct json at) {
+    const char *name = NULL;
+    if (!json_string(at, &name, reader->error)) {
+        return NULL;
+    }
+    for (size_t i = 0; i < reader->count; i++) {
+        if (strcmp(reader->declarations[i].name, name) == 0) {
+            return &reader->declarations[i];
+        }
+    }
+    json_error(&at, reader->error, "\"%.100s\" is not among the variables", name);
+    return NULL;
+}
+
+static int saturated(size_t value) {
+    return value > INT_MAX ? INT_MAX : (int)value;
+}
+
+static bool read_network(const struct reader *reader, const struct json *network) {
+    struct error *error = reader->error;
+    if (!json_check_object(network, KEYS("layers", "width", "activation"), error)) {
+        return false;
+    }
+    if (json_member(network, "layers").value || json_member(network, "width").value) {
+        size_t layers = 0;
+        size_t width = 0;
+        if (!json_size(json_member(network, "layers"), &layers, error) ||
+            !json_size(json_member(network, "width"), &width, error)) {
+            return false;
+        }
+        phasm_set_mlp(reader->builder, saturated(layers), saturated(width));
+    }
+    struct json at = json_member(network, "activation");
+    int activation = PHASM_SILU;
+    if (at.value && !json_choice(at, activation_names, ACTIVATION_COUNT, &activation, error)) {
+        return false;
+    }
+    phasm_set_activation(reader->builder, (phasm_activation)activation);
+    return reader_built(reader, network);
+}
+
+static bool read_document(struct reader *reader, const struct json *root, bool inert) {
+    struct error *error = reader->error;
+    const char *name = NULL;
+    struct json name_at = json_member(root, "name");
+    if (!json_check_format(root, BINDING_FORMAT, BINDING_VERSION, error) ||
+        !json_check_object(
+            root, KEYS("format", "version", "name", "network", "variables", "callsite"), error) ||
+        !json_string(name_at, &name, error)) {
+        return false;
+    }
+    reader->builder = phasm_builder_new(name);
+    if (!reader->builder) {
+        return FAIL_MEMORY(error);
+    }
+    reader->builder->inert = inert;
+    struct json network = json_member(root, "network");
+    struct json variables = json_member(root, "variables");
+    struct json callsite = json_member(root, "callsite");
+    return reader_built(reader, &name_at) && (!network.value || read_network(reader, &network)) &&
+           reader_declare_variables(reader, &variables) && reader_build_tree(reader, &callsite) &&
+           reader_describe_variables(reader);
+}
+
+static void discard(phasm_builder *builder) {
+    if (builder) {
+        binding_free(builder->binding);
+        free(builder);
+    }
+}
+
+static phasm_builder *builder_from_text(const char *json, size_t length, bool inert,
+                                        struct error *error) {
+    if (length > BINDING_MAX_JSON_BYTES) {
+        error_set(error, PHASM_ERROR_FORMAT, "the binding is over the limit of %d bytes",
+                  BINDING_MAX_JSON_BYTES);
+        return NULL;
+    }
+    cJSON *document = json_parse(json, length, error);
+    struct reader reader = {.error = error};
+    if (!document || !read_document(&reader, &(struct json){.value = document}, inert)) {
+        discard(reader.builder);
+        reader.builder = NULL;
+    }
+    free(reader.declarations);
+    cJSON_Delete(document);
+    return reader.builder;
+}
+
+struct binding *binding_parse(const char *json, size_t length, struct error *error) {
+    phasm_builder *builder = builder_from_text(json, length, true, error);
+    return builder ? binding_finish(builder, error) : NULL;
+}
+
+struct binding *binding_read(const char *path, struct error *error) {
+    size_t length = 0;
+    char *json = file_read(path, BINDING_MAX_JSON_BYTES, &length, error);
+    struct binding *binding = json ? binding_parse(json, length, error) : NULL;
+    if (json && !binding) {
+        error_prefix(error, "%s: ", path);
+    }
+    free(json);
+    return binding;
+}
+
+phasm_builder *phasm_builder_load(const char *path) {
+    struct error error;
+    size_t length = 0;
+    char *json = file_read(path ? path : "", BINDING_MAX_JSON_BYTES, &length, &error);
+    phasm_builder *builder = json ? builder_from_text(json, length, false, &error) : NULL;
+    if (json && !builder) {
+        error_prefix(&error, "%s: ", path);
+    }
+    free(json);
+    /* The failure goes to phasm_finish in a builder without a name, as any other would. */
+    if (!builder && (builder = phasm_builder_new(NULL))) {
+        builder->error = error;
+    }
+    return builder;
+}
