@@ -12,6 +12,6 @@ elseif(PHASM_AARCH64)
     list(APPEND kernels kernel_neon.c)
 endif()
 
-phasm_add_part(engine engine.c plan.c ${kernels} USES base)
+phasm_add_part(engine compact.c engine.c plan.c ${kernels} USES base)
 # The kernels say where to fuse, so that every compiler gives the same bits.
 target_compile_options(phasm_engine PRIVATE -ffp-contract=off)

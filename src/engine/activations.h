@@ -23,15 +23,24 @@ SIMD_INLINE floats if_less(floats low, floats high, floats value) {
     return (floats)((words)value & (words)(low < high));
 }
 
+/* Held off zero by far less than a rounding of 1, so that no product with it underflows. */
+SIMD_INLINE floats squared(floats x) {
+    return simd_multiply_add(x, x, simd_repeat(0x1p-40f));
+}
+
 /* constant + slope x */
 SIMD_INLINE floats line(floats x, float constant, float slope) {
     return simd_multiply_add(x, simd_repeat(slope), simd_repeat(constant));
 }
 
-/* constant + c[0] x + ... + c[3] x^4 */
+/* c[0] + c[1] x + c[2] x^2 + c[3] x^3 */
+SIMD_INLINE floats cubic(floats x, const float c[4]) {
+    return simd_multiply_add(line(x, c[2], c[3]), squared(x), line(x, c[0], c[1]));
+}
+
+/* constant + x cubic(x) */
 SIMD_INLINE floats quartic(floats x, floats constant, const float c[4]) {
-    floats high = simd_multiply_add(line(x, c[2], c[3]), x * x, line(x, c[0], c[1]));
-    return simd_multiply_add(high, x, constant);
+    return simd_multiply_add(cubic(x, c), x, constant);
 }
 
 /* e^x = scale above / below */
@@ -46,7 +55,7 @@ SIMD_INLINE struct exponential exponential(floats x, floats one) {
     const float rounder = 0x1.8p23f + 127;
     floats rounded = line(x, rounder, 1.44269504f);
     floats r = simd_multiply_add(rounded - rounder, simd_repeat(-0.693147181f), x);
-    floats square = r * r;
+    floats square = squared(r);
     floats even = simd_multiply_add(square, simd_repeat(1.0f / 10), one);
     floats odd = line(square, 1.0f / 2, 1.0f / 120);
     return (struct exponential){.scale = (floats)((words)rounded << 23),
@@ -69,9 +78,10 @@ SIMD_INLINE floats times_sigmoid(floats x, floats factor) {
 SIMD_INLINE floats hyperbolic_tangent(floats x) {
     static const float p[] = {0.134032145f, 0.00352193858f, 2.10437593e-05f, 1.39620786e-08f};
     static const float q[] = {0.467365384f, 0.0259772241f, 0.000332875672f, 8.02389309e-07f};
-    floats near = clamp(x, 8.7f);
-    floats square = near * near;
-    return near * quartic(square, simd_repeat(1), p) /
+    const float limit = 8.7f;
+    floats near = clamp(x, limit);
+    floats square = simd_min(squared(x), simd_repeat(limit * limit)); /* not waiting for `near` */
+    return simd_multiply_add(cubic(square, p), near * square, near) /
            quartic(square, if_finite(x, simd_repeat(1)), q);
 }
 
@@ -84,9 +94,7 @@ SIMD_INLINE floats gelu(floats x) {
     floats a = simd_min((floats)((words)x & INT32_MAX), limit);
     floats above = if_less(a, limit, -0.5f * a) * quartic(a, one, p);
     floats below = simd_multiply_add(quartic(a, simd_repeat(1.64136589f), q), a, one);
-    /* Held off zero, where squaring it twice would underflow; e^x rounds to 1 all the same. */
-    floats exponent = simd_multiply_add(-0.5f * a, a, simd_repeat(-0x1p-40f));
-    struct exponential e = exponential(exponent, if_finite(x, one));
+    struct exponential e = exponential(-0.5f * squared(a), if_finite(x, one));
     return simd_multiply_add(above * e.above / (below * e.below), e.scale,
                              simd_max(x, simd_repeat(0)));
 }

@@ -153,7 +153,7 @@ __attribute__((noinline)) static const float *run_carefully(const struct engine 
     unsigned control = _mm_getcsr();
     _mm_setcsr(control | _MM_FLUSH_ZERO_ON | _MM_DENORMALS_ZERO_ON);
 #endif
-    const float *outputs = engine->kernel->run(&engine->plan, inputs, scratch);
+    const float *outputs = engine->plan.run(&engine->plan, inputs, scratch);
 #if defined(__x86_64__)
     _mm_setcsr(control);
 #endif
@@ -164,5 +164,5 @@ const float *engine_run(const struct engine *engine, const float *inputs, void *
     if (engine->always_careful || any_tiny(inputs, engine->plan.inputs)) {
         return run_carefully(engine, inputs, scratch);
     }
-    return engine->kernel->run(&engine->plan, inputs, scratch);
+    return engine->plan.run(&engine->plan, inputs, scratch);
 }

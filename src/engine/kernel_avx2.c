@@ -3,6 +3,7 @@
 
 #define LANES 8
 #define TILE_VECTORS 2 /* eight sums, of sixteen registers */
+#define COMPACTS false
 #include "engine/simd.h"
 
 SIMD_INLINE floats simd_repeat(float value) {
@@ -33,10 +34,10 @@ SIMD_INLINE floats simd_swap_pairs(floats x) {
     return _mm256_shuffle_ps(x, x, _MM_SHUFFLE(1, 0, 3, 2));
 }
 
-SIMD_INLINE floats simd_add_quads(floats x) {
-    return x + _mm256_permute2f128_ps(x, x, 1);
+SIMD_INLINE floats simd_swap_quads(floats x, size_t distance) {
+    return distance ? (floats)_mm256_permute2f128_ps(x, x, 1) : x;
 }
 
 #include "engine/kernel_body.h"
 
-const struct kernel kernel_avx2 = {"avx2", LANES, TILE_VECTORS, run_plan};
+const struct kernel kernel_avx2 = KERNEL("avx2");

@@ -2,7 +2,8 @@
 #include <immintrin.h>
 
 #define LANES 16
-#define TILE_VECTORS 2 /* eight sums keep two multipliers of latency four busy */
+#define TILE_VECTORS 4 /* sixteen sums, of 32 registers */
+#define COMPACTS true
 #include "engine/simd.h"
 
 SIMD_INLINE floats simd_repeat(float value) {
@@ -33,12 +34,19 @@ SIMD_INLINE floats simd_swap_pairs(floats x) {
     return _mm512_shuffle_ps(x, x, _MM_SHUFFLE(1, 0, 3, 2));
 }
 
-SIMD_INLINE floats simd_add_quads(floats x) {
-    __m128 low = _mm512_castps512_ps128(x) + _mm512_extractf32x4_ps(x, 1);
-    __m128 high = _mm512_extractf32x4_ps(x, 2) + _mm512_extractf32x4_ps(x, 3);
-    return _mm512_insertf32x4(_mm512_setzero_ps(), low + high, 0);
+SIMD_INLINE floats simd_swap_quads(floats x, size_t distance) {
+    switch (distance) {
+    case 1:
+        return _mm512_shuffle_f32x4(x, x, _MM_SHUFFLE(2, 3, 0, 1));
+    case 2:
+        return _mm512_shuffle_f32x4(x, x, _MM_SHUFFLE(1, 0, 3, 2));
+    case 3:
+        return _mm512_shuffle_f32x4(x, x, _MM_SHUFFLE(0, 1, 2, 3));
+    default:
+        return x;
+    }
 }
 
 #include "engine/kernel_body.h"
 
-const struct kernel kernel_avx512 = {"avx512", LANES, TILE_VECTORS, run_plan};
+const struct kernel kernel_avx512 = KERNEL("avx512");

@@ -1,95 +1,56 @@
-/* The one source of every kernel: runs a plan over the SIMD layer. plan.h describes the layouts.
- *
- * Tiles are small on purpose. While one tile's activation is in flight the CPU sums the next tile,
- * or starts the next layer on the results that it has, so the multipliers seldom wait. */
+/* The one source of every kernel: runs a plan tile by tile. KERNEL(name) makes its table. */
 #ifndef PHASM_ENGINE_KERNEL_BODY_H
 #define PHASM_ENGINE_KERNEL_BODY_H
 
-#include "engine/activations.h"
-#include "engine/plan.h"
-#include "engine/simd.h"
+#include "engine/tile.h"
 
-/* Sums stay in registers only if the loops over them are unrolled. */
-#if defined(__clang__)
-#define UNROLL _Pragma("unroll")
-#else
-#define UNROLL _Pragma("GCC unroll 16")
-#endif
+#define FOR_EACH_ACTIVATION(X)                                                                     \
+    X(PHASM_LINEAR) X(PHASM_SILU) X(PHASM_TANH) X(PHASM_RELU) X(PHASM_GELU) X(PHASM_SIGMOID)
 
-/* All constants wherever it is used, so that each form compiles to a loop of its own. */
-struct form {
-    enum layout layout;
-    phasm_activation activation;
-    size_t vectors; /* in a tile */
-};
-
-SIMD_INLINE floats load_inputs(struct form form, const float *inputs, size_t step) {
-    switch (form.layout) {
-    case LAYOUT_SINGLES:
-        return simd_repeat(inputs[step]);
-    case LAYOUT_QUADS:
-        return simd_repeat_quad(inputs + step * QUAD);
-    default:
-        return ((const floats *)inputs)[step];
-    }
-}
-
-SIMD_INLINE floats gather_sums(struct form form, const floats sums[QUAD]) {
-    if (form.layout == LAYOUT_SINGLES) {
-        return sums[0];
-    }
-    floats total = (sums[0] + simd_swap_neighbours(sums[1])) +
-                   simd_swap_pairs(sums[2] + simd_swap_neighbours(sums[3]));
-    return form.layout == LAYOUT_NARROW ? simd_add_quads(total) : total;
-}
+/* ---- Any network: each layer reads the last one's results from the scratch ------------------ */
 
 /* Returns the values of the next tile. */
-SIMD_INLINE const floats *run_tile(struct form form, const floats *values, size_t steps,
-                                   const float *inputs, float *results) {
-    const size_t sum_count = form.layout == LAYOUT_SINGLES ? 1 : QUAD;
-    floats sums[TILE_VECTORS][QUAD];
-    UNROLL
-    for (size_t i = 0; i < form.vectors; i++) {
-        sums[i][0] = *values++;
-        sums[i][1] = sums[i][2] = sums[i][3] = simd_repeat(0);
-    }
-    size_t step = 0;
-    do {
-        floats input = load_inputs(form, inputs, step);
-        UNROLL
-        for (size_t i = 0; i < form.vectors * sum_count; i++) {
-            floats *sum = &sums[i / sum_count][i % sum_count];
-            *sum = simd_multiply_add(*values++, input, *sum);
+SIMD_INLINE const floats *run_tile(struct form form, phasm_activation activation,
+                                   const floats *values, size_t steps, const float *inputs,
+                                   float *results) {
+    struct tile tile;
+    tile_start(form, &tile, values);
+    if (form.layout == LAYOUT_SINGLES) {
+        tile_add_singles(form, &tile, inputs, steps);
+    } else if (form.layout == LAYOUT_NARROW) {
+        for (size_t step = 0; step < steps; step++) {
+            tile_add_step(form, &tile, ((const floats *)inputs)[step]);
         }
-    } while (++step < steps);
-    UNROLL
-    for (size_t i = 0; i < form.vectors; i++) {
-        floats result = activate(form.activation, gather_sums(form, sums[i]));
-        __builtin_memcpy(results + i * LANES, &result,
-                         form.layout == LAYOUT_NARROW ? QUAD * sizeof(float) : sizeof result);
+    } else {
+        for (size_t step = 0; step < steps; step++) {
+            tile_add_step(form, &tile, simd_repeat_quad(inputs + step * QUAD));
+        }
     }
-    return values;
+    tile_store(form, &tile, activation, results);
+    return tile.next;
 }
 
 SIMD_INLINE void run_tiles(enum layout layout, phasm_activation activation,
                            const struct packed_layer *layer, const float *inputs, float *results) {
+    const struct form full = {layout, TILE_VECTORS}, single = {layout, 1};
     const floats *values = (const floats *)layer->values;
     size_t steps = layer->steps, left = layer->vectors;
     for (; layout != LAYOUT_NARROW && left >= TILE_VECTORS; left -= TILE_VECTORS) {
-        struct form full = {layout, activation, TILE_VECTORS};
-        values = run_tile(full, values, steps, inputs, results);
+        values = run_tile(full, activation, values, steps, inputs, results);
         results += TILE_VECTORS * LANES;
     }
     for (; left > 0; left--) {
-        values = run_tile((struct form){layout, activation, 1}, values, steps, inputs, results);
+        values = run_tile(single, activation, values, steps, inputs, results);
         results += layout == LAYOUT_NARROW ? QUAD : LANES;
     }
 }
 
-SIMD_INLINE void run_layer(phasm_activation activation, const struct packed_layer *layer,
-                           const float *inputs, float *results) {
+SIMD_INLINE void run_layer_with(phasm_activation activation, const struct packed_layer *layer,
+                                const float *inputs, float *results) {
     if (layer->layout == LAYOUT_QUADS) {
         run_tiles(LAYOUT_QUADS, activation, layer, inputs, results);
+    } else if (COMPACTS && layer->layout == LAYOUT_COMPACT) {
+        run_tiles(LAYOUT_COMPACT, activation, layer, inputs, results);
     } else if (layer->layout == LAYOUT_SINGLES) {
         run_tiles(LAYOUT_SINGLES, activation, layer, inputs, results);
     } else {
@@ -97,32 +58,86 @@ SIMD_INLINE void run_layer(phasm_activation activation, const struct packed_laye
     }
 }
 
-static const float *run_plan(const struct plan *plan, const float *inputs, float *scratch) {
-    const struct packed_layer *layer = plan->layers, *end = layer + plan->layer_count;
-    for (; layer < end; layer++) {
-        float *results = scratch + layer->offset;
-        switch (layer->activation) {
-        case PHASM_SILU:
-            run_layer(PHASM_SILU, layer, inputs, results);
-            break;
-        case PHASM_TANH:
-            run_layer(PHASM_TANH, layer, inputs, results);
-            break;
-        case PHASM_RELU:
-            run_layer(PHASM_RELU, layer, inputs, results);
-            break;
-        case PHASM_GELU:
-            run_layer(PHASM_GELU, layer, inputs, results);
-            break;
-        case PHASM_SIGMOID:
-            run_layer(PHASM_SIGMOID, layer, inputs, results);
-            break;
-        default:
-            run_layer(PHASM_LINEAR, layer, inputs, results);
-        }
-        inputs = results;
+#define LAYER_CASE(activation)                                                                     \
+    case activation:                                                                               \
+        run_layer_with(activation, layer, inputs, scratch + layer->offset);                        \
+        break;
+
+static const float *run_layers(const struct packed_layer *layer, size_t count, const float *inputs,
+                               float *scratch) {
+    for (; count > 0; count--, layer++) {
+        switch (layer->activation) { FOR_EACH_ACTIVATION(LAYER_CASE) }
+        inputs = scratch + layer->offset;
     }
     return inputs;
 }
+
+static const float *run_any(const struct plan *plan, const float *inputs, float *scratch) {
+    return run_layers(plan->layers, plan->layer_count, inputs, scratch);
+}
+
+/* ---- Hidden layers of one tile each, which never leave the registers ------------------------ */
+
+SIMD_INLINE const float *run_last_on_held(const struct packed_layer *last, const floats *held,
+                                          size_t vectors, float *scratch) {
+    float *hidden = scratch + last[-1].offset, *results = scratch + last->offset;
+    UNROLL
+    for (size_t i = 0; i < vectors; i++) {
+        ((floats *)hidden)[i] = held[i];
+    }
+    if (last->layout != LAYOUT_NARROW || last->activation != PHASM_LINEAR) {
+        return run_layers(last, 1, hidden, scratch);
+    }
+    const struct form narrow = {LAYOUT_NARROW, 1};
+    const floats *values = (const floats *)last->values;
+    for (size_t done = 0; done < last->vectors; done++) {
+        struct tile tile;
+        tile_start(narrow, &tile, values);
+        UNROLL
+        for (size_t i = 0; i < vectors; i++) {
+            tile_add_step(narrow, &tile, held[i]);
+        }
+        tile_store(narrow, &tile, PHASM_LINEAR, results + done * QUAD);
+        values = tile.next;
+    }
+    return results;
+}
+
+SIMD_INLINE const float *run_held(phasm_activation activation, size_t vectors,
+                                  const struct plan *plan, const float *inputs, float *scratch) {
+    const size_t quads = LANES / QUAD;
+    const struct form first = {LAYOUT_SINGLES, vectors}, middle = {LAYOUT_HELD, vectors};
+    floats held[MAX_TILE];
+    struct tile tile;
+    tile_start(first, &tile, (const floats *)plan->values);
+    tile_add_singles(first, &tile, inputs, plan->inputs);
+    tile_finish(first, &tile, activation, held);
+    for (size_t layer = 2; layer < plan->layer_count; layer++) {
+        tile_start(middle, &tile, tile.next);
+        UNROLL
+        for (size_t step = 0; step < vectors * quads; step++) {
+            tile_add_step(middle, &tile, simd_swap_quads(held[step / quads], step % quads));
+        }
+        tile_finish(middle, &tile, activation, held);
+    }
+    return run_last_on_held(&plan->layers[plan->layer_count - 1], held, vectors, scratch);
+}
+
+#define DEFINE_HELD(activation, vectors)                                                           \
+    static const float *held_##activation##_##vectors(const struct plan *plan,                     \
+                                                      const float *inputs, float *scratch) {       \
+        return run_held(activation, vectors, plan, inputs, scratch);                               \
+    }
+#define DEFINE_HELD_ROW(a) DEFINE_HELD(a, 1) DEFINE_HELD(a, 2) DEFINE_HELD(a, 3) DEFINE_HELD(a, 4)
+#define HELD_ROW(a) [a] = {held_##a##_1, held_##a##_2, held_##a##_3, held_##a##_4},
+
+FOR_EACH_ACTIVATION(DEFINE_HELD_ROW)
+
+#define KERNEL(name)                                                                               \
+    {                                                                                              \
+        name, LANES, TILE_VECTORS, COMPACTS, run_any, {                                            \
+            FOR_EACH_ACTIVATION(HELD_ROW)                                                          \
+        }                                                                                          \
+    }
 
 #endif

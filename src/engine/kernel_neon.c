@@ -3,6 +3,7 @@
 
 #define LANES 4
 #define TILE_VECTORS 4 /* sixteen sums, for cores with four multipliers */
+#define COMPACTS false
 #include "engine/simd.h"
 
 SIMD_INLINE floats simd_repeat(float value) {
@@ -33,10 +34,11 @@ SIMD_INLINE floats simd_swap_pairs(floats x) {
     return vextq_f32(x, x, 2);
 }
 
-SIMD_INLINE floats simd_add_quads(floats x) {
+SIMD_INLINE floats simd_swap_quads(floats x, size_t distance) {
+    (void)distance;
     return x;
 }
 
 #include "engine/kernel_body.h"
 
-const struct kernel kernel_neon = {"neon", LANES, TILE_VECTORS, run_plan};
+const struct kernel kernel_neon = KERNEL("neon");

@@ -2,6 +2,7 @@
 
 #define LANES 4
 #define TILE_VECTORS 2 /* eight sums fit any register file */
+#define COMPACTS false
 #include "engine/simd.h"
 
 SIMD_INLINE floats simd_repeat(float value) {
@@ -33,10 +34,11 @@ SIMD_INLINE floats simd_swap_pairs(floats x) {
     return (floats){x[2], x[3], x[0], x[1]};
 }
 
-SIMD_INLINE floats simd_add_quads(floats x) {
+SIMD_INLINE floats simd_swap_quads(floats x, size_t distance) {
+    (void)distance;
     return x;
 }
 
 #include "engine/kernel_body.h"
 
-const struct kernel kernel_portable = {"portable", LANES, TILE_VECTORS, run_plan};
+const struct kernel kernel_portable = KERNEL("portable");

@@ -1,9 +1,14 @@
 /* Chooses each layer's layout and packs its weights. */
 #include "engine/plan.h"
 
-#include "base/network.h"
+#include "engine/compact.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+enum {
+    L1_FLOATS = (48 << 10) / sizeof(float)
+}; /* the largest L1 cache beside AVX-512 */
 
 static size_t divide_up(size_t count, size_t unit) {
     return (count + unit - 1) / unit;
@@ -13,29 +18,52 @@ static size_t whole_lines(size_t floats) {
     return divide_up(floats, LINE_FLOATS) * LINE_FLOATS;
 }
 
-static struct packed_layer lay_out(const phasm_network *network, size_t index, size_t lanes) {
+static bool wants_compact(const phasm_network *network, const struct kernel *kernel) {
+    return kernel->compacts && network_parameters(network) > L1_FLOATS;
+}
+
+/* The vectors in every hidden layer if those can stay in registers, and otherwise 0. */
+static size_t held_vectors(const phasm_network *network, const struct kernel *kernel) {
+    const phasm_layer *first = network->layers, *last = first + network->layer_count - 1;
+    size_t vectors = divide_up(first->outputs, kernel->lanes);
+    bool held = first < last && first->inputs <= FEW_INPUTS && vectors <= MAX_TILE &&
+                !wants_compact(network, kernel);
+    for (const phasm_layer *layer = first; held && layer < last; layer++) {
+        held = divide_up(layer->outputs, kernel->lanes) == vectors &&
+               layer->activation == first->activation;
+    }
+    return held ? vectors : 0;
+}
+
+static struct packed_layer lay_out(const phasm_network *network, size_t index,
+                                   const struct kernel *kernel) {
     const phasm_layer *layer = &network->layers[index];
+    bool last = index + 1 == network->layer_count;
     struct packed_layer packed = {.layout = LAYOUT_QUADS,
                                   .steps = divide_up(layer->inputs, QUAD),
-                                  .vectors = divide_up(layer->outputs, lanes),
+                                  .vectors = divide_up(layer->outputs, kernel->lanes),
                                   .activation = layer->activation};
     if (index == 0 && layer->inputs <= FEW_INPUTS) {
         packed.layout = LAYOUT_SINGLES;
         packed.steps = layer->inputs;
-    } else if (index + 1 == network->layer_count && layer->outputs <= lanes - QUAD) {
+    } else if (last && (layer->outputs <= QUAD || layer->outputs <= kernel->lanes - QUAD)) {
         packed.layout = LAYOUT_NARROW;
-        packed.steps = divide_up(layer->inputs, lanes);
+        packed.steps = divide_up(layer->inputs, kernel->lanes);
         packed.vectors = divide_up(layer->outputs, QUAD);
+    } else if (!last && held_vectors(network, kernel)) {
+        packed.layout = LAYOUT_HELD;
+        packed.steps = packed.vectors * kernel->lanes / QUAD;
+    } else if (index > 0 && wants_compact(network, kernel) && compact_suits(layer)) {
+        packed.layout = LAYOUT_COMPACT;
     }
     return packed;
 }
 
-static size_t sums_per_vector(const struct packed_layer *packed) {
-    return packed->layout == LAYOUT_SINGLES ? 1 : QUAD;
-}
-
 static size_t packed_floats(const struct packed_layer *packed, size_t lanes) {
-    return whole_lines(packed->vectors * (1 + packed->steps * sums_per_vector(packed)) * lanes);
+    size_t vectors = packed->layout == LAYOUT_SINGLES   ? 1 + packed->steps
+                     : packed->layout == LAYOUT_COMPACT ? 2 + packed->steps * COMPACT_WORDS
+                                                        : 1 + packed->steps * QUAD;
+    return packed->vectors * vectors * lanes;
 }
 
 struct packer {
@@ -43,6 +71,7 @@ struct packer {
     const struct packed_layer *packed;
     size_t lanes;
     float *next;
+    float scales[MAX_TILE][LINE_FLOATS]; /* of the tile's rows, for LAYOUT_COMPACT */
 };
 
 static size_t output_in_lane(const struct packer *packer, size_t vector, size_t lane) {
@@ -54,11 +83,22 @@ static size_t input_in_lane(const struct packer *packer, size_t step, size_t lan
     switch (packer->packed->layout) {
     case LAYOUT_SINGLES:
         return step;
-    case LAYOUT_QUADS:
-        return step * QUAD + lane % QUAD;
-    default:
+    case LAYOUT_HELD:
+        return step * QUAD ^ lane;
+    case LAYOUT_NARROW:
         return step * packer->lanes + lane;
+    default:
+        return step * QUAD + lane % QUAD;
     }
+}
+
+static float weight_at(const struct packer *packer, size_t vector, size_t step, size_t sum,
+                       size_t lane) {
+    const phasm_layer *layer = packer->layer;
+    size_t output = output_in_lane(packer, vector, lane ^ sum);
+    size_t input = input_in_lane(packer, step, lane);
+    bool inside = output < layer->outputs && input < layer->inputs;
+    return inside ? layer->weights[output * layer->inputs + input] : 0;
 }
 
 static void pack_biases(struct packer *packer, size_t vector) {
@@ -70,14 +110,51 @@ static void pack_biases(struct packer *packer, size_t vector) {
     }
 }
 
+static void pack_scales(struct packer *packer, size_t vector) {
+    for (size_t lane = 0; lane < packer->lanes; lane++) {
+        size_t output = output_in_lane(packer, vector, lane);
+        float scale = output < packer->layer->outputs ? compact_scale(packer->layer, output) : 0;
+        *packer->next++ = packer->scales[vector % MAX_TILE][lane] = scale;
+    }
+}
+
 static void pack_weights(struct packer *packer, size_t vector, size_t step) {
-    const phasm_layer *layer = packer->layer;
-    for (size_t sum = 0; sum < sums_per_vector(packer->packed); sum++) {
+    size_t sums = packer->packed->layout == LAYOUT_SINGLES ? 1 : QUAD;
+    for (size_t sum = 0; sum < sums; sum++) {
         for (size_t lane = 0; lane < packer->lanes; lane++) {
-            size_t output = output_in_lane(packer, vector, lane ^ sum);
-            size_t input = input_in_lane(packer, step, lane);
-            bool inside = output < layer->outputs && input < layer->inputs;
-            *packer->next++ = inside ? layer->weights[output * layer->inputs + input] : 0;
+            *packer->next++ = weight_at(packer, vector, step, sum, lane);
+        }
+    }
+}
+
+static void pack_compact_weights(struct packer *packer, size_t vector, size_t step) {
+    for (size_t lane = 0; lane < packer->lanes; lane++) {
+        double weights[QUAD];
+        for (size_t sum = 0; sum < QUAD; sum++) {
+            double scale = (double)packer->scales[vector % MAX_TILE][lane ^ sum];
+            weights[sum] =
+                scale > 0 ? (double)weight_at(packer, vector, step, sum, lane) / scale : 0;
+        }
+        uint32_t words[COMPACT_WORDS];
+        compact_encode(weights, words);
+        for (size_t i = 0; i < COMPACT_WORDS; i++) {
+            memcpy(&packer->next[i * packer->lanes + lane], &words[i], sizeof *words);
+        }
+    }
+    packer->next += COMPACT_WORDS * packer->lanes;
+}
+
+static void pack_tile(struct packer *packer, size_t first, size_t end) {
+    bool compact = packer->packed->layout == LAYOUT_COMPACT;
+    for (size_t vector = first; vector < end; vector++) {
+        pack_biases(packer, vector);
+        if (compact) {
+            pack_scales(packer, vector);
+        }
+    }
+    for (size_t step = 0; step < packer->packed->steps; step++) {
+        for (size_t vector = first; vector < end; vector++) {
+            (compact ? pack_compact_weights : pack_weights)(packer, vector, step);
         }
     }
 }
@@ -87,14 +164,7 @@ static void pack_layer(struct packer *packer, size_t tile_vectors) {
     for (size_t first = 0, end; first < packed->vectors; first = end) {
         bool full = packed->layout != LAYOUT_NARROW && packed->vectors - first >= tile_vectors;
         end = first + (full ? tile_vectors : 1);
-        for (size_t vector = first; vector < end; vector++) {
-            pack_biases(packer, vector);
-        }
-        for (size_t step = 0; step < packed->steps; step++) {
-            for (size_t vector = first; vector < end; vector++) {
-                pack_weights(packer, vector, step);
-            }
-        }
+        pack_tile(packer, first, end);
     }
 }
 
@@ -114,25 +184,27 @@ static void share_scratch(struct plan *plan, size_t lanes) {
 }
 
 bool plan_pack(struct plan *plan, const phasm_network *network, const struct kernel *kernel) {
-    *plan = (struct plan){.layers = calloc(network->layer_count, sizeof *plan->layers),
+    size_t held = held_vectors(network, kernel), floats = 0;
+    *plan = (struct plan){.run = held ? kernel->run_held[network->layers->activation][held - 1]
+                                      : kernel->run_any,
+                          .layers = calloc(network->layer_count, sizeof *plan->layers),
                           .layer_count = network->layer_count,
                           .inputs = network_inputs(network)};
     if (!plan->layers) {
         return false;
     }
-    size_t floats = 0;
     for (size_t i = 0; i < plan->layer_count; i++) {
-        plan->layers[i] = lay_out(network, i, kernel->lanes);
+        plan->layers[i] = lay_out(network, i, kernel);
         floats += packed_floats(&plan->layers[i], kernel->lanes);
     }
     share_scratch(plan, kernel->lanes);
-    float *next = plan->values = aligned_alloc(ENGINE_ALIGNMENT, floats * sizeof(float));
-    for (size_t i = 0; next && i < plan->layer_count; i++) {
-        struct packed_layer *packed = &plan->layers[i];
-        packed->values = next;
-        pack_layer(&(struct packer){&network->layers[i], packed, kernel->lanes, next},
-                   kernel->tile_vectors);
-        next += packed_floats(packed, kernel->lanes);
+    plan->values = aligned_alloc(ENGINE_ALIGNMENT, whole_lines(floats) * sizeof(float));
+    struct packer packer = {.lanes = kernel->lanes, .next = plan->values};
+    for (size_t i = 0; plan->values && i < plan->layer_count; i++) {
+        plan->layers[i].values = packer.next;
+        packer.layer = &network->layers[i];
+        packer.packed = &plan->layers[i];
+        pack_layer(&packer, held && i + 1 < plan->layer_count ? held : kernel->tile_vectors);
     }
     return plan->values != NULL;
 }

@@ -1,12 +1,14 @@
-/* A network packed in the order in which one kernel reads it, and the kernels themselves. */
+/* A network packed in the order in which one kernel reads it. */
 #ifndef PHASM_ENGINE_PLAN_H
 #define PHASM_ENGINE_PLAN_H
 
+#include "base/network.h"
 #include "engine/engine.h"
 
 enum {
     QUAD = 4,        /* floats in 128 bits, within which every CPU shuffles cheaply */
     FEW_INPUTS = 16, /* up to here, reading inputs singly beats copying them into vectors */
+    MAX_TILE = 4,    /* vectors */
     LINE_FLOATS = ENGINE_ALIGNMENT / sizeof(float),
 };
 
@@ -19,8 +21,14 @@ enum layout {
     /* A step multiplies four inputs, repeated across the lanes, into four sums for each vector of
      * the tile. Lane i of sum k works for output i ^ k, so three swaps bring the sums together. */
     LAYOUT_QUADS,
-    /* The same for a last layer too narrow to fill a vector. A tile is four outputs, a step takes a
-     * whole vector of inputs, and the quads of the result are added up. */
+    /* As LAYOUT_QUADS, with four vectors of weights in the room of three (see compact.h). A vector
+     * of scales follows each vector of biases. */
+    LAYOUT_COMPACT,
+    /* As LAYOUT_QUADS, for inputs that are still in registers. Steps take a vector of them with its
+     * quads swapped in each way: lane i of step s holds input i ^ 4s. */
+    LAYOUT_HELD,
+    /* As LAYOUT_QUADS, for a last layer too narrow to fill a vector. A tile is four outputs, a step
+     * takes a whole vector of inputs, and the quads of the result are added up. */
     LAYOUT_NARROW,
 };
 
@@ -33,7 +41,15 @@ struct packed_layer {
     phasm_activation activation;
 };
 
+struct plan;
+
+/* Unless the first layer is LAYOUT_SINGLES, `inputs` is aligned and padded with zeros to a whole
+ * line; the start of the scratch has room for that. Returns the outputs. The last hidden layer's
+ * results are left in the scratch too, in their natural order. */
+typedef const float *plan_runner(const struct plan *plan, const float *inputs, float *scratch);
+
 struct plan {
+    plan_runner *run;
     struct packed_layer *layers;
     size_t layer_count;
     size_t inputs;
@@ -45,16 +61,16 @@ struct kernel {
     const char *name;
     size_t lanes;        /* floats in a vector */
     size_t tile_vectors; /* in a full tile; the vectors that are left over make a tile each */
-    /* Unless the first layer is LAYOUT_SINGLES, `inputs` is aligned, and padded with zeros to whole
-     * vectors. The last hidden layer's results stay in the scratch beside the outputs. */
-    const float *(*run)(const struct plan *plan, const float *inputs, float *scratch);
+    bool compacts; /* whether it unpacks LAYOUT_COMPACT faster than the L2 cache delivers it */
+    plan_runner *run_any;
+    /* For hidden layers that are one tile each, by their activation and their vectors less one. */
+    plan_runner *run_held[ACTIVATION_COUNT][MAX_TILE];
 };
 
 /* A build has those of its own architecture, and the portable one. */
 extern const struct kernel kernel_avx512, kernel_avx2, kernel_neon, kernel_portable;
 
-/* False when out of memory. Free the plan either way. The scratch has room for the padded inputs at
- * its start. */
+/* False when out of memory. Free the plan either way. */
 bool plan_pack(struct plan *plan, const phasm_network *network, const struct kernel *kernel);
 void plan_free(struct plan *plan);
 

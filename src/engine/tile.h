@@ -1,0 +1,118 @@
+/* Sums one tile of a layer in registers, over the SIMD layer. plan.h describes the layouts. */
+#ifndef PHASM_ENGINE_TILE_H
+#define PHASM_ENGINE_TILE_H
+
+#include "engine/activations.h"
+#include "engine/compact.h"
+#include "engine/plan.h"
+#include "engine/simd.h"
+
+/* Sums stay in registers only if the loops over them are unrolled. */
+#if defined(__clang__)
+#define UNROLL _Pragma("clang loop unroll(full)")
+#else
+#define UNROLL _Pragma("GCC unroll 16")
+#endif
+
+/* A constant once inlined, so each form compiles to code of its own. */
+struct form {
+    enum layout layout;
+    size_t vectors;
+};
+
+struct tile {
+    const floats *biases;
+    const floats *next; /* the weights of the next step; in the end, the next tile */
+    floats sums[MAX_TILE][QUAD];
+};
+
+SIMD_INLINE void tile_start(struct form form, struct tile *tile, const floats *values) {
+    tile->biases = values;
+    tile->next = values + (form.layout == LAYOUT_COMPACT ? 2 : 1) * form.vectors;
+    UNROLL
+    for (size_t i = 0; i < form.vectors; i++) {
+        floats *sums = tile->sums[i];
+        sums[0] = form.layout == LAYOUT_COMPACT ? simd_repeat(0) : values[i];
+        sums[1] = sums[2] = sums[3] = simd_repeat(0);
+    }
+}
+
+SIMD_INLINE void tile_add_single(struct form form, struct tile *tile, size_t sum, float input) {
+    UNROLL
+    for (size_t i = 0; i < form.vectors; i++) {
+        tile->sums[i][sum] =
+            simd_multiply_add(*tile->next++, simd_repeat(input), tile->sums[i][sum]);
+    }
+}
+
+/* Even and odd inputs have a sum each, which halves the chain that the first activation awaits. */
+SIMD_INLINE void tile_add_singles(struct form form, struct tile *tile, const float *inputs,
+                                  size_t count) {
+    for (; count >= 2; count -= 2) {
+        tile_add_single(form, tile, 0, *inputs++);
+        tile_add_single(form, tile, 1, *inputs++);
+    }
+    if (count) {
+        tile_add_single(form, tile, 0, *inputs);
+    }
+}
+
+SIMD_INLINE void tile_load_weights(struct form form, struct tile *tile, floats weights[QUAD]) {
+    words stored[QUAD];
+    UNROLL
+    for (size_t k = 0; k < QUAD; k++) {
+        bool spelled = form.layout == LAYOUT_COMPACT && k == COMPACT_WORDS;
+        stored[k] = spelled ? COMPACT_FOURTH(stored) : (words)*tile->next++;
+        weights[k] =
+            form.layout == LAYOUT_COMPACT ? simd_from_integers(stored[k]) : (floats)stored[k];
+    }
+}
+
+SIMD_INLINE void tile_add_step(struct form form, struct tile *tile, floats inputs) {
+    UNROLL
+    for (size_t i = 0; i < form.vectors; i++) {
+        floats weights[QUAD];
+        tile_load_weights(form, tile, weights);
+        UNROLL
+        for (size_t k = 0; k < QUAD; k++) {
+            tile->sums[i][k] = simd_multiply_add(weights[k], inputs, tile->sums[i][k]);
+        }
+    }
+}
+
+SIMD_INLINE floats tile_total(struct form form, const struct tile *tile, size_t vector) {
+    const floats *sums = tile->sums[vector];
+    if (form.layout == LAYOUT_SINGLES) {
+        return sums[0] + sums[1];
+    }
+    floats total = (sums[0] + simd_swap_neighbours(sums[1])) +
+                   simd_swap_pairs(sums[2] + simd_swap_neighbours(sums[3]));
+    if (form.layout == LAYOUT_COMPACT) {
+        return simd_multiply_add(total, tile->biases[2 * vector + 1], tile->biases[2 * vector]);
+    }
+    UNROLL
+    for (size_t quads = 1; quads < LANES / QUAD; quads *= 2) {
+        total = form.layout == LAYOUT_NARROW ? total + simd_swap_quads(total, quads) : total;
+    }
+    return total;
+}
+
+SIMD_INLINE void tile_finish(struct form form, const struct tile *tile, phasm_activation activation,
+                             floats *results) {
+    UNROLL
+    for (size_t i = 0; i < form.vectors; i++) {
+        results[i] = activate(activation, tile_total(form, tile, i));
+    }
+}
+
+SIMD_INLINE void tile_store(struct form form, const struct tile *tile, phasm_activation activation,
+                            float *results) {
+    if (form.layout == LAYOUT_NARROW) {
+        floats result = activate(activation, tile_total(form, tile, 0));
+        __builtin_memcpy(results, &result, QUAD * sizeof(float));
+    } else {
+        tile_finish(form, tile, activation, (floats *)results);
+    }
+}
+
+#endif

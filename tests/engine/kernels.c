@@ -1,0 +1,67 @@
+/* The ways to reach each kernel from a test. */
+#include "kernels.h"
+
+#include "engine/plan.h"
+#include "fenced.h"
+#include "networks.h"
+#include "remote.h"
+
+/* The library's own source files, compiled under these names against emulated/immintrin.h. */
+extern const struct kernel emulated_avx512, emulated_avx2;
+
+static const struct subject {
+    const char *title;
+    const char *native;
+    const struct kernel *emulated;
+} subjects[] = {
+    {"avx512", "avx512", NULL},
+    {"avx2", "avx2", NULL},
+    {"portable", "portable", NULL},
+    {"avx512 through SIMDe", NULL, &emulated_avx512},
+    {"avx2 through SIMDe", NULL, &emulated_avx2},
+    {"neon under QEMU", NULL, NULL},
+};
+
+static const struct subject *subject;
+static struct remote arm;
+
+static bool is_remote(void) {
+    return !subject->native && !subject->emulated;
+}
+
+void kernel_run(const phasm_network *network, const float *inputs, size_t rows, float *outputs) {
+    if (is_remote()) {
+        remote_run(&arm, network, inputs, rows, outputs);
+        assert_string_equal(arm.kernel, "neon");
+        return;
+    }
+    struct error error;
+    struct engine *engine = subject->native ? engine_new(network, subject->native, &error)
+                                            : engine_new_on(network, subject->emulated, &error);
+    assert_true(run_fenced(engine, network, inputs, rows, outputs));
+}
+
+static int start(__attribute__((unused)) void **state) {
+    if (is_remote()) {
+        remote_start(&arm, QEMU_AARCH64, "cortex-a53", RUNNER_AARCH64);
+    }
+    return 0;
+}
+
+static int stop(__attribute__((unused)) void **state) {
+    if (is_remote()) {
+        remote_stop(&arm);
+    }
+    return 0;
+}
+
+int test_every_kernel(const struct CMUnitTest *tests, size_t count) {
+    int failures = 0;
+    for (subject = subjects; subject < subjects + COUNT(subjects); subject++) {
+        if (!subject->native || cpu_has_kernel(subject->native)) {
+            print_message("Kernel: %s\n", subject->title);
+            failures += _cmocka_run_group_tests(subject->title, tests, count, start, stop);
+        }
+    }
+    return failures;
+}

@@ -1,0 +1,16 @@
+/* Runs a group of tests once for every kernel, whatever this CPU has. */
+#ifndef PHASM_TESTS_ENGINE_KERNELS_H
+#define PHASM_TESTS_ENGINE_KERNELS_H
+
+#include "support/test.h"
+
+#include <phasm/backend.h>
+
+/* Natively where the CPU can; the x86 kernels also through SIMDe; NEON under QEMU. Returns the
+ * number of failures. */
+int test_every_kernel(const struct CMUnitTest *tests, size_t count);
+
+/* Runs rows through the kernel under test. */
+void kernel_run(const phasm_network *network, const float *inputs, size_t rows, float *outputs);
+
+#endif
