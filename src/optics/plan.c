@@ -178,20 +178,20 @@ static bool survey(struct plan *plan) {
     return true;
 }
 
-struct plan *plan_new(const struct binding *binding, struct error *error) {
+struct plan *plan_compile(const struct binding *binding, struct error *error) {
     struct plan *plan = calloc(1, sizeof *plan);
     if (plan) {
         plan->binding = binding;
     }
     if (!plan || !survey(plan) || !compile_side(plan, SIDE_IN) || !compile_side(plan, SIDE_OUT)) {
         (void)FAIL_MEMORY(error);
-        plan_free(plan);
+        plan_discard(plan);
         return NULL;
     }
     return plan;
 }
 
-void plan_free(struct plan *plan) {
+void plan_discard(struct plan *plan) {
     if (!plan) {
         return;
     }

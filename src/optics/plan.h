@@ -54,8 +54,8 @@ struct site {
     char *scratch; /* for views and iterations */
 };
 
-struct plan *plan_new(const struct binding *binding, struct error *error);
-void plan_free(struct plan *plan);
+struct plan *plan_compile(const struct binding *binding, struct error *error);
+void plan_discard(struct plan *plan);
 
 bool site_init(struct site *site, const struct plan *plan);
 void site_release(struct site *site);

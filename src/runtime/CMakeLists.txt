@@ -1,0 +1,22 @@
+phasm_add_part(runtime
+    call.c callsite.c capture.c counters.c predictor.c process.c recorder.c surrogate.c training.c
+    worker.c
+    USES backend engine store optics base)
+
+# libphasm is shared only: it finds the phasm command and the plugin from where it lies, and its end
+# of the run must follow the program's own destructors. It is never unloaded, since threads may still
+# have its destructors to run.
+add_library(phasm SHARED
+    $<TARGET_OBJECTS:phasm_runtime> $<TARGET_OBJECTS:phasm_optics> $<TARGET_OBJECTS:phasm_base>)
+add_library(phasm::phasm ALIAS phasm)
+phasm_configure_target(phasm)
+set(exports "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+set_target_properties(phasm PROPERTIES
+    LINKER_LANGUAGE C LINK_DEPENDS "${exports}" LIBRARY_OUTPUT_DIRECTORY "${PHASM_LIB_DIR}"
+    VERSION ${PROJECT_VERSION} SOVERSION 0)
+target_include_directories(phasm INTERFACE
+    "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
+    "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+target_link_libraries(phasm PRIVATE phasm_backend phasm_engine phasm_store)
+target_link_options(phasm PRIVATE
+    "LINKER:--version-script=${exports}" LINKER:-z,nodelete LINKER:-Bsymbolic-functions)

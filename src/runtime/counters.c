@@ -1,0 +1,98 @@
+/* Adds up the workers' counters, and prints them at the end of a run. */
+#include "runtime/counters.h"
+
+#include "base/log.h"
+#include "base/text.h"
+#include "runtime/process.h"
+#include "runtime/worker.h"
+
+#include <stdlib.h>
+
+static const char *const reasons[FAULT_END] = {
+    [FAULT_NO_MODEL] = "without a model",
+    [FAULT_BAD_CALL] = "with the wrong pointers",
+    [FAULT_BOUNDS] = "outside the bounds",
+    [FAULT_RANGE] = "outside the trained range",
+    [FAULT_INPUT_NOT_FINITE] = "with an input that is not finite",
+    [FAULT_OUTPUT_NOT_FINITE] = "with an answer that is not finite",
+    [FAULT_OUTPUT_UNFIT] = "with an answer that does not fit",
+    [FAULT_NULL] = "with a null pointer",
+    [FAULT_LENGTH] = "with a bad length",
+    [FAULT_CATEGORY] = "with an unseen category",
+    [FAULT_FIXED] = "with another fixed value",
+    [FAULT_ALIASING] = "with buffers that overlap in an unseen way",
+};
+
+struct totals {
+    size_t of[FAULT_END];
+};
+
+static struct totals add_up(phasm_surrogate *surrogate) {
+    struct totals totals = {{0}};
+    size_t *of = totals.of;
+    size_t lost = surrogate->lost_rows;
+    pthread_mutex_lock(&surrogate->lock);
+    for (const struct worker *worker = surrogate->workers; worker; worker = worker->next) {
+        for (size_t i = 0; i < FAULT_END; i++) {
+            size_t count = atomic_load_explicit(&worker->counts[i], memory_order_relaxed);
+            of[i] += count;
+            of[PHASM_COUNT_CALLS] += count;
+            of[PHASM_COUNT_FALLBACKS] += i >= FAULT_FIRST ? count : 0;
+        }
+    }
+    pthread_mutex_unlock(&surrogate->lock);
+    lost = lost < of[PHASM_COUNT_CAPTURED] ? lost : of[PHASM_COUNT_CAPTURED];
+    of[PHASM_COUNT_CAPTURED] -= lost;
+    of[PHASM_COUNT_UNRECORDED] += lost;
+    return totals;
+}
+
+size_t phasm_count(const phasm_surrogate *surrogate, phasm_counter counter) {
+    return surrogate && (unsigned)counter < FAULT_END
+               ? add_up((phasm_surrogate *)surrogate).of[counter]
+               : 0;
+}
+
+static void describe_answers(struct text *line, const size_t *of) {
+    size_t asked = of[PHASM_COUNT_ANSWERED] + of[PHASM_COUNT_FALLBACKS];
+    if (asked == 0) {
+        return;
+    }
+    /* Rounded down, so that 100% means all. */
+    size_t tenths = (size_t)(1000.0 * (double)of[PHASM_COUNT_ANSWERED] / (double)asked);
+    text_append(line, ", %zu answered by the model (%zu.%zu%%)", of[PHASM_COUNT_ANSWERED],
+                tenths / 10, tenths % 10);
+    const char *lead = "; fallbacks:";
+    for (size_t i = FAULT_FIRST; i < FAULT_END; i++) {
+        if (of[i] > 0) {
+            text_append(line, "%s %zu %s", lead, of[i], reasons[i]);
+            lead = ",";
+        }
+    }
+}
+
+void counters_report(phasm_surrogate *surrogate) {
+    struct totals totals = add_up(surrogate);
+    const size_t *of = totals.of;
+    if (of[PHASM_COUNT_CALLS] == 0 &&
+        (surrogate->mode == PHASM_MODE_ORIGINAL || process_is_child())) {
+        return;
+    }
+    struct text line = {0};
+    text_append(&line, "%zu call%s", of[PHASM_COUNT_CALLS], of[PHASM_COUNT_CALLS] == 1 ? "" : "s");
+    if (of[PHASM_COUNT_CAPTURED] > 0) {
+        text_append(&line, ", %zu captured in %s", of[PHASM_COUNT_CAPTURED], surrogate->folder);
+    }
+    if (of[PHASM_COUNT_THINNED] > 0) {
+        text_append(&line, ", %zu thinned out", of[PHASM_COUNT_THINNED]);
+    }
+    if (of[PHASM_COUNT_UNRECORDED] > 0) {
+        text_append(&line, ", %zu that could not be recorded", of[PHASM_COUNT_UNRECORDED]);
+    }
+    describe_answers(&line, of);
+    char *text = text_take(&line);
+    if (text) {
+        log_message(PHASM_LOG_INFO, "%s: %s", surrogate->binding->name, text);
+    }
+    free(text);
+}

@@ -1,0 +1,102 @@
+/* Keeps phasm's work from showing in the host's errno and floating-point environment, and the
+ * host's traps and rounding from showing in phasm's work. */
+#ifndef PHASM_RUNTIME_HOST_H
+#define PHASM_RUNTIME_HOST_H
+
+#include <errno.h>
+#include <fenv.h>
+#include <pthread.h>
+#include <stdint.h>
+
+/* For slow work: everything, and no cancellation while a lock may be held. */
+struct host_state {
+    int saved_errno;
+    int cancellation;
+    fenv_t floating_point;
+};
+
+static inline void host_leave(struct host_state *host) {
+    host->saved_errno = errno;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &host->cancellation);
+    fegetenv(&host->floating_point);
+    fesetenv(FE_DFL_ENV);
+}
+
+static inline void host_return(const struct host_state *host) {
+    fesetenv(&host->floating_point);
+    pthread_setcancelstate(host->cancellation, NULL);
+    errno = host->saved_errno;
+}
+
+/* From here to the end of the block. */
+#define AWAY_FROM_HOST                                                                             \
+    struct host_state host __attribute__((cleanup(host_return)));                                  \
+    host_leave(&host)
+
+/* For a call: only the state of float and double arithmetic, which takes a few cycles. */
+#if defined(__x86_64__)
+
+typedef uint32_t float_state;
+
+static inline float_state float_enter(void) {
+    enum {
+        TRAP_MASKS = 0x1f80,
+        ROUNDING = 0x6000
+    };
+    float_state saved;
+    __asm__ volatile("stmxcsr %0" : "=m"(saved) : : "memory");
+    if (__builtin_expect((saved & (TRAP_MASKS | ROUNDING)) != TRAP_MASKS, 0)) {
+        float_state plain = TRAP_MASKS;
+        __asm__ volatile("ldmxcsr %0" : : "m"(plain) : "memory");
+    }
+    return saved;
+}
+
+static inline void float_restore(float_state saved) {
+    __asm__ volatile("ldmxcsr %0" : : "m"(saved) : "memory");
+}
+
+#elif defined(__aarch64__)
+
+typedef struct {
+    uint64_t control;
+    uint64_t flags;
+} float_state;
+
+static inline float_state float_enter(void) {
+    float_state saved;
+    __asm__ volatile("mrs %0, fpcr\nmrs %1, fpsr"
+                     : "=r"(saved.control), "=r"(saved.flags)
+                     :
+                     : "memory");
+    if (saved.control) {
+        __asm__ volatile("msr fpcr, xzr" : : : "memory");
+    }
+    return saved;
+}
+
+static inline void float_restore(float_state saved) {
+    if (saved.control) {
+        __asm__ volatile("msr fpcr, %0" : : "r"(saved.control) : "memory");
+    }
+    __asm__ volatile("msr fpsr, %0" : : "r"(saved.flags) : "memory");
+}
+
+#else
+
+typedef fenv_t float_state;
+
+static inline float_state float_enter(void) {
+    float_state saved;
+    fegetenv(&saved);
+    fesetenv(FE_DFL_ENV);
+    return saved;
+}
+
+static inline void float_restore(float_state saved) {
+    fesetenv(&saved);
+}
+
+#endif
+
+#endif

@@ -1,0 +1,206 @@
+/* Loads a surrogate's model, proves it on its own test vectors, and gives workers their buffers. */
+#include "runtime/predictor.h"
+
+#include "backend/backend.h"
+#include "base/log.h"
+#include "base/network.h"
+#include "engine/engine.h"
+#include "runtime/host.h"
+#include "runtime/process.h"
+#include "store/model.h"
+
+#include <stdlib.h>
+
+static const struct predictor no_model;
+
+/* libtorch's destructors run before exit handlers that were registered before it was loaded. */
+static atomic_bool torch_is_gone;
+
+static void note_torch_gone(void) {
+    torch_is_gone = true;
+}
+
+static bool torch_is_safe(void) {
+    return !torch_is_gone && !process_may_vanish();
+}
+
+static void predictor_free(struct predictor *predictor) {
+    if (torch_is_safe()) {
+        backend_model_free(predictor->torch);
+    }
+    engine_free(predictor->engine);
+    model_free(predictor->model);
+    free(predictor);
+}
+
+void predictors_free(phasm_surrogate *surrogate) {
+    while (surrogate->predictors) {
+        struct predictor *predictor = surrogate->predictors;
+        surrogate->predictors = predictor->next;
+        predictor_free(predictor);
+    }
+}
+
+static size_t aligned(size_t bytes) {
+    return (bytes + ENGINE_ALIGNMENT - 1) / ENGINE_ALIGNMENT * ENGINE_ALIGNMENT;
+}
+
+static void *allocate_zeroed(size_t bytes) {
+    void *memory = aligned_alloc(ENGINE_ALIGNMENT, bytes);
+    return memory ? memset(memory, 0, bytes) : NULL;
+}
+
+/* The engine's scratch, then room for libtorch's answer. */
+static size_t scratch_bytes(const struct predictor *predictor) {
+    size_t own = engine_scratch_bytes(predictor->engine);
+    size_t outputs = predictor->torch ? network_outputs(predictor->model->network) : 0;
+    return own + aligned(outputs * sizeof(float));
+}
+
+static const float *run(const struct predictor *predictor, const float *features, void *scratch,
+                        struct error *error) {
+    if (!predictor->torch || !torch_is_safe()) {
+        return engine_run(predictor->engine, features, scratch);
+    }
+    float *outputs = (float *)scratch + engine_scratch_bytes(predictor->engine) / sizeof(float);
+    return backend_model_run(predictor->torch, features, 1, outputs, error) ? outputs : NULL;
+}
+
+const float *predictor_run_slowly(struct worker *worker) {
+    struct error error;
+    const float *outputs = run(worker->predictor, worker->features, worker->scratch, &error);
+    if (!outputs) {
+        surrogate_fault(worker->surrogate, NOTICE_BACKEND, &error);
+    }
+    return outputs;
+}
+
+static bool passes_tests(const struct predictor *predictor, struct error *error) {
+    const struct model *model = predictor->model;
+    void *scratch = allocate_zeroed(scratch_bytes(predictor));
+    bool passed = scratch || FAIL_MEMORY(error);
+    for (size_t i = 0; passed && i < model->test_count; i++) {
+        const float *inputs = model->test_inputs + i * network_inputs(model->network);
+        const float *outputs = run(predictor, inputs, scratch, error);
+        passed = outputs && (model_passes_test(model, i, outputs) ||
+                             FAIL(error, PHASM_ERROR_FORMAT,
+                                  "model %u gives wrong answers to its own test vectors here; try "
+                                  "PHASM_ENGINE=portable, or train again",
+                                  model->version));
+    }
+    free(scratch);
+    return passed;
+}
+
+static bool load_into_torch(struct predictor *predictor, const struct settings *settings,
+                            struct error *error) {
+    const phasm_backend *backend = backend_load(settings->plugin_path, error);
+    predictor->torch =
+        backend ? backend_model_new(backend, predictor->model->network, settings->device, error)
+                : NULL;
+    return predictor->torch != NULL;
+}
+
+static bool uses_long_double(const struct binding *binding) {
+    bool uses = false;
+    for (size_t i = 0; i < binding->variable_count; i++) {
+        const phasm_variable *variable = binding->variables[i];
+        uses |= type_of_part(variable->type) == PHASM_LONG_DOUBLE;
+        for (size_t k = 0; k < variable->iso_count; k++) {
+            uses |= variable->isos[k].type == PHASM_LONG_DOUBLE;
+        }
+    }
+    return uses;
+}
+
+static bool fill(struct predictor *predictor, const phasm_surrogate *surrogate,
+                 struct error *error) {
+    struct settings settings = runtime_settings();
+    predictor->model = model_load_newest(surrogate->folder, surrogate->binding, error);
+    if (!predictor->model) {
+        return false;
+    }
+    predictor->codec = predictor->model->codec;
+    predictor->engine = engine_new(predictor->model->network, settings.kernel, error);
+    bool through_torch = settings.torch_engine && torch_is_safe();
+    if (!predictor->engine || (through_torch && !load_into_torch(predictor, &settings, error)) ||
+        !passes_tests(predictor, error)) {
+        return false;
+    }
+    if (through_torch) {
+        atexit(note_torch_gone); /* only now, so that it runs before all that libtorch has set up */
+    }
+    predictor->plain = !through_torch && !uses_long_double(surrogate->binding);
+    log_message(PHASM_LOG_DEBUG, "%s: model %u runs on %s", surrogate->binding->name,
+                predictor->model->version,
+                through_torch ? "libtorch" : engine_kernel_name(predictor->engine));
+    return true;
+}
+
+/* The caller holds the surrogate's lock. */
+static bool load(phasm_surrogate *surrogate, struct error *error) {
+    struct predictor *predictor = calloc(1, sizeof *predictor);
+    if (!predictor) {
+        return FAIL_MEMORY(error);
+    }
+    if (!surrogate_settle(surrogate, error) || !fill(predictor, surrogate, error)) {
+        predictor_free(predictor);
+        return false;
+    }
+    predictor->next = surrogate->predictors;
+    surrogate->predictors = predictor;
+    surrogate->predictor = predictor;
+    return true;
+}
+
+bool predictor_reload(phasm_surrogate *surrogate, struct error *error) {
+    pthread_mutex_lock(&surrogate->lock);
+    bool loaded = load(surrogate, error);
+    pthread_mutex_unlock(&surrogate->lock);
+    return loaded;
+}
+
+void predictor_retry(phasm_surrogate *surrogate) {
+    const struct predictor *expected = &no_model;
+    atomic_compare_exchange_strong(&surrogate->predictor, &expected, NULL);
+}
+
+/* Other threads wait, so that which calls the model answers does not depend on timing. */
+static const struct predictor *load_once(phasm_surrogate *surrogate) {
+    pthread_mutex_lock(&surrogate->lock);
+    struct error error;
+    if (!surrogate->predictor && !load(surrogate, &error)) {
+        surrogate->predictor = &no_model;
+        log_fault(surrogate->binding->name, &error, "Calling the original");
+    }
+    const struct predictor *predictor = surrogate->predictor;
+    pthread_mutex_unlock(&surrogate->lock);
+    return predictor ? predictor : &no_model;
+}
+
+static bool fit_buffers(struct worker *worker, const struct predictor *predictor) {
+    size_t scratch = scratch_bytes(predictor);
+    size_t features = aligned(codec_features(predictor->codec, SIDE_IN) * sizeof(float));
+    char *memory =
+        allocate_zeroed(scratch + features + aligned(worker->surrogate->binding->row_bytes));
+    if (!memory) {
+        surrogate_out_of_memory(worker->surrogate);
+        return false;
+    }
+    free(worker->scratch);
+    worker->scratch = memory;
+    worker->features = (float *)(void *)(memory + scratch);
+    worker->row = memory + scratch + features;
+    worker->predictor = predictor;
+    return true;
+}
+
+bool predictor_prepare(struct worker *worker) {
+    const struct predictor *predictor = worker->surrogate->predictor;
+    if (predictor == &no_model) {
+        return false;
+    }
+    AWAY_FROM_HOST;
+    predictor = predictor ? predictor : load_once(worker->surrogate);
+    return predictor->codec && (predictor == worker->predictor || fit_buffers(worker, predictor));
+}

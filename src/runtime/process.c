@@ -1,0 +1,191 @@
+/* The process's list of surrogates, and what happens to them when it forks or ends. */
+#include "runtime/process.h"
+
+#include "base/log.h"
+#include "base/modes.h"
+#include "runtime/counters.h"
+#include "runtime/host.h"
+#include "runtime/recorder.h"
+#include "runtime/training.h"
+#include "runtime/worker.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+static phasm_surrogate *surrogates;
+static char *names_seen; /* each followed by a comma, including those of freed surrogates */
+static size_t next_id;
+static atomic_bool forked;
+static atomic_bool ending;
+
+phasm_surrogate *process_lock(void) {
+    pthread_mutex_lock(&lock);
+    return surrogates;
+}
+
+void process_unlock(void) {
+    pthread_mutex_unlock(&lock);
+}
+
+bool process_is_child(void) {
+    return forked;
+}
+
+bool process_may_vanish(void) {
+    return atomic_load_explicit(&forked, memory_order_relaxed) ||
+           atomic_load_explicit(&ending, memory_order_relaxed);
+}
+
+static bool name_was_seen(struct span name) {
+    for (const char *seen = names_seen; seen && *seen; seen += strcspn(seen, ",") + 1) {
+        if (strcspn(seen, ",") == name.length && strncasecmp(seen, name.start, name.length) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void note_name(const char *name) {
+    char *longer = name_was_seen((struct span){name, strlen(name)})
+                       ? NULL
+                       : text_format("%s%s,", names_seen ? names_seen : "", name);
+    if (longer) {
+        free(names_seen);
+        names_seen = longer;
+    }
+}
+
+bool process_add(phasm_surrogate *surrogate, struct error *error) {
+    const struct binding *binding = surrogate->binding;
+    process_lock();
+    phasm_surrogate **end = &surrogates;
+    while (*end && (strcmp((*end)->binding->name, binding->name) != 0 ||
+                    (*end)->binding->fingerprint == binding->fingerprint)) {
+        end = &(*end)->next;
+    }
+    bool added =
+        !*end ||
+        FAIL(error, PHASM_ERROR_BINDING,
+             "%s: another surrogate has this name and other variables; rename one", binding->name);
+    if (added) {
+        surrogate->id = next_id++;
+        *end = surrogate;
+        note_name(binding->name);
+    }
+    process_unlock();
+    return added;
+}
+
+/* Writes out the captures and prints the counters. Returns whether training is due. */
+static bool close_run(phasm_surrogate *surrogate) {
+    if (surrogate->ended) {
+        return false;
+    }
+    surrogate->ended = true;
+    struct error reported_already;
+    recorders_flush(surrogate, &reported_already);
+    counters_report(surrogate);
+    return surrogate->mode == PHASM_MODE_TRAIN && !forked &&
+           phasm_count(surrogate, PHASM_COUNT_CAPTURED) > surrogate->trained_rows;
+}
+
+void process_remove(phasm_surrogate *surrogate) {
+    process_lock();
+    phasm_surrogate **link = &surrogates;
+    while (*link != surrogate) {
+        link = &(*link)->next;
+    }
+    *link = surrogate->next;
+    bool due = close_run(surrogate);
+    process_unlock();
+    if (due) {
+        training_end_run(surrogate->root, surrogate->binding->name, false);
+    }
+}
+
+/* A misspelt name would otherwise leave its surrogate in another mode without a word. */
+static void report_unused_names(void) {
+    struct settings settings;
+    struct error reported_already;
+    settings_read(&settings, &reported_already);
+    struct mode_entry entry;
+    for (const char *list = settings.call_mode; names_seen && modes_next(&list, &entry);) {
+        if (entry.surrogate.length > 0 && !name_was_seen(entry.surrogate)) {
+            log_message(PHASM_LOG_INFO,
+                        "PHASM_CALL_MODE names \"%.*s\", but this run had only %.*s",
+                        (int)entry.surrogate.length, entry.surrogate.start,
+                        (int)strlen(names_seen) - 1, names_seen);
+        }
+    }
+}
+
+static bool shares_folder_with_later(const phasm_surrogate *surrogate) {
+    for (const phasm_surrogate *other = surrogate->next; other; other = other->next) {
+        if (other->training_due && strcmp(other->folder, surrogate->folder) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A destructor of the library runs after the program's exit handlers and destructors, so the calls
+ * that those make are in. Nothing is freed, since other threads may still be calling. */
+__attribute__((destructor(101))) static void end_process(void) {
+    AWAY_FROM_HOST;
+    ending = true;
+    for (phasm_surrogate *surrogate = process_lock(); surrogate; surrogate = surrogate->next) {
+        surrogate->training_due = close_run(surrogate);
+    }
+    if (!forked) {
+        report_unused_names();
+    }
+    for (phasm_surrogate *surrogate = surrogates; surrogate; surrogate = surrogate->next) {
+        if (surrogate->training_due && !shares_folder_with_later(surrogate)) {
+            training_end_run(surrogate->root, surrogate->binding->name, true);
+        }
+    }
+    process_unlock();
+}
+
+/* Flushing here means that neither side repeats rows, nor loses them if the parent just leaves. */
+static void before_fork(void) {
+    AWAY_FROM_HOST;
+    for (phasm_surrogate *surrogate = process_lock(); surrogate; surrogate = surrogate->next) {
+        pthread_mutex_lock(&surrogate->lock);
+        for (struct worker *worker = surrogate->workers; worker; worker = worker->next) {
+            recorder_before_fork(worker);
+        }
+    }
+}
+
+static void after_fork(bool in_child) {
+    for (phasm_surrogate *surrogate = surrogates; surrogate; surrogate = surrogate->next) {
+        for (struct worker *worker = surrogate->workers; worker; worker = worker->next) {
+            recorder_after_fork(worker, in_child);
+            if (in_child) {
+                worker_after_fork(worker);
+            }
+        }
+        if (in_child) {
+            surrogate->lost_rows = 0;
+        }
+        pthread_mutex_unlock(&surrogate->lock);
+    }
+}
+
+static void after_fork_in_parent(void) {
+    after_fork(false);
+    process_unlock();
+}
+
+static void after_fork_in_child(void) {
+    forked = true;
+    after_fork(true);
+    /* A recursive lock knows its owner, who now has another thread number. */
+    lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+}
+
+__attribute__((constructor(102))) static void watch_forks(void) {
+    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+}

@@ -1,0 +1,59 @@
+/* A recorder takes one thread's rows to its shards through a buffer of fixed size. Its thread adds
+ * rows without a lock; any thread may write out those added so far. */
+#ifndef PHASM_RUNTIME_RECORDER_H
+#define PHASM_RUNTIME_RECORDER_H
+
+#include "runtime/worker.h"
+
+#include <time.h>
+
+struct stream {
+    char *buffer; /* null until the first row */
+    size_t capacity;
+    size_t row_bytes;
+    atomic_size_t used;
+    size_t
+        written; /* the bytes before this are in the file; guarded by the lock, as is the shard */
+    struct shard *shard;
+};
+
+struct recorder {
+    phasm_surrogate *surrogate;
+    struct stream streams[2]; /* for calls whose buffers were apart, and for aliased ones */
+    time_t last_write;
+    uint64_t random;
+
+    /* The calls under way, outermost first, and a row for each. */
+    struct pending *pending;
+    char *pending_rows;
+    size_t depth;
+    size_t pending_capacity;
+
+    pthread_mutex_t lock;
+};
+
+/* Prepares the folder on first use. Null if nothing can be recorded. */
+struct recorder *recorder_start(struct worker *worker);
+
+static inline struct recorder *recorder_of(struct worker *worker) {
+    struct recorder *recorder = atomic_load_explicit(&worker->recorder, memory_order_relaxed);
+    bool ready = atomic_load_explicit(&worker->surrogate->capture_state, memory_order_relaxed) ==
+                 CAPTURE_READY;
+    return recorder && ready ? recorder : recorder_start(worker);
+}
+
+/* False when out of memory. */
+bool recorder_add(struct recorder *recorder, const char *row);
+
+/* Writes out every thread's rows. False if any has been lost, now or earlier. */
+bool recorders_flush(phasm_surrogate *surrogate, struct error *error);
+
+/* These three accept a worker that has no recorder. */
+void recorder_end_thread(struct worker *worker);
+void recorder_before_fork(struct worker *worker);
+void recorder_after_fork(struct worker *worker, bool in_child);
+
+/* Accepts null. */
+void recorder_free(struct recorder *recorder);
+
+#endif

@@ -1,0 +1,76 @@
+/* A surrogate: what all the threads that call it share.
+ *
+ * Locks are taken in this order: the process's, a surrogate's, a recorder's. */
+#ifndef PHASM_RUNTIME_SURROGATE_H
+#define PHASM_RUNTIME_SURROGATE_H
+
+#include "base/settings.h"
+#include "optics/plan.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+/* Faults that are worth a line the first time that they happen, and never again. */
+enum notice {
+    NOTICE_BAD_CALL = 1 << 0,
+    NOTICE_MEMORY = 1 << 1,
+    NOTICE_UNREADABLE = 1 << 2,
+    NOTICE_WRITE = 1 << 3,
+    NOTICE_THINNING = 1 << 4,
+    NOTICE_BACKEND = 1 << 5,
+};
+
+enum capture_state {
+    CAPTURE_UNTRIED,
+    CAPTURE_READY,
+    CAPTURE_STOPPED,
+};
+
+struct phasm_surrogate {
+    /* Read by every call. */
+    _Atomic phasm_mode mode;
+    size_t id;                                 /* never reused in this process */
+    const struct predictor *_Atomic predictor; /* null until the first call in infer mode */
+    _Atomic enum capture_state capture_state;
+    atomic_uint thinning; /* one call in 2^thinning is recorded */
+    struct binding *binding;
+    struct plan *plan;
+
+    pthread_mutex_t lock; /* guards what follows, but for the atomics */
+    struct worker *workers;
+    struct predictor *predictors; /* all that were loaded, since a thread may still be using one */
+
+    /* Taken from the settings on first use. */
+    char *root;   /* PHASM_DIR */
+    char *folder; /* this surrogate's */
+    uint64_t capture_limit;
+
+    _Atomic uint64_t captured_bytes;
+    atomic_size_t lost_rows;    /* counted as captured, but no file took them */
+    atomic_size_t trained_rows; /* captured when phasm_train last ran */
+    atomic_uint notices;
+
+    /* Guarded by the process's lock. */
+    phasm_surrogate *next;
+    bool mode_from_api;
+    bool ended;
+    bool training_due;
+};
+
+/* Fixes the folder and limits, if they are not fixed yet. The caller holds the surrogate's lock. */
+bool surrogate_settle(phasm_surrogate *surrogate, struct error *error);
+
+/* True the first time. */
+static inline bool surrogate_notice(phasm_surrogate *surrogate, enum notice notice) {
+    return !(atomic_load_explicit(&surrogate->notices, memory_order_relaxed) & notice) &&
+           !(atomic_fetch_or(&surrogate->notices, notice) & notice);
+}
+
+/* Reports, the first time, a fault that leaves the call to the original. */
+void surrogate_fault(phasm_surrogate *surrogate, enum notice notice, const struct error *error);
+void surrogate_out_of_memory(phasm_surrogate *surrogate);
+
+/* The settings in force. A bad one is reported once per process. */
+struct settings runtime_settings(void);
+
+#endif

@@ -1,0 +1,215 @@
+/* Starts `phasm train`, relays its messages, and waits for it. */
+#include "runtime/training.h"
+
+#include "base/installation.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "runtime/host.h"
+#include "runtime/predictor.h"
+#include "runtime/recorder.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#if __has_include(<sys/single_threaded.h>)
+#include <sys/single_threaded.h>
+#define IS_SINGLE_THREADED __libc_single_threaded
+#else
+#define IS_SINGLE_THREADED false
+#endif
+
+enum {
+    MESSAGE_DESCRIPTOR = 3
+}; /* where `phasm train --child` writes its lines */
+
+/* The host's, less what is meant for the host alone. Settings go as options. */
+static char **child_environment(int log_level) {
+    static char levels[][20] = {"PHASM_LOG=off", "PHASM_LOG=error", "PHASM_LOG=info",
+                                "PHASM_LOG=debug"};
+    size_t count = 0;
+    while (environ && environ[count]) {
+        count++;
+    }
+    char **environment = calloc(count + 2, sizeof *environment);
+    size_t kept = 0;
+    for (size_t i = 0; environment && i < count; i++) {
+        if (strstr(environ[i], "PHASM_") != environ[i] &&
+            strstr(environ[i], "LD_PRELOAD=") != environ[i]) {
+            environment[kept++] = environ[i];
+        }
+    }
+    if (environment) {
+        environment[kept] = levels[log_level];
+    }
+    return environment;
+}
+
+/* Returns 0 or an errno value. */
+static int spawn(pid_t *child, const char **arguments, char **environment, int messages) {
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, messages, MESSAGE_DESCRIPTOR);
+    int last_silenced = log_is_redirected() ? STDERR_FILENO : STDOUT_FILENO;
+    for (int descriptor = 0; descriptor <= last_silenced; descriptor++) {
+        posix_spawn_file_actions_addopen(&actions, descriptor, "/dev/null", O_RDWR, 0);
+    }
+#if __GLIBC_PREREQ(2, 34)
+    posix_spawn_file_actions_addclosefrom_np(&actions, MESSAGE_DESCRIPTOR + 1);
+#endif
+    posix_spawnattr_t attributes;
+    sigset_t none;
+    sigemptyset(&none);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+    int status =
+        posix_spawn(child, arguments[0], &actions, &attributes, (char **)arguments, environment);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    return status;
+}
+
+static bool start(pid_t *child, const char *root, const char *name, int messages,
+                  struct error *error) {
+    struct settings settings = runtime_settings();
+    struct number_text seconds = number_text(settings.train_seconds);
+    char steps[24];
+    char seed[24];
+    snprintf(steps, sizeof steps, "%" PRIu64, settings.train_steps);
+    snprintf(seed, sizeof seed, "%" PRIu64, settings.seed);
+    char *command = installation_path(INSTALLED_COMMANDS, "phasm");
+    char **environment = child_environment(settings.log_level);
+    const char *arguments[20] = {command,     "train",        "--child",      "--dir", root,
+                                 "--seconds", seconds.digits, "--steps",      steps,   "--seed",
+                                 seed,        "--device",     settings.device};
+    size_t count = 0;
+    while (command && arguments[count]) {
+        count++;
+    }
+    if (settings.plugin_path) {
+        arguments[count++] = "--plugin-path";
+        arguments[count++] = settings.plugin_path;
+    }
+    arguments[count++] = "--";
+    arguments[count] = name;
+    int status = command && environment ? spawn(child, arguments, environment, messages) : ENOMEM;
+    if (status != 0) {
+        error_set(error, PHASM_ERROR_TRAINING,
+                  "cannot start %s: %s; the captures are kept, so run `phasm train %s`",
+                  command ? command : "phasm", strerror(status), name);
+    }
+    free(command);
+    free(environment);
+    return status == 0;
+}
+
+/* Lines are "E cause" for a failure and "I message" for the rest. False after a failure. */
+static bool relay(FILE *messages, struct error *error) {
+    bool succeeded = true;
+    char *line = NULL;
+    size_t capacity = 0;
+    for (;;) {
+        errno = 0;
+        ssize_t length = getline(&line, &capacity, messages);
+        if (length < 0 && errno == EINTR) {
+            clearerr(messages);
+            continue;
+        }
+        if (length < 2) {
+            break;
+        }
+        line[strcspn(line, "\n")] = '\0';
+        if (line[0] == 'E') {
+            succeeded = FAIL(error, PHASM_ERROR_TRAINING, "%s", line + 2);
+        } else {
+            log_message(PHASM_LOG_INFO, "%s", line + 2);
+        }
+    }
+    free(line);
+    return succeeded;
+}
+
+/* A host that reaps its own children leaves no status, and then the messages decide. */
+static bool reap(pid_t child, bool relayed, struct error *error) {
+    int status = 0;
+    if (TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0 || status == 0 || !relayed) {
+        return relayed;
+    }
+    return FAIL(error, PHASM_ERROR_TRAINING,
+                "`phasm train` ended with %s %d; the captures are kept, so run it again",
+                WIFSIGNALED(status) ? "signal" : "status",
+                WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status));
+}
+
+static bool train(const char *root, const char *name, bool at_exit, struct error *error) {
+    int ends[2];
+    FILE *messages = NULL;
+    if (pipe2(ends, O_CLOEXEC) != 0) {
+        return FAIL_ERRNO(error, "cannot start training");
+    }
+    pid_t child = 0;
+    bool started = ((messages = fdopen(ends[0], "r")) || FAIL_MEMORY(error)) &&
+                   start(&child, root, name, ends[1], error);
+    close(ends[1]);
+    /* The program is over, so Ctrl-C is for the training, which then keeps its best model. */
+    struct sigaction previous;
+    if (at_exit) {
+        sigaction(SIGINT, &(struct sigaction){.sa_handler = SIG_IGN}, &previous);
+    }
+    bool trained = started && reap(child, relay(messages, error), error);
+    if (at_exit) {
+        sigaction(SIGINT, &previous, NULL);
+    }
+    if (messages) {
+        fclose(messages);
+    } else {
+        close(ends[0]);
+    }
+    return trained;
+}
+
+/* The C library would flush these only after training, and a batch system may not wait that long.
+ * Another thread may hold a stream for ever, as one that reads stdin does. */
+static void flush_host_output(void) {
+    if (IS_SINGLE_THREADED) {
+        fflush(NULL);
+    } else if (ftrylockfile(stdout) == 0) {
+        fflush(stdout);
+        funlockfile(stdout);
+    }
+}
+
+void training_end_run(const char *root, const char *name, bool at_exit) {
+    if (at_exit) {
+        flush_host_output();
+    }
+    struct error error;
+    if (!train(root, name, at_exit, &error)) {
+        log_fault(name, &error, "No model was trained");
+    }
+}
+
+phasm_result phasm_train(phasm_surrogate *surrogate) {
+    AWAY_FROM_HOST;
+    struct error error = {PHASM_ERROR_ARGUMENT, "the surrogate is null"};
+    if (!surrogate) {
+        return error_publish(&error);
+    }
+    recorders_flush(surrogate, &error); /* the rows that did reach the disk still serve */
+    pthread_mutex_lock(&surrogate->lock);
+    bool settled = surrogate_settle(surrogate, &error);
+    pthread_mutex_unlock(&surrogate->lock);
+    size_t captured = phasm_count(surrogate, PHASM_COUNT_CAPTURED);
+    if (!settled || !train(surrogate->root, surrogate->binding->name, false, &error) ||
+        !predictor_reload(surrogate, &error)) {
+        return error_publish(&error);
+    }
+    surrogate->trained_rows = captured;
+    return PHASM_OK;
+}
