@@ -13,5 +13,9 @@ elseif(PHASM_AARCH64)
 endif()
 
 phasm_add_part(engine compact.c engine.c plan.c ${kernels} USES base)
-# The kernels say where to fuse, so that every compiler gives the same bits.
-target_compile_options(phasm_engine PRIVATE -ffp-contract=off)
+# The kernels say where to fuse, so that every compiler gives the same bits. Unoptimised they would
+# be slower than the functions they replace, so they are optimised in a host's debug build too.
+target_compile_options(phasm_engine PRIVATE -ffp-contract=off -O2)
+if(PHASM_SANITIZE)
+    target_compile_definitions(phasm_engine PRIVATE SIMD_PLAIN)
+endif()

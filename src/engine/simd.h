@@ -7,7 +7,25 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#if defined(__has_feature) && !defined(SIMD_PLAIN)
+#if __has_feature(address_sanitizer)
+#define SIMD_PLAIN
+#endif
+#endif
+
+/* Sums stay in registers only if everything is inlined and the loops over them are unrolled. With a
+ * sanitizer's checks in every copy that takes minutes to compile, so such builds go without. */
+#if defined(SIMD_PLAIN) || defined(__SANITIZE_ADDRESS__) || !defined(__OPTIMIZE__)
+#define SIMD_INLINE static inline
+#define UNROLL
+#else
 #define SIMD_INLINE static inline __attribute__((always_inline))
+#if defined(__clang__)
+#define UNROLL _Pragma("clang loop unroll(full)")
+#else
+#define UNROLL _Pragma("GCC unroll 16")
+#endif
+#endif
 
 typedef float floats __attribute__((vector_size(LANES * sizeof(float))));
 typedef uint32_t words __attribute__((vector_size(LANES * sizeof(float))));

@@ -7,13 +7,6 @@
 #include "engine/plan.h"
 #include "engine/simd.h"
 
-/* Sums stay in registers only if the loops over them are unrolled. */
-#if defined(__clang__)
-#define UNROLL _Pragma("clang loop unroll(full)")
-#else
-#define UNROLL _Pragma("GCC unroll 16")
-#endif
-
 /* A constant once inlined, so each form compiles to code of its own. */
 struct form {
     enum layout layout;

@@ -9,13 +9,13 @@ if(NOT (PHASM_SIMDE_INCLUDE_DIR AND PHASM_AARCH64_COMPILER AND PHASM_QEMU_AARCH6
 endif()
 set(source "${PROJECT_SOURCE_DIR}/src")
 
-# The x86 kernels over SIMDe. Little optimisation, no sanitizer: split into scalars, they are huge.
+# The x86 kernels over SIMDe.
 add_library(engine_emulated OBJECT
     "${source}/engine/kernel_avx512.c" "${source}/engine/kernel_avx2.c")
 target_include_directories(engine_emulated SYSTEM PRIVATE emulated "${PHASM_SIMDE_INCLUDE_DIR}")
 target_compile_definitions(engine_emulated PRIVATE
-    kernel_avx512=emulated_avx512 kernel_avx2=emulated_avx2)
-target_compile_options(engine_emulated PRIVATE -O1 -Wno-psabi)
+    SIMD_PLAIN kernel_avx512=emulated_avx512 kernel_avx2=emulated_avx2)
+target_compile_options(engine_emulated PRIVATE -O2 -Wno-psabi)
 target_link_libraries(engine_emulated PRIVATE phasm_internal)
 # Tools that read the compile commands should see these files as the library builds them.
 set_target_properties(engine_emulated PROPERTIES EXPORT_COMPILE_COMMANDS OFF)

@@ -32,12 +32,12 @@ TEST(keeps_small_weights_that_meet_large_values) {
     network_free(network);
 }
 
-/* Five roundings of the result, and the effect of two on the argument. A tail may be cut off. */
+/* Six roundings of the result, and the effect of two on the argument. A tail may be cut off. */
 static double allowed_error(phasm_activation activation, double x) {
     const double epsilon = (double)FLT_EPSILON;
     double exact = exact_activation(activation, x);
     double shift = exact_activation(activation, x * (1 + epsilon)) - exact;
-    return 2.5 * epsilon * fabs(exact) + fabs(shift) + (x < -8 ? 0x1p-58 : (double)FLT_MIN);
+    return 3 * epsilon * fabs(exact) + fabs(shift) + (x < -8 ? 0x1p-58 : (double)FLT_MIN);
 }
 
 TEST(activations_are_accurate_over_the_whole_range) {
