@@ -2,16 +2,10 @@
 set(PHASM_PEERS_ROOT "" CACHE PATH "A conda prefix that holds onnxruntime-cpp")
 enable_language(CXX)
 
-add_executable(bench_call main.c peer_engine.c)
+add_executable(bench_call main.c peer_engine.c peer_phasm.c)
 phasm_configure_target(bench_call)
 set_target_properties(bench_call PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PHASM_BIN_DIR}")
-target_link_libraries(bench_call PRIVATE phasm_engine phasm_bench_common)
-if(TARGET phasm_test_support)
-    target_sources(bench_call PRIVATE peer_phasm.c)
-    target_link_libraries(bench_call PRIVATE phasm phasm_test_support)
-else()
-    target_compile_definitions(bench_call PRIVATE NO_RUNTIME)
-endif()
+target_link_libraries(bench_call PRIVATE phasm phasm_test_support phasm_engine phasm_bench_common)
 
 # Each peer is a target of its own, so that its flags and headers reach no other.
 function(phasm_add_peer name)

@@ -170,9 +170,7 @@ static const char *kernel_chosen(const char *kernel) {
 
 static void list_peers(struct results *results) {
     const struct peer **next = results->peers;
-#ifndef NO_RUNTIME
     *next++ = &peer_phasm;
-#endif
     *next++ = &peer_engine;
     if (kernel_chosen("avx512")) {
         *next++ = &peer_engine_avx2;

@@ -110,11 +110,10 @@ static phasm_network *with_last(phasm_activation activation, phasm_network *netw
     return network;
 }
 
-static void check_and_free(phasm_network **networks, size_t count,
-                           void (*check)(const phasm_network *network)) {
-    for (size_t i = 0; i < count; i++) {
-        check(networks[i]);
-        network_free(networks[i]);
+static void check_and_free(phasm_network **networks, void (*check)(const phasm_network *network)) {
+    for (; *networks; networks++) {
+        check(*networks);
+        network_free(*networks);
     }
 }
 
@@ -134,8 +133,9 @@ void for_tile_edges(void (*check)(const phasm_network *network)) {
                 NETWORK(kind, 1, n, 33, n),
                 NETWORK(kind, 7, 97, 125, n, n), /* outgrows the L1 cache */
                 mixed,
+                NULL,
             };
-            check_and_free(networks, COUNT(networks), check);
+            check_and_free(networks, check);
         }
     }
 }
@@ -149,9 +149,9 @@ void for_extreme_shapes(void (*check)(const phasm_network *network)) {
         phasm_network *networks[] = {
             NETWORK(kind, 3001, 18, 2503), NETWORK(kind, 2, NETWORK_MAX_WIDTH, 2),
             NETWORK(kind, 4000, 1),        NETWORK(kind, 1, 4000),
-            random_network(deep, kind),
+            random_network(deep, kind),    NULL,
         };
-        check_and_free(networks, COUNT(networks), check);
+        check_and_free(networks, check);
     }
 }
 
