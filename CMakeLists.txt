@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.18)
+cmake_minimum_required(VERSION 3.20)
 
 file(STRINGS include/phasm/phasm.h version_line REGEX "define PHASM_VERSION ")
 string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
@@ -16,12 +16,28 @@ if(top_level AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "The build type" FORCE)
 endif()
 
-list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
-include(PhasmTargets)
-include(PhasmTorch)
+include(cmake/PhasmTargets.cmake)
+include(cmake/PhasmTorch.cmake)
+include(cmake/PhasmIsolation.cmake)
 
 add_subdirectory(src)
 add_subdirectory(shim)
+
+phasm_keep_layout(phasm)
+foreach(companion phasm_cli phasm_torch)
+    if(TARGET ${companion})
+        phasm_keep_layout(${companion})
+        # A program that links the library trains through these, even if it builds only itself.
+        if(NOT top_level)
+            add_dependencies(phasm ${companion})
+        endif()
+    endif()
+endforeach()
+
+include(cmake/PhasmInstall.cmake)
+if(top_level)
+    include(cmake/PhasmPackage.cmake)
+endif()
 
 if(PHASM_BUILD_TESTS)
     enable_testing()

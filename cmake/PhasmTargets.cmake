@@ -17,6 +17,9 @@ set(PHASM_BIN_DIR "${PROJECT_BINARY_DIR}/bin")
 get_filename_component(PHASM_LIB_DIR "${PHASM_BIN_DIR}/${PHASM_BIN_TO_LIB}" ABSOLUTE)
 set(PHASM_PLUGIN_DIR "${PHASM_LIB_DIR}/phasm")
 
+# A cJSON outside the system's folders must still be found after installing.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+
 set(PHASM_WARNINGS -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wdouble-promotion -Wformat=2
     -Wundef -Wvla)
 set(PHASM_C_WARNINGS -Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings)
