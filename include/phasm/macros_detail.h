@@ -161,38 +161,55 @@ inline const void *address_of(T *address) {
         "phasm: the member does not point to the next link");                                      \
     PHASM_SAME_(id, phasm_list, offsetof(PHASM_TYPE_(id), next), (size_t)(maximum), name)
 
-/* A function pointer, checked against the signatures that would suit, or 0. */
+/* Checks a function, or 0, against the signatures that would suit. The types go through typedefs,
+ * since C++ reads `__typeof__(x) (*)(...)` in a template argument as an expression. */
 #define PHASM_FUNCTION_TYPE_(function) __typeof__(1 ? (function) : 0)
-#define PHASM_NEEDS_FUNCTION_(function, A, B)                                                      \
-    PHASM_ASSERT_(PHASM_SAME_TYPE_(PHASM_FUNCTION_TYPE_(function), A) ||                           \
-                      PHASM_SAME_TYPE_(PHASM_FUNCTION_TYPE_(function), B) ||                       \
+#define PHASM_OWN_(id, name) PHASM_NAME_(id, _##name)
+#define PHASM_IS_FUNCTION_(id, function, name)                                                     \
+    PHASM_SAME_TYPE_(PHASM_FUNCTION_TYPE_(function), PHASM_OWN_(id, name))
+#define PHASM_WRONG_FUNCTION_ "phasm: the function has the wrong signature for this optic"
+
+/* The function gives a `result`, and its parameters are either of two lists. */
+#define PHASM_NEEDS_READER_(id, function, result, parameters, const_parameters)                    \
+    typedef result PHASM_OWN_(id, given);                                                          \
+    typedef PHASM_OWN_(id, given)(*PHASM_OWN_(id, reader)) parameters;                             \
+    typedef PHASM_OWN_(id, given)(*PHASM_OWN_(id, const_reader)) const_parameters;                 \
+    PHASM_ASSERT_(PHASM_IS_FUNCTION_(id, function, reader) ||                                      \
+                      PHASM_IS_FUNCTION_(id, function, const_reader),                              \
+                  PHASM_WRONG_FUNCTION_)
+
+/* The function, unless it is 0, returns nothing and has these parameters. */
+#define PHASM_NEEDS_WRITER_(id, function, parameters)                                              \
+    typedef void(*PHASM_OWN_(id, writer)) parameters;                                              \
+    PHASM_ASSERT_(PHASM_IS_FUNCTION_(id, function, writer) ||                                      \
                       PHASM_SAME_TYPE_(PHASM_FUNCTION_TYPE_(function), int),                       \
-                  "phasm: the function has the wrong signature for this optic")
+                  PHASM_WRONG_FUNCTION_)
 
 #define PHASM_ACCESSOR_(id, function, name)                                                        \
-    PHASM_NEEDS_FUNCTION_(function, __typeof__(function(**id)) (*)(PHASM_TYPE_(id) *),             \
-                          __typeof__(function(**id)) (*)(const PHASM_TYPE_(id) *));                \
+    PHASM_NEEDS_READER_(id, function, __typeof__(function(**id)), (PHASM_TYPE_(id) *),             \
+                        (const PHASM_TYPE_(id) *));                                                \
     PHASM_CAST_(*function(**id), phasm_accessor(PHASM_AT_(id), name, (phasm_function)(function)))
 
 #define PHASM_PROPERTY_(id, getter, setter, name)                                                  \
-    PHASM_NEEDS_FUNCTION_(getter, __typeof__(getter(**id)) (*)(PHASM_TYPE_(id) *),                 \
-                          __typeof__(getter(**id)) (*)(const PHASM_TYPE_(id) *));                  \
-    PHASM_NEEDS_FUNCTION_(setter, void (*)(PHASM_TYPE_(id) *, __typeof__(getter(**id))), int);     \
-    PHASM_CAST_(getter(**id), phasm_property(PHASM_AT_(id), name,                                  \
-                                             PHASM_POINTEE_CODE_((__typeof__(getter(**id)) *)0),   \
-                                             (phasm_function)(getter), (phasm_function)(setter)))
+    PHASM_NEEDS_READER_(id, getter, __typeof__(getter(**id)), (PHASM_TYPE_(id) *),                 \
+                        (const PHASM_TYPE_(id) *));                                                \
+    PHASM_NEEDS_WRITER_(id, setter, (PHASM_TYPE_(id) *, PHASM_OWN_(id, given)));                   \
+    PHASM_CAST_(PHASM_OWN_(id, given),                                                             \
+                phasm_property(PHASM_AT_(id), name,                                                \
+                               PHASM_POINTEE_CODE_((PHASM_OWN_(id, given) *)0),                    \
+                               (phasm_function)(getter), (phasm_function)(setter)))
 
 #define PHASM_ISO_(id, U, to, from, name)                                                          \
-    PHASM_NEEDS_FUNCTION_(to, void (*)(const PHASM_TYPE_(id) *, __typeof__(U) *), int);            \
-    PHASM_NEEDS_FUNCTION_(from, void (*)(const __typeof__(U) *, PHASM_TYPE_(id) *), int);          \
+    PHASM_NEEDS_READER_(id, to, void, (const PHASM_TYPE_(id) *, __typeof__(U) *),                  \
+                        (const PHASM_TYPE_(id) *, __typeof__(U) *));                               \
+    PHASM_NEEDS_WRITER_(id, from, (const __typeof__(U) *, PHASM_TYPE_(id) *));                     \
     PHASM_CAST_(U, phasm_iso(PHASM_AT_(id), name, sizeof(U), (phasm_function)(to),                 \
                              (phasm_function)(from)))
 
-#define PHASM_ITEM_(id, next) __typeof__(next(**id, 0))
 #define PHASM_ITERATE_(id, next, maximum, name)                                                    \
-    PHASM_NEEDS_FUNCTION_(                                                                         \
-        next, PHASM_ITEM_(id, next) (*)(PHASM_TYPE_(id) *, PHASM_ITEM_(id, next)),                 \
-        PHASM_ITEM_(id, next) (*)(const PHASM_TYPE_(id) *, PHASM_ITEM_(id, next)));                \
+    PHASM_NEEDS_READER_(id, next, __typeof__(next(**id, 0)),                                       \
+                        (PHASM_TYPE_(id) *, PHASM_OWN_(id, given)),                                \
+                        (const PHASM_TYPE_(id) *, PHASM_OWN_(id, given)));                         \
     PHASM_CAST_(*next(**id, 0),                                                                    \
                 phasm_iterate(PHASM_AT_(id), (phasm_function)(next), (size_t)(maximum), name))
 

@@ -330,7 +330,7 @@ typedef enum phasm_log_level {
 typedef void phasm_logger(void *context, phasm_log_level level, const char *message);
 PHASM_API void phasm_set_logger(phasm_logger *logger, void *context);
 
-/* ---- What the macros stand on --------------------------------------------------------------- */
+/* ---- What the macros and other languages stand on ------------------------------------------- */
 
 /* Notes the source line of the next call on this builder or node, for messages. Returns `handle`.
  */
@@ -343,6 +343,16 @@ typedef struct phasm_once {
 } phasm_once;
 PHASM_API phasm_surrogate *phasm_build_once(phasm_once *once, const char *name,
                                             void (*define)(phasm_builder *builder));
+
+/* The same without a callback: `while (phasm_build_step(&once, &builder))` runs its body once, in
+ * one thread, while others wait. The body sets `builder`, and must not leave the loop. */
+PHASM_API int phasm_build_step(phasm_once *once, phasm_builder *const *builder);
+
+/* For mistakes that only another language can see. The first becomes the builder's error. The
+ * second stands in for phasm_call_begin: a bad call is counted, and the caller runs the original.
+ */
+PHASM_API void phasm_refuse_binding(phasm_builder *builder, const char *reason);
+PHASM_API void phasm_refuse_call(phasm_surrogate *surrogate, const char *reason);
 
 #ifdef __cplusplus
 }

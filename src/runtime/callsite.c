@@ -1,6 +1,7 @@
 /* Checks the pointers that a call passes against the binding's locals. */
 #include "runtime/callsite.h"
 
+#include "optics/builder.h"
 #include "runtime/host.h"
 
 /* C itself lets these stand for each other: signed and unsigned, and a complex array and a real. */
@@ -66,4 +67,25 @@ bool callsite_check(struct worker *worker, const void *const *pointers, size_t c
         memcpy(worker->accepted_types, types, PHASM_CHECKED_POINTERS);
     }
     return true;
+}
+
+void phasm_refuse_binding(phasm_builder *builder, const char *reason) {
+    if (builder) {
+        builder_fail(builder, NULL, "%s", reason ? reason : "the binding is refused");
+    }
+}
+
+void phasm_refuse_call(phasm_surrogate *surrogate, const char *reason) {
+    phasm_mode mode = phasm_get_mode(surrogate);
+    if (mode == PHASM_MODE_ORIGINAL) {
+        return;
+    }
+    AWAY_FROM_HOST;
+    struct error error;
+    error_set(&error, PHASM_ERROR_ARGUMENT, "%s", reason ? reason : "a call is refused");
+    surrogate_fault(surrogate, NOTICE_BAD_CALL, &error);
+    struct worker *worker = worker_current(surrogate);
+    if (worker || (worker = worker_claim(surrogate))) {
+        worker_count(worker, mode == PHASM_MODE_INFER ? FAULT_BAD_CALL : PHASM_COUNT_UNRECORDED);
+    }
 }

@@ -106,13 +106,15 @@ void phasm_free(phasm_surrogate *surrogate) {
     }
 }
 
+/* The states of a phasm_once. */
+enum {
+    UNTRIED,
+    BUILDING, /* seen only by the thread that builds, which holds the process's lock */
+    BUILT
+};
+
 phasm_surrogate *phasm_build_once(phasm_once *once, const char *name,
                                   void (*define)(phasm_builder *builder)) {
-    enum {
-        UNTRIED,
-        BUILDING, /* seen only by a definition that calls its own surrogate */
-        BUILT
-    };
     if (__atomic_load_n(&once->state, __ATOMIC_ACQUIRE) != BUILT) {
         AWAY_FROM_HOST;
         process_lock();
@@ -126,6 +128,25 @@ phasm_surrogate *phasm_build_once(phasm_once *once, const char *name,
         process_unlock();
     }
     return __atomic_load_n(&once->surrogate, __ATOMIC_ACQUIRE);
+}
+
+int phasm_build_step(phasm_once *once, phasm_builder *const *builder) {
+    if (__atomic_load_n(&once->state, __ATOMIC_ACQUIRE) == BUILT) {
+        return 0;
+    }
+    process_lock();
+    int state = __atomic_load_n(&once->state, __ATOMIC_RELAXED);
+    if (state == UNTRIED) {
+        __atomic_store_n(&once->state, BUILDING, __ATOMIC_RELAXED);
+        return 1; /* the lock is held until the next step */
+    }
+    if (state == BUILDING) {
+        __atomic_store_n(&once->surrogate, phasm_finish(*builder), __ATOMIC_RELEASE);
+        __atomic_store_n(&once->state, BUILT, __ATOMIC_RELEASE);
+        process_unlock();
+    }
+    process_unlock();
+    return 0;
 }
 
 static void change_mode(phasm_surrogate *surrogate, phasm_mode mode) {
