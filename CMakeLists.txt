@@ -34,6 +34,11 @@ foreach(companion phasm_cli phasm_torch)
     endif()
 endforeach()
 
+# clang-tidy and clangd need a command for each file.
+if(top_level AND CMAKE_EXPORT_COMPILE_COMMANDS AND TARGET phasm_torch)
+    set_target_properties(phasm_torch PROPERTIES UNITY_BUILD OFF)
+endif()
+
 include(cmake/PhasmInstall.cmake)
 if(top_level)
     include(cmake/PhasmPackage.cmake)
