@@ -6,8 +6,10 @@
 
 #include <phasm/backend.h>
 
+#define MODEL_ENDING ".safetensors"
+
 struct model {
-    unsigned version;
+    unsigned version;        /* 0 for a file that is not named by one */
     struct binding *trained; /* the binding that it was trained under */
     struct codec *codec;
     phasm_network *network;
@@ -17,6 +19,7 @@ struct model {
     size_t test_count;
     float *test_inputs;
     float *test_outputs;
+    float *test_margins; /* how far rounding may move each output */
 };
 
 /* Loads the highest version in a surrogate's folder, and checks that it fits `binding`, on which
@@ -24,11 +27,26 @@ struct model {
 struct model *model_load_newest(const char *folder, const struct binding *binding,
                                 struct error *error);
 
+/* The same for one version, and for any file. */
+struct model *model_load_version(const char *folder, unsigned version,
+                                 const struct binding *binding, struct error *error);
+struct model *model_load_file(const char *path, const struct binding *binding, struct error *error);
+
+/* The versions in a surrogate's folder, in rising order. The caller frees `numbers`. */
+struct model_versions {
+    unsigned *numbers;
+    size_t count;
+};
+bool model_list(const char *folder, struct model_versions *versions, struct error *error);
+
 /* Whether `outputs` are the answer to test vector `index`, within the rounding of float. */
 bool model_passes_test(const struct model *model, size_t index, const float *outputs);
 
 /* Accepts null. */
 void model_free(struct model *model);
+
+/* Whether a network of so many parameters could be saved here, to be asked before training it. */
+bool model_prepare(const char *folder, uint64_t parameters, struct error *error);
 
 /* Stores the next version, and returns its number; 0 on failure. `report` is a JSON object. */
 unsigned model_save(const char *folder, const struct binding *binding, const struct codec *codec,

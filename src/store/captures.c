@@ -1,0 +1,327 @@
+/* Finds a binding's shards, checks their fields against it, and gathers their rows. */
+#include "store/captures.h"
+
+#include "base/log.h"
+#include "base/random.h"
+#include "base/text.h"
+#include "store/folder.h"
+#include "store/shard_format.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    CHUNK_BYTES = 1 << 20,
+    MOST_FILES_NAMED = 20 /* so that a folder of foreign files does not flood the log */
+};
+
+struct source_file {
+    const char *name;
+    uint64_t time;
+    uint64_t bytes;
+    uint64_t rows;         /* that are whole */
+    uint64_t claimed_rows; /* by the header */
+    size_t row_bytes;
+    size_t data_offset;
+};
+
+struct reader {
+    const struct binding *binding; /* null accepts any shard, without messages */
+    struct npy_header expected;    /* with the aliasing field, which a file may lack */
+    char *folder;
+    struct names names;
+    struct source_file *files;
+    struct capture_totals totals;
+};
+
+/* ---- Checking one file ---------------------------------------------------------------------- */
+
+static bool same_field(const struct npy_field *a, const struct npy_field *b) {
+    return strcmp(a->name, b->name) == 0 && strcmp(a->type, b->type) == 0 && a->rank == b->rank &&
+           memcmp(a->shape, b->shape, a->rank * sizeof *a->shape) == 0;
+}
+
+static bool check_fields(const struct npy_header *found, const struct npy_header *expected,
+                         struct error *error) {
+    size_t required = expected->field_count - 1;
+    for (size_t i = 0; i < found->field_count; i++) {
+        if (i < expected->field_count && same_field(&found->fields[i], &expected->fields[i])) {
+            continue;
+        }
+        struct npy_field_text field = npy_field_text(&found->fields[i]);
+        return i < required
+                   ? FAIL(error, PHASM_ERROR_FORMAT, "it has the field %s where the binding has %s",
+                          field.text, npy_field_text(&expected->fields[i]).text)
+                   : FAIL(error, PHASM_ERROR_FORMAT,
+                          "it has the field %s, which neither the binding nor this phasm knows",
+                          field.text);
+    }
+    return found->field_count >= required ||
+           FAIL(error, PHASM_ERROR_FORMAT, "it lacks the field %s",
+                npy_field_text(&expected->fields[found->field_count]).text);
+}
+
+static bool check_name(const struct reader *reader, const char *name, struct error *error) {
+    uint64_t fingerprint = 0;
+    if (!name_ends_with(name, SHARD_ENDING)) {
+        return FAIL(error, PHASM_ERROR_FORMAT, "it is not a " SHARD_ENDING " file");
+    }
+    if (!reader->binding) {
+        return true;
+    }
+    if (!shard_name_fingerprint(name, &fingerprint)) {
+        return FAIL(
+            error, PHASM_ERROR_FORMAT,
+            "its name has no fingerprint; if its rows are this binding's, start it with %s-",
+            fingerprint_text(reader->binding->fingerprint).digits);
+    }
+    return fingerprint == reader->binding->fingerprint ||
+           FAIL(error, PHASM_ERROR_FORMAT, "it was captured under another binding");
+}
+
+static bool examine(const struct reader *reader, int descriptor, struct source_file *file,
+                    struct error *error) {
+    struct npy_header header;
+    if (!npy_read(descriptor, &header, error)) {
+        return false;
+    }
+    bool fits = !reader->binding || check_fields(&header, &reader->expected, error);
+    free(header.fields);
+    /* The size is taken after the count, so that a growing file does not seem cut short. */
+    struct stat status;
+    if (!fits || (fstat(descriptor, &status) != 0 && !FAIL_ERRNO(error, "it cannot be read"))) {
+        return false;
+    }
+    file->bytes = (uint64_t)status.st_size;
+    file->row_bytes = header.row_bytes;
+    file->data_offset = header.data_offset;
+    file->claimed_rows = header.rows;
+    uint64_t whole = file->bytes > header.data_offset
+                         ? (file->bytes - header.data_offset) / header.row_bytes
+                         : 0;
+    file->rows = whole < header.rows ? whole : header.rows;
+    if (!shard_name_time(file->name, &file->time)) {
+        file->time =
+            (uint64_t)status.st_mtim.tv_sec * 1000000 + (uint64_t)status.st_mtim.tv_nsec / 1000;
+    }
+    return true;
+}
+
+/* Fills in the rest of `file` from its name. Negative on failure. */
+static int open_shard(const struct reader *reader, struct source_file *file, struct error *error) {
+    if (!check_name(reader, file->name, error)) {
+        return -1;
+    }
+    char *path = text_format("%s/%s", reader->folder, file->name);
+    int descriptor = path ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+    if (descriptor < 0) {
+        error_set_errno(error, "it cannot be opened");
+    } else if (!examine(reader, descriptor, file, error)) {
+        close(descriptor);
+        descriptor = -1;
+    }
+    free(path);
+    return descriptor;
+}
+
+/* ---- Surveying the folder ------------------------------------------------------------------- */
+
+static void pass_over(struct reader *reader, const char *name, const struct error *cause) {
+    if (++reader->totals.passed_over <= MOST_FILES_NAMED && reader->binding) {
+        log_message(PHASM_LOG_ERROR, "%s: passing over %s/%s: %s", reader->binding->name,
+                    reader->folder, name, cause->text);
+    }
+}
+
+static void consider(struct reader *reader, const char *name) {
+    struct source_file file = {.name = name};
+    struct error cause;
+    int descriptor = open_shard(reader, &file, &cause);
+    if (descriptor < 0) {
+        pass_over(reader, name, &cause);
+        return;
+    }
+    close(descriptor);
+    if (file.rows < file.claimed_rows && reader->binding) {
+        log_message(PHASM_LOG_INFO,
+                    "%s: %s/%s is cut short; using the first %" PRIu64 " of its %" PRIu64 " rows",
+                    reader->binding->name, reader->folder, name, file.rows, file.claimed_rows);
+    }
+    reader->files[reader->totals.files++] = file;
+    reader->totals.rows += file.rows;
+    reader->totals.bytes += file.bytes;
+}
+
+static int compare_age(const void *left, const void *right) {
+    const struct source_file *a = left;
+    const struct source_file *b = right;
+    return a->time != b->time ? (a->time > b->time) - (a->time < b->time)
+                              : strverscmp(a->name, b->name);
+}
+
+static bool survey(struct reader *reader, struct error *error) {
+    if (!reader->folder) {
+        return FAIL_MEMORY(error);
+    }
+    if ((reader->binding && !shard_header(reader->binding, true, &reader->expected, error)) ||
+        !names_list(reader->folder, &reader->names, error)) {
+        return false;
+    }
+    reader->files = calloc(reader->names.count + 1, sizeof *reader->files);
+    if (!reader->files) {
+        return FAIL_MEMORY(error);
+    }
+    for (size_t i = 0; i < reader->names.count; i++) {
+        consider(reader, reader->names.items[i]);
+    }
+    if (reader->totals.passed_over > MOST_FILES_NAMED && reader->binding) {
+        log_message(PHASM_LOG_ERROR, "%s: passing over %zu more files in %s", reader->binding->name,
+                    reader->totals.passed_over - MOST_FILES_NAMED, reader->folder);
+    }
+    qsort(reader->files, reader->totals.files, sizeof *reader->files, compare_age);
+    return true;
+}
+
+static void release(struct reader *reader) {
+    free(reader->expected.fields);
+    free(reader->folder);
+    free(reader->files);
+    names_free(&reader->names);
+}
+
+static bool count(struct reader reader, struct capture_totals *totals, struct error *error) {
+    bool counted = survey(&reader, error);
+    *totals = reader.totals;
+    release(&reader);
+    return counted;
+}
+
+static struct reader reader_of(const char *folder, const struct binding *binding) {
+    return (struct reader){.binding = binding,
+                           .folder = text_format("%s/" FOLDER_CAPTURES, folder)};
+}
+
+bool captures_count(const char *folder, const struct binding *binding,
+                    struct capture_totals *totals, struct error *error) {
+    return count(reader_of(folder, binding), totals, error);
+}
+
+bool captures_count_set_aside(const char *folder, const char *fingerprint,
+                              struct capture_totals *totals, struct error *error) {
+    char *aside = text_format("%s/" FOLDER_SET_ASIDE "/%s", folder, fingerprint);
+    return count((struct reader){.folder = aside}, totals, error);
+}
+
+/* ---- Gathering rows ------------------------------------------------------------------------- */
+
+uint64_t captures_sample(uint64_t index, uint64_t kept, uint64_t total) {
+    if (kept >= total) {
+        return index;
+    }
+    uint64_t first = index * (total / kept) + index * (total % kept) / kept;
+    uint64_t end = (index + 1) * (total / kept) + (index + 1) * (total % kept) / kept;
+    return first + random_mix(index) % (end - first);
+}
+
+struct gathering {
+    struct captures *captures;
+    size_t row_bytes;
+    uint64_t wanted;
+    uint64_t total;
+    uint64_t next;      /* of the wanted rows */
+    uint64_t first_row; /* of the current file, among all rows */
+    char *chunk;
+    size_t chunk_rows;
+};
+
+/* Where the next wanted row lies, counted from the start of the current file. */
+static uint64_t next_row(const struct gathering *gathering) {
+    return gathering->next < gathering->wanted
+               ? captures_sample(gathering->next, gathering->wanted, gathering->total) -
+                     gathering->first_row
+               : UINT64_MAX;
+}
+
+static bool gather_file(struct gathering *gathering, int descriptor, const struct source_file *file,
+                        uint64_t rows, struct error *error) {
+    struct captures *captures = gathering->captures;
+    for (uint64_t row = next_row(gathering); row < rows;) {
+        uint64_t first = row;
+        uint64_t end = rows - first < gathering->chunk_rows ? rows : first + gathering->chunk_rows;
+        if (!npy_read_at(descriptor, gathering->chunk, (end - first) * file->row_bytes,
+                         (off_t)(file->data_offset + first * file->row_bytes), error)) {
+            return false;
+        }
+        while (row < end) {
+            memcpy((char *)captures->rows + captures->count++ * gathering->row_bytes,
+                   gathering->chunk + (row - first) * file->row_bytes, file->row_bytes);
+            gathering->next++;
+            row = next_row(gathering);
+        }
+    }
+    return true;
+}
+
+/* A file is checked again, since it may have been moved or saved anew after the survey. */
+static void gather_files(struct reader *reader, struct gathering *gathering) {
+    for (size_t i = 0; i < reader->totals.files; i++) {
+        struct source_file file = reader->files[i];
+        uint64_t surveyed = file.rows;
+        struct error cause;
+        int descriptor = open_shard(reader, &file, &cause);
+        if (descriptor < 0 || !gather_file(gathering, descriptor, &file,
+                                           file.rows < surveyed ? file.rows : surveyed, &cause)) {
+            pass_over(reader, file.name, &cause);
+        }
+        if (descriptor >= 0) {
+            close(descriptor);
+        }
+        while (next_row(gathering) < surveyed) {
+            gathering->next++;
+        }
+        gathering->first_row += surveyed;
+    }
+}
+
+static bool gather(struct reader *reader, size_t memory_limit, struct captures *captures,
+                   struct error *error) {
+    size_t row_bytes = reader->binding->row_bytes;
+    uint64_t total = reader->totals.rows;
+    uint64_t most = memory_limit / row_bytes < UINT32_MAX ? memory_limit / row_bytes : UINT32_MAX;
+    struct gathering gathering = {.captures = captures,
+                                  .row_bytes = row_bytes,
+                                  .wanted = total < most ? total : most,
+                                  .total = total,
+                                  .chunk_rows = CHUNK_BYTES / row_bytes + 1};
+    if (gathering.wanted < total) {
+        log_message(PHASM_LOG_INFO,
+                    "%s: %" PRIu64 " rows do not fit in %zu MiB; using an even sample of %" PRIu64,
+                    reader->binding->name, total, memory_limit >> 20, gathering.wanted);
+    }
+    /* Zeroed, which is the aliasing code of a row from a file that has none. */
+    captures->rows = calloc(gathering.wanted + 1, row_bytes);
+    gathering.chunk = calloc(gathering.chunk_rows, row_bytes);
+    bool allocated = captures->rows && gathering.chunk;
+    if (allocated) {
+        gather_files(reader, &gathering);
+    } else {
+        free(captures->rows);
+        captures->rows = NULL;
+    }
+    free(gathering.chunk);
+    return allocated || FAIL_MEMORY(error);
+}
+
+bool captures_read(const char *folder, const struct binding *binding, size_t memory_limit,
+                   struct captures *captures, struct error *error) {
+    *captures = (struct captures){0};
+    struct reader reader = reader_of(folder, binding);
+    bool read = survey(&reader, error) && gather(&reader, memory_limit, captures, error);
+    captures->totals = reader.totals;
+    release(&reader);
+    return read;
+}

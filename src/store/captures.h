@@ -1,0 +1,37 @@
+/* Reads and counts the shards of a surrogate. Other processes may be appending meanwhile. */
+#ifndef PHASM_STORE_CAPTURES_H
+#define PHASM_STORE_CAPTURES_H
+
+#include "optics/binding.h"
+
+struct capture_totals {
+    size_t files;
+    uint64_t rows;
+    uint64_t bytes;
+    size_t passed_over; /* files that are foreign or damaged */
+};
+
+struct captures {
+    struct capture_totals totals;
+    size_t count; /* less than totals.rows if those were sampled */
+    void *rows;   /* of binding->row_bytes, oldest first; for the caller to free */
+};
+
+/* Reads every shard of this binding, or an even sample that fits in `memory_limit` bytes. A message
+ * names each file that is passed over or cut short. Finding no rows is not a failure. */
+bool captures_read(const char *folder, const struct binding *binding, size_t memory_limit,
+                   struct captures *captures, struct error *error);
+
+/* What captures_read would find, with the same messages. */
+bool captures_count(const char *folder, const struct binding *binding,
+                    struct capture_totals *totals, struct error *error);
+
+/* The shards in set-aside/`fingerprint`, whatever their fields. */
+bool captures_count_set_aside(const char *folder, const char *fingerprint,
+                              struct capture_totals *totals, struct error *error);
+
+/* The `index`th of `kept` rows out of `total`. One comes from each equal stretch, at an irregular
+ * place, so that a period in the rows does not bias the sample. `kept` is below 2^32. */
+uint64_t captures_sample(uint64_t index, uint64_t kept, uint64_t total);
+
+#endif

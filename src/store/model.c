@@ -1,0 +1,253 @@
+/* Finds, loads and stores the numbered versions of a surrogate's model. */
+#include "store/model.h"
+
+#include "base/files.h"
+#include "base/network.h"
+#include "base/text.h"
+#include "store/claim.h"
+#include "store/folder.h"
+#include "store/model_format.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    MAX_FILE_BYTES = 1 << 30,
+    MAX_PARAMETERS = 200 * 1000 * 1000, /* which leaves room in the file for the rest */
+    MAX_VERSION_DIGITS = 9,
+    MAX_VERSION = 999999999,
+};
+
+/* 0 if the name is not a version's. */
+static unsigned version_of(const char *name) {
+    size_t digits = strspn(name, "0123456789");
+    bool valid =
+        digits <= MAX_VERSION_DIGITS && name[0] != '0' && strcmp(name + digits, MODEL_ENDING) == 0;
+    return valid ? (unsigned)strtoul(name, NULL, 10) : 0;
+}
+
+static int compare_versions(const void *left, const void *right) {
+    unsigned a = *(const unsigned *)left;
+    unsigned b = *(const unsigned *)right;
+    return (a > b) - (a < b);
+}
+
+bool model_list(const char *folder, struct model_versions *versions, struct error *error) {
+    *versions = (struct model_versions){0};
+    struct names names;
+    if (!names_list_in(folder, FOLDER_MODELS, &names, error)) {
+        return false;
+    }
+    versions->numbers = calloc(names.count + 1, sizeof *versions->numbers);
+    if (versions->numbers) {
+        for (size_t i = 0; i < names.count; i++) {
+            unsigned version = version_of(names.items[i]);
+            if (version > 0) {
+                versions->numbers[versions->count++] = version;
+            }
+        }
+        qsort(versions->numbers, versions->count, sizeof *versions->numbers, compare_versions);
+    }
+    names_free(&names);
+    return versions->numbers || FAIL_MEMORY(error);
+}
+
+/* Gives 0 if there is none. */
+static bool find_newest(const char *folder, unsigned *newest, struct error *error) {
+    struct model_versions versions;
+    bool listed = model_list(folder, &versions, error);
+    *newest = versions.count > 0 ? versions.numbers[versions.count - 1] : 0;
+    free(versions.numbers);
+    return listed;
+}
+
+/* ---- Loading -------------------------------------------------------------------------------- */
+
+/* Puts the model's name before what is wrong with it, and the cure after. */
+static void explain(const char *path, unsigned version, bool too_new, struct error *error) {
+    struct error cause = *error;
+    if (cause.result == PHASM_ERROR_MEMORY) {
+        return;
+    }
+    const char *cure = too_new ? "upgrade phasm, or train again with this one"
+                       : cause.result == PHASM_ERROR_BINDING ? "capture and train again"
+                                                             : NULL;
+    if (version == 0) {
+        error_set(error, cause.result, "%s %s; %s", path, cause.text,
+                  cure ? cure : "copy it again, or train again");
+    } else if (cure) {
+        error_set(error, cause.result, "model %u %s; %s", version, cause.text, cure);
+    } else {
+        error_set(error, cause.result, "model %u %s; train again, or remove %s", version,
+                  cause.text, path);
+    }
+}
+
+static struct model *parse(char *bytes, size_t size, const struct binding *binding, bool *too_new,
+                           struct error *error) {
+    struct model *model = calloc(1, sizeof *model);
+    if (model ? model_parse(bytes, size, binding, model, too_new, error) : FAIL_MEMORY(error)) {
+        return model;
+    }
+    model_free(model);
+    return NULL;
+}
+
+static struct model *load(const char *path, unsigned version, const struct binding *binding,
+                          struct error *error) {
+    size_t size = 0;
+    char *bytes = file_read(path, MAX_FILE_BYTES, &size, error);
+    if (!bytes && error->result != PHASM_ERROR_FORMAT) {
+        return NULL;
+    }
+    bool too_new = false;
+    struct model *model = NULL;
+    if (bytes) {
+        model = parse(bytes, size, binding, &too_new, error);
+    } else {
+        error_set(error, PHASM_ERROR_FORMAT, "is over the limit of %d MiB", MAX_FILE_BYTES >> 20);
+    }
+    free(bytes);
+    if (model) {
+        model->version = version;
+    } else {
+        explain(path, version, too_new, error);
+    }
+    return model;
+}
+
+struct model *model_load_file(const char *path, const struct binding *binding,
+                              struct error *error) {
+    const char *slash = strrchr(path, '/');
+    return load(path, version_of(slash ? slash + 1 : path), binding, error);
+}
+
+struct model *model_load_version(const char *folder, unsigned version,
+                                 const struct binding *binding, struct error *error) {
+    char *path = text_format("%s/" FOLDER_MODELS "/%u" MODEL_ENDING, folder, version);
+    struct model *model = path || FAIL_MEMORY(error) ? load(path, version, binding, error) : NULL;
+    free(path);
+    return model;
+}
+
+struct model *model_load_newest(const char *folder, const struct binding *binding,
+                                struct error *error) {
+    unsigned newest = 0;
+    if (!find_newest(folder, &newest, error)) {
+        return NULL;
+    }
+    if (newest == 0) {
+        error_set(error, PHASM_ERROR_FILE,
+                  "there is no model in %s; run with PHASM_CALL_MODE=train first", folder);
+        return NULL;
+    }
+    return model_load_version(folder, newest, binding, error);
+}
+
+bool model_passes_test(const struct model *model, size_t index, const float *outputs) {
+    size_t count = network_outputs(model->network);
+    bool passes = true;
+    for (size_t i = 0; passes && i < count; i++) {
+        float difference = fabsf(outputs[i] - model->test_outputs[index * count + i]);
+        passes = islessequal(difference, model->test_margins[index * count + i]);
+    }
+    return passes;
+}
+
+void model_free(struct model *model) {
+    if (!model) {
+        return;
+    }
+    if (model->codec) {
+        codec_free(model->codec);
+    }
+    if (model->trained) {
+        binding_free(model->trained);
+    }
+    network_free(model->network);
+    free(model->report);
+    free(model->test_inputs);
+    free(model->test_outputs);
+    free(model->test_margins);
+    free(model);
+}
+
+/* ---- Saving --------------------------------------------------------------------------------- */
+
+bool model_prepare(const char *folder, uint64_t parameters, struct error *error) {
+    if (parameters > MAX_PARAMETERS) {
+        return FAIL(error, PHASM_ERROR_ARGUMENT,
+                    "the network would have %llu parameters, over the limit of %d; use fewer or "
+                    "narrower layers",
+                    (unsigned long long)parameters, MAX_PARAMETERS);
+    }
+    char *models = text_format("%s/" FOLDER_MODELS, folder);
+    bool ready =
+        models ? folder_make(models, error) &&
+                     (access(models, W_OK) == 0 || FAIL_ERRNO(error, "cannot write to %s", models))
+               : FAIL_MEMORY(error);
+    free(models);
+    return ready;
+}
+
+/* The newest version is never passed over, so a file that would not load must not become it. */
+static bool check_loads(char *bytes, size_t size, const struct binding *binding,
+                        struct error *error) {
+    if (size > MAX_FILE_BYTES) {
+        return FAIL(error, PHASM_ERROR_FORMAT,
+                    "the new model is over the limit of %d MiB; use fewer or narrower layers",
+                    MAX_FILE_BYTES >> 20);
+    }
+    bool too_new = false;
+    struct model *model = parse(bytes, size, binding, &too_new, error);
+    bool loads = model != NULL;
+    model_free(model);
+    return loads || FAIL_WITHIN(error, "the new model was not saved, since it ");
+}
+
+static unsigned claim_next_version(const char *folder, const char *models, const char *temporary,
+                                   struct error *error) {
+    unsigned version = 0;
+    enum claim claim = find_newest(folder, &version, error) ? CLAIM_TAKEN : CLAIM_FAILED;
+    while (claim == CLAIM_TAKEN && version < MAX_VERSION) {
+        char name[32];
+        snprintf(name, sizeof name, "%u" MODEL_ENDING, ++version);
+        claim = claim_name(temporary, models, name, error);
+    }
+    if (claim == CLAIM_TAKEN) {
+        error_set(error, PHASM_ERROR_FILE, "no version can follow %u; renumber the files in %s",
+                  version, models);
+    }
+    if (claim != CLAIM_WON) {
+        unlink(temporary);
+    }
+    return claim == CLAIM_WON ? version : 0;
+}
+
+static unsigned store(const char *folder, const char *bytes, size_t size, struct error *error) {
+    char *models = text_format("%s/" FOLDER_MODELS, folder);
+    char *beside = text_format("%s/" FOLDER_MODELS "/", folder);
+    char *temporary = (models && beside) || FAIL_MEMORY(error)
+                          ? file_write_temporary(beside, bytes, size, error)
+                          : NULL;
+    unsigned version = temporary ? claim_next_version(folder, models, temporary, error) : 0;
+    free(models);
+    free(beside);
+    free(temporary);
+    return version;
+}
+
+unsigned model_save(const char *folder, const struct binding *binding, const struct codec *codec,
+                    const phasm_network *network, const char *report, struct error *error) {
+    size_t size = 0;
+    char *bytes = model_prepare(folder, network_parameters(network), error)
+                      ? model_print(binding, codec, network, report, &size, error)
+                      : NULL;
+    unsigned version =
+        bytes && check_loads(bytes, size, binding, error) ? store(folder, bytes, size, error) : 0;
+    free(bytes);
+    return version;
+}

@@ -1,0 +1,361 @@
+/* Turns a model into a safetensors file, and back, trusting nothing in the file. */
+#include "store/model_format.h"
+
+#include "base/network.h"
+#include "base/text.h"
+#include "store/safetensors.h"
+#include "store/test_vectors.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define FORMAT_NAME "phasm-model"
+#define FORMAT_VERSION "1"
+#define FEATURE_DENSE "dense"
+
+enum {
+    MAX_LAYERS = NETWORK_MAX_HIDDEN_LAYERS + 1,
+    MAX_TEST_VECTORS = 256,
+};
+
+/* The words of "needs" that this version understands. */
+static const char *const known_features[] = {FEATURE_DENSE};
+
+/* ---- The tensors, for both directions ------------------------------------------------------- */
+
+/* In torch.nn.Sequential an activation takes every other index. */
+static struct tensor layer_tensor(size_t index, const phasm_layer *layer, bool biases) {
+    struct tensor tensor = {.type = PHASM_FLOAT,
+                            .rank = biases ? 1 : 2,
+                            .shape = {layer->outputs, layer->inputs},
+                            .data = biases ? layer->biases : layer->weights};
+    snprintf(tensor.name, sizeof tensor.name, "%zu.%s", 2 * index, biases ? "bias" : "weight");
+    return tensor;
+}
+
+static struct tensor codec_tensor(const struct codec_array *array) {
+    struct tensor tensor = {
+        .type = array->type, .rank = 1, .shape = {array->count}, .data = array->data};
+    snprintf(tensor.name, sizeof tensor.name, "codec.%s", array->name);
+    return tensor;
+}
+
+static struct tensor test_tensor(const char *name, size_t count, size_t width, const float *data) {
+    struct tensor tensor = {.type = PHASM_FLOAT, .rank = 2, .shape = {count, width}, .data = data};
+    snprintf(tensor.name, sizeof tensor.name, "test.%s", name);
+    return tensor;
+}
+
+/* ---- Printing ------------------------------------------------------------------------------- */
+
+static char *print_architecture(const phasm_network *network) {
+    struct json_writer writer = {0};
+    cJSON *root = json_add_object(&writer, NULL, NULL);
+    cJSON *layers = json_add_array(&writer, root, "layers");
+    for (size_t i = 0; i < network->layer_count; i++) {
+        const phasm_layer *layer = &network->layers[i];
+        cJSON *entry = json_add_object(&writer, layers, NULL);
+        json_add_integer(&writer, entry, "inputs", (int64_t)layer->inputs);
+        json_add_integer(&writer, entry, "outputs", (int64_t)layer->outputs);
+        json_add_string(&writer, entry, "activation", activation_names[layer->activation]);
+    }
+    return json_finish(&writer, false);
+}
+
+/* `tests` has room for the inputs, outputs and margins of the test vectors. */
+static size_t list_tensors(const struct codec *codec, const phasm_network *network, float *tests,
+                           struct tensor *tensors) {
+    size_t inputs = network_inputs(network);
+    size_t outputs = network_outputs(network);
+    float *answers = tests + TEST_VECTOR_COUNT * inputs;
+    float *margins = answers + TEST_VECTOR_COUNT * outputs;
+    if (!test_vectors_make(network, tests, answers, margins)) {
+        return 0;
+    }
+    size_t count = 0;
+    for (size_t i = 0; i < network->layer_count; i++) {
+        tensors[count++] = layer_tensor(i, &network->layers[i], false);
+        tensors[count++] = layer_tensor(i, &network->layers[i], true);
+    }
+    struct codec_array arrays[CODEC_ARRAY_COUNT];
+    codec_arrays(codec, arrays);
+    for (size_t i = 0; i < CODEC_ARRAY_COUNT; i++) {
+        tensors[count++] = codec_tensor(&arrays[i]);
+    }
+    tensors[count++] = test_tensor("inputs", TEST_VECTOR_COUNT, inputs, tests);
+    tensors[count++] = test_tensor("outputs", TEST_VECTOR_COUNT, outputs, answers);
+    tensors[count++] = test_tensor("margins", TEST_VECTOR_COUNT, outputs, margins);
+    return count;
+}
+
+char *model_print(const struct binding *binding, const struct codec *codec,
+                  const phasm_network *network, const char *report, size_t *size,
+                  struct error *error) {
+    size_t test_values = network_inputs(network) + 2 * network_outputs(network);
+    float *tests = calloc(TEST_VECTOR_COUNT * test_values, sizeof *tests);
+    struct tensor *tensors =
+        calloc(2 * network->layer_count + CODEC_ARRAY_COUNT + 3, sizeof *tensors);
+    char *binding_json = binding_print(binding, PHASM_FORMAT_JSON);
+    char *architecture = print_architecture(network);
+    size_t count = tests && tensors ? list_tensors(codec, network, tests, tensors) : 0;
+    char *bytes = NULL;
+    if (count > 0 && binding_json && architecture) {
+        const struct metadata metadata[] = {
+            {"format", FORMAT_NAME},        {"version", FORMAT_VERSION}, {"needs", FEATURE_DENSE},
+            {"architecture", architecture}, {"binding", binding_json},   {"report", report},
+        };
+        bytes = safetensors_print(metadata, COUNT_OF(metadata), tensors, count, size);
+    }
+    if (!bytes) {
+        error_set(error, PHASM_ERROR_MEMORY, "out of memory");
+    }
+    free(tests);
+    free(tensors);
+    free(binding_json);
+    free(architecture);
+    return bytes;
+}
+
+/* ---- Parsing -------------------------------------------------------------------------------- */
+
+#define DAMAGED(...) FAIL(error, PHASM_ERROR_FORMAT, "is damaged: " __VA_ARGS__)
+
+static bool find_text(const struct safetensors *file, const char *key, const char **text,
+                      struct error *error) {
+    *text = safetensors_metadata(file, key);
+    return *text || DAMAGED("its metadata lacks \"%s\"", key);
+}
+
+static bool check_features(const char *needs, struct error *error) {
+    for (const char *word = needs; *word; word += strspn(word, " ")) {
+        struct span feature = {word, strcspn(word, " ")};
+        if (span_find(feature, known_features, COUNT_OF(known_features)) < 0) {
+            return FAIL(error, PHASM_ERROR_FORMAT,
+                        "needs the feature \"%.*s\", which phasm " PHASM_VERSION " lacks",
+                        feature.length < 60 ? (int)feature.length : 60, word);
+        }
+        word += feature.length;
+    }
+    return true;
+}
+
+static bool check_format(const struct safetensors *file, bool *too_new, struct error *error) {
+    const char *format = safetensors_metadata(file, "format");
+    const char *version = NULL;
+    const char *needs = NULL;
+    if (!format || strcmp(format, FORMAT_NAME) != 0) {
+        return FAIL(error, PHASM_ERROR_FORMAT, "is not a phasm model");
+    }
+    if (!find_text(file, "version", &version, error)) {
+        return false;
+    }
+    if (strcmp(version, FORMAT_VERSION) != 0) {
+        *too_new = true;
+        return FAIL(error, PHASM_ERROR_FORMAT,
+                    "has format version %.20s, but this phasm reads up to " FORMAT_VERSION,
+                    version);
+    }
+    if (!find_text(file, "needs", &needs, error)) {
+        return false;
+    }
+    *too_new = !check_features(needs, error);
+    return !*too_new;
+}
+
+/* Finds a tensor whose shape is known, and checks that its floats are finite. */
+static bool find_floats(const struct safetensors *file, struct tensor *tensor,
+                        struct error *error) {
+    struct tensor expected = *tensor;
+    if (!safetensors_find(file, tensor, error)) {
+        return false;
+    }
+    if (memcmp(tensor->shape, expected.shape, tensor->rank * sizeof *tensor->shape) != 0) {
+        return DAMAGED("the tensor %s does not fit the architecture", tensor->name);
+    }
+    size_t bytes = tensor_bytes(tensor);
+    for (size_t offset = 0; offset < bytes; offset += sizeof(float)) {
+        /* By its bits, since a signalling NaN would trap in a host that asks for traps. */
+        const uint32_t exponent = UINT32_C(0x7f800000);
+        uint32_t bits = 0;
+        memcpy(&bits, (const char *)tensor->data + offset, sizeof bits);
+        if ((bits & exponent) == exponent) {
+            return DAMAGED("the tensor %s holds a NaN or infinity", tensor->name);
+        }
+    }
+    return true;
+}
+
+struct architecture {
+    size_t layer_count;
+    size_t widths[MAX_LAYERS + 1];
+    phasm_activation activations[MAX_LAYERS];
+};
+
+static bool read_layers(const cJSON *document, struct architecture *architecture,
+                        struct error *error) {
+    struct json root = {.value = document};
+    struct json layers = json_member(&root, "layers");
+    size_t count = 0;
+    for (struct json layer = json_first(&layers); layer.value; json_advance(&layer), count++) {
+        size_t inputs = 0;
+        size_t outputs = 0;
+        int activation = 0;
+        if (!json_size(json_member(&layer, "inputs"), &inputs, error) ||
+            !json_size(json_member(&layer, "outputs"), &outputs, error) ||
+            !json_choice(json_member(&layer, "activation"), activation_names, ACTIVATION_COUNT,
+                         &activation, error)) {
+            return false;
+        }
+        size_t widest = layer.value->next ? NETWORK_MAX_WIDTH : CODEC_MAX_FEATURES;
+        if (count == MAX_LAYERS || inputs == 0 || outputs == 0 || outputs > widest ||
+            (count > 0 && inputs != architecture->widths[count])) {
+            return FAIL_JSON(&layer, error, "does not follow the layer before, or passes a limit");
+        }
+        architecture->widths[count] = inputs;
+        architecture->widths[count + 1] = outputs;
+        architecture->activations[count] = (phasm_activation)activation;
+    }
+    architecture->layer_count = count;
+    return count > 0 || FAIL_JSON(&layers, error, "must list at least one layer");
+}
+
+static bool read_architecture(const struct safetensors *file, const struct codec *codec,
+                              struct architecture *architecture, struct error *error) {
+    const char *text = NULL;
+    if (!find_text(file, "architecture", &text, error)) {
+        return false;
+    }
+    cJSON *document = json_parse(text, strlen(text), error);
+    bool valid = document && read_layers(document, architecture, error);
+    cJSON_Delete(document);
+    if (!valid) {
+        return FAIL_WITHIN(error, "is damaged: in its architecture, ");
+    }
+    return (architecture->widths[0] == codec_features(codec, SIDE_IN) &&
+            architecture->widths[architecture->layer_count] == codec_features(codec, SIDE_OUT)) ||
+           DAMAGED("its network does not fit its variables");
+}
+
+static bool read_network(const struct safetensors *file, struct model *model, struct error *error) {
+    struct architecture architecture = {0};
+    if (!read_architecture(file, model->codec, &architecture, error)) {
+        return false;
+    }
+    /* Every tensor is found first, so that no more is allocated than the file holds. */
+    const void *found[2 * MAX_LAYERS];
+    for (size_t i = 0; i < 2 * architecture.layer_count; i++) {
+        phasm_layer layer = {.inputs = architecture.widths[i / 2],
+                             .outputs = architecture.widths[i / 2 + 1]};
+        struct tensor tensor = layer_tensor(i / 2, &layer, i % 2 == 1);
+        if (!find_floats(file, &tensor, error)) {
+            return false;
+        }
+        found[i] = tensor.data;
+    }
+    model->network = network_new(architecture.widths, architecture.layer_count, PHASM_LINEAR);
+    if (!model->network) {
+        return FAIL_MEMORY(error);
+    }
+    for (size_t i = 0; i < 2 * architecture.layer_count; i++) {
+        phasm_layer *layer = &model->network->layers[i / 2];
+        layer->activation = architecture.activations[i / 2];
+        struct tensor tensor = layer_tensor(i / 2, layer, i % 2 == 1);
+        memcpy(i % 2 == 1 ? layer->biases : layer->weights, found[i], tensor_bytes(&tensor));
+    }
+    return true;
+}
+
+static bool read_test_values(const struct safetensors *file, struct tensor tensor, float **values,
+                             struct error *error) {
+    if (!find_floats(file, &tensor, error)) {
+        return false;
+    }
+    *values = malloc(tensor_bytes(&tensor));
+    if (!*values) {
+        return FAIL_MEMORY(error);
+    }
+    memcpy(*values, tensor.data, tensor_bytes(&tensor));
+    return true;
+}
+
+static bool read_tests(const struct safetensors *file, struct model *model, struct error *error) {
+    struct tensor first = test_tensor("inputs", 0, 0, NULL);
+    if (!safetensors_find(file, &first, error)) {
+        return false;
+    }
+    size_t count = model->test_count = first.shape[0];
+    if (count == 0 || count > MAX_TEST_VECTORS) {
+        return DAMAGED("it has %zu test vectors", count);
+    }
+    size_t outputs = network_outputs(model->network);
+    first.shape[1] = network_inputs(model->network);
+    return read_test_values(file, first, &model->test_inputs, error) &&
+           read_test_values(file, test_tensor("outputs", count, outputs, NULL),
+                            &model->test_outputs, error) &&
+           read_test_values(file, test_tensor("margins", count, outputs, NULL),
+                            &model->test_margins, error);
+}
+
+static bool read_binding(const struct safetensors *file, const struct binding *binding,
+                         struct model *model, struct error *error) {
+    const char *text = NULL;
+    if (!find_text(file, "binding", &text, error)) {
+        return false;
+    }
+    model->trained = binding_parse(text, strlen(text), error);
+    if (!model->trained) {
+        error->result = PHASM_ERROR_FORMAT;
+        return FAIL_WITHIN(error, "has a binding that cannot be read: ");
+    }
+    if (binding && !binding_fits(model->trained, binding, error)) {
+        error->result = PHASM_ERROR_BINDING;
+        return false;
+    }
+    return true;
+}
+
+static bool read_codec(const struct safetensors *file, const struct binding *binding,
+                       struct model *model, struct error *error) {
+    struct codec_array arrays[CODEC_ARRAY_COUNT];
+    codec_arrays(NULL, arrays);
+    for (size_t i = 0; i < CODEC_ARRAY_COUNT; i++) {
+        struct tensor tensor = codec_tensor(&arrays[i]);
+        if (!safetensors_find(file, &tensor, error)) {
+            return false;
+        }
+        arrays[i].count = tensor.shape[0];
+        arrays[i].data = tensor.data;
+    }
+    model->codec = codec_load(binding, arrays, error);
+    return model->codec || FAIL_WITHIN(error, "cannot be used: ");
+}
+
+static bool read_report(const struct safetensors *file, struct model *model, struct error *error) {
+    const char *text = NULL;
+    if (!find_text(file, "report", &text, error)) {
+        return false;
+    }
+    cJSON *document = json_parse(text, strlen(text), error);
+    bool is_object = cJSON_IsObject(document);
+    cJSON_Delete(document);
+    if (!is_object) {
+        return DAMAGED("its report is not a JSON object");
+    }
+    model->report = strdup(text);
+    return model->report || FAIL_MEMORY(error);
+}
+
+bool model_parse(char *bytes, size_t size, const struct binding *binding, struct model *model,
+                 bool *too_new, struct error *error) {
+    *too_new = false;
+    struct safetensors file;
+    bool valid = safetensors_parse(bytes, size, &file, error) &&
+                 check_format(&file, too_new, error) &&
+                 read_binding(&file, binding, model, error) &&
+                 read_codec(&file, binding ? binding : model->trained, model, error) &&
+                 read_network(&file, model, error) && read_tests(&file, model, error) &&
+                 read_report(&file, model, error);
+    cJSON_Delete(file.header);
+    return valid;
+}
