@@ -37,6 +37,7 @@ void builder_fail(phasm_builder *builder, const phasm_node *node, const char *fo
         return;
     }
     builder->failed = true;
+    builder->culprit = node;
     builder->error.result = PHASM_ERROR_BINDING;
     va_list arguments;
     va_start(arguments, format);
@@ -330,7 +331,7 @@ struct binding *binding_finish(phasm_builder *builder, struct error *error) {
     }
     if (builder->failed) {
         *error = builder->error;
-        if (binding->name && !builder->inert) {
+        if (binding->name) {
             error_prefix(error, "%s: ", binding->name);
         }
         binding_free(binding);

@@ -9,9 +9,11 @@ struct phasm_builder {
     struct source source; /* of the call under way, if the caller gave it */
     struct binding *binding;
     size_t value_count;
-    bool inert; /* read from JSON to be described: addresses and functions may be missing */
+    bool inert;            /* read from JSON to be described: it has no functions */
+    bool awaits_addresses; /* read from JSON, and not yet handed to the program */
     bool failed;
-    struct error error; /* the first mistake */
+    struct error error;        /* the first mistake */
+    const phasm_node *culprit; /* where it was made, if at a node */
 };
 
 /* Notes a mistake at a node, or at none, unless one is noted already. */

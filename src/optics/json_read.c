@@ -70,12 +70,13 @@ static bool read_document(struct reader *reader, const struct json *root, bool i
         return FAIL_MEMORY(error);
     }
     reader->builder->inert = inert;
+    reader->builder->awaits_addresses = true;
     struct json network = json_member(root, "network");
     struct json variables = json_member(root, "variables");
     struct json callsite = json_member(root, "callsite");
     return reader_built(reader, &name_at) && (!network.value || read_network(reader, &network)) &&
            reader_declare_variables(reader, &variables) && reader_build_tree(reader, &callsite) &&
-           reader_describe_variables(reader);
+           reader_describe_variables(reader) && reader_validate_tree(reader, &callsite);
 }
 
 static void discard(phasm_builder *builder) {
@@ -126,6 +127,8 @@ phasm_builder *phasm_builder_load(const char *path) {
     phasm_builder *builder = json ? builder_from_text(json, length, false, &error) : NULL;
     if (json && !builder) {
         error_prefix(&error, "%s: ", path);
+    } else if (builder) {
+        builder->awaits_addresses = false;
     }
     free(json);
     /* The failure goes to phasm_finish in a builder without a name, as any other would. */

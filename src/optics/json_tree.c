@@ -182,3 +182,24 @@ bool reader_build_tree(const struct reader *reader, const struct json *callsite)
     size_t next = 0;
     return link_controls(reader, callsite, &next);
 }
+
+/* False once it has placed the builder's error at the node that caused it. */
+static bool blame(const struct reader *reader, const struct json *list, size_t *next) {
+    const phasm_builder *builder = reader->builder;
+    for (struct json at = json_first(list); at.value; json_advance(&at)) {
+        struct json children = json_member(&at, "children");
+        if (builder->binding->nodes[(*next)++] == builder->culprit) {
+            return reader_built(reader, &at);
+        }
+        if (!blame(reader, &children, next)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool reader_validate_tree(const struct reader *reader, const struct json *callsite) {
+    builder_validate(reader->builder);
+    size_t next = 0;
+    return blame(reader, callsite, &next) && reader_built(reader, callsite);
+}

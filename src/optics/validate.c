@@ -68,7 +68,7 @@ static void check_node(const phasm_node *node) {
     if (node->optic != OPTIC_PRIMITIVE && !node->children && !node->variable) {
         REFUSE(node, "this branch ends without a leaf; add a primitive, or remove it");
     } else if (!node->parent && node->optic != OPTIC_LOCAL && !node->address &&
-               !node->builder->inert) {
+               !node->builder->awaits_addresses) {
         REFUSE(node, "the global has no address");
     } else if (node->optic == OPTIC_CASE) {
         check_case(node);
