@@ -21,9 +21,6 @@ PRINTF_LIKE(2) void error_set_errno(struct error *error, const char *format, ...
 /* Puts context in front of the text. */
 PRINTF_LIKE(2) void error_prefix(struct error *error, const char *format, ...);
 
-/* Makes this the thread's phasm_last_error, and returns its result. */
-phasm_result error_publish(const struct error *error);
-
 /* These are false, so that a function can `return FAIL(...)`. */
 #define FAIL(...) (error_set(__VA_ARGS__), false)
 #define FAIL_ERRNO(...) (error_set_errno(__VA_ARGS__), false)

@@ -24,7 +24,7 @@ struct sink {
 
 static const struct sink *_Atomic current_sink;
 
-void phasm_set_logger(phasm_logger *logger, void *context) {
+void log_redirect(phasm_logger *logger, void *context) {
     struct sink *sink = malloc(sizeof *sink);
     if (sink) {
         *sink = (struct sink){logger, context, current_sink};

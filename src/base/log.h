@@ -11,6 +11,9 @@ PRINTF_LIKE(2) void log_message(phasm_log_level level, const char *format, ...);
  * instead of the consequence. `subject` may be null. */
 void log_fault(const char *subject, const struct error *error, const char *consequence);
 
+/* What phasm_set_logger does. */
+void log_redirect(phasm_logger *logger, void *context);
+
 /* Whether the host has set a logger, so that a child process must not write to stderr itself. */
 bool log_is_redirected(void);
 

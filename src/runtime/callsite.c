@@ -17,7 +17,7 @@ static const char *contradiction(const phasm_node *node, phasm_type passed, bool
     const char *expected = NULL;
     for (const phasm_node *child = node->children; child && !expected; child = child->sibling) {
         if (child->optic == OPTIC_DEREF) {
-            expected = "pointer";
+            expected = "a pointer";
         } else if (child->optic == OPTIC_PRIMITIVE) {
             phasm_type declared = child->variable->type;
             expected = types_agree(declared, passed, in_array) ? NULL : type_names[declared];

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/random.h"
 #include "runtime/host.h"
+#include "runtime/last_error.h"
 #include "runtime/process.h"
 #include "store/folder.h"
 #include "store/shard.h"

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/modes.h"
 #include "runtime/host.h"
+#include "runtime/last_error.h"
 #include "runtime/predictor.h"
 #include "runtime/process.h"
 #include "runtime/worker.h"
@@ -13,6 +14,11 @@
 
 const char *phasm_version(void) {
     return PHASM_VERSION;
+}
+
+void phasm_set_logger(phasm_logger *logger, void *context) {
+    AWAY_FROM_HOST;
+    log_redirect(logger, context);
 }
 
 struct settings runtime_settings(void) {

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "runtime/host.h"
+#include "runtime/last_error.h"
 #include "runtime/predictor.h"
 #include "runtime/recorder.h"
 

@@ -1,0 +1,2 @@
+phasm_add_test(settings LINK phasm_base)
+phasm_add_test(text LINK phasm_base)

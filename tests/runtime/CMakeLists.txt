@@ -1,0 +1,11 @@
+add_library(runtime_fixture STATIC fixture.c)
+phasm_configure_target(runtime_fixture)
+target_link_libraries(runtime_fixture PUBLIC phasm_test_support)
+
+foreach(name capture fallbacks host isos modes structures)
+    phasm_add_test(${name} LINK runtime_fixture)
+endforeach()
+phasm_add_test(threads LINK runtime_fixture LABELS threads)
+if(PHASM_WITH_TORCH)
+    phasm_add_test(training LINK runtime_fixture LABELS torch)
+endif()

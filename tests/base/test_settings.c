@@ -1,0 +1,89 @@
+/* Settings as people type them. */
+#include "base/settings.h"
+#include "base/text.h"
+#include "support/assertions.h"
+
+#include <stdlib.h>
+
+static struct error error;
+static struct settings settings;
+
+static bool read_with(const char *name, const char *value) {
+    setenv(name, value, 1);
+    bool valid = settings_read(&settings, &error);
+    unsetenv(name);
+    return valid;
+}
+
+TEST(modes_are_read_in_any_case_and_under_their_published_names) {
+    static const struct {
+        const char *list;
+        phasm_mode mode;
+    } cases[] = {
+        {" ", PHASM_MODE_ORIGINAL},
+        {"NotSet", PHASM_MODE_ORIGINAL},
+        {"UseOriginal", PHASM_MODE_ORIGINAL},
+        {" Capture\r\n", PHASM_MODE_CAPTURE},
+        {"DumpTrainingData", PHASM_MODE_CAPTURE},
+        {"TRAINMODEL", PHASM_MODE_TRAIN},
+        {"usemodel", PHASM_MODE_INFER},
+        {"infer,kinetics=capture", PHASM_MODE_CAPTURE},
+        {"Kinetics = train; infer,", PHASM_MODE_TRAIN},
+        {"infer,kinetic=capture", PHASM_MODE_INFER},
+        {"other=infer", PHASM_MODE_ORIGINAL},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        phasm_mode mode;
+        assert_true(read_with("PHASM_CALL_MODE", cases[i].list));
+        settings_mode(&settings, "kinetics", &mode);
+        assert_int_equal(mode, cases[i].mode);
+    }
+}
+
+TEST(sizes_devices_and_numbers_are_read) {
+    assert_true(read_with("PHASM_CAPTURE_LIMIT", "1.5 gb") && settings.capture_limit == 3U << 29);
+    assert_true(read_with("PHASM_CAPTURE_LIMIT", "1000") && settings.capture_limit == 1000);
+    assert_true(read_with("PHASM_DEVICE", " CUDA:1 "));
+    assert_string_equal(settings.device, "cuda:1");
+    assert_true(read_with("PHASM_TRAIN_STEPS", "1e4") && settings.train_steps == 10000);
+    assert_true(read_with("PHASM_STRICT", "Yes") && settings.strict);
+    assert_true(read_with("PHASM_ENGINE", "Torch") && settings.torch_engine);
+}
+
+TEST(a_bad_value_is_named_and_leaves_the_default) {
+    static const char *const cases[][2] = {
+        {"PHASM_CALL_MODE", "infer,train"},
+        {"PHASM_CALL_MODE", "=infer"},
+        {"PHASM_CALL_MODE", "a=infer,b"},
+        {"PHASM_TRAIN_SECONDS", "2,5"},
+        {"PHASM_TRAIN_SECONDS", "0"},
+        {"PHASM_TRAIN_SECONDS", "nan"},
+        {"PHASM_TRAIN_STEPS", "-1"},
+        {"PHASM_SEED", "1.5"},
+        {"PHASM_CAPTURE_LIMIT", "1e30"},
+        {"PHASM_CAPTURE_LIMIT", "5 rows"},
+        {"PHASM_DEVICE", "cuda:"},
+        {"PHASM_DEVICE", "gpu"},
+        {"PHASM_ENGINE", "onnx"},
+        {"PHASM_STRICT", "2"},
+        {"PHASM_LOG", "loud"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        phasm_mode mode;
+        assert_false(read_with(cases[i][0], cases[i][1]));
+        assert_contains(error.text, cases[i][0]);
+        settings_mode(&settings, "a", &mode);
+        assert_true(mode == PHASM_MODE_ORIGINAL && settings.train_seconds == 60 &&
+                    !settings.strict);
+    }
+}
+
+int main(void) {
+    clearenv();
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(modes_are_read_in_any_case_and_under_their_published_names),
+        cmocka_unit_test(sizes_devices_and_numbers_are_read),
+        cmocka_unit_test(a_bad_value_is_named_and_leaves_the_default),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,290 @@
+/* Every call is recorded exactly, however the program makes it and however it ends. */
+#include "runtime/fixture.h"
+
+#include <complex.h>
+#include <float.h>
+#include <limits.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* Checks every row of "plane", and returns their number and the sum of their x. */
+static size_t plane_rows(double *sum) {
+    size_t count = 0;
+    struct plane_row *rows = captured_rows("plane", sizeof *rows, &count);
+    *sum = 0;
+    for (size_t i = 0; i < count; i++) {
+        assert_near(rows[i].z, 3 * rows[i].x - 2 * rows[i].y + 1, 1e-9);
+        *sum += rows[i].x;
+    }
+    free(rows);
+    return count;
+}
+
+TEST(values_keep_their_type_bit_for_bit) {
+    enum colour {
+        RED = -1,
+        GREEN = 70000
+    };
+    struct __attribute__((packed)) expected {
+        bool flag;
+        signed char small;
+        unsigned short medium;
+        enum colour colour;
+        unsigned long long large;
+        float single;
+        double complex pair;
+        long long before, after;
+        double result;
+        uint32_t aliasing;
+    } expected = {true,
+                  -128,
+                  65535,
+                  GREEN,
+                  ULLONG_MAX - 1,
+                  -FLT_TRUE_MIN,
+                  CMPLX(-0.0, DBL_MAX),
+                  LLONG_MIN,
+                  LLONG_MIN + 1,
+                  __builtin_nan("0x123"),
+                  0};
+    struct values {
+        bool flag;
+        signed char small;
+        unsigned short medium;
+        enum colour colour;
+        unsigned long long large;
+        float single;
+        double complex pair;
+        long long counter;
+        double result;
+    } v = {true, -128, 65535, GREEN, ULLONG_MAX - 1, -FLT_TRUE_MIN, expected.pair, LLONG_MIN, 0};
+    phasm_builder *b = phasm_builder_new("types");
+    PHASM_CURSOR(struct values) c = PHASM_LOCAL(b, struct values, "v");
+#define BIND(member, direction) PHASM_PRIMITIVE(PHASM_FIELD(c, member), #member, direction)
+    BIND(flag, PHASM_IN), BIND(small, PHASM_IN), BIND(medium, PHASM_IN), BIND(colour, PHASM_IN);
+    BIND(large, PHASM_IN), BIND(single, PHASM_IN), BIND(pair, PHASM_IN);
+    BIND(counter, PHASM_INOUT), BIND(result, PHASM_OUT);
+    phasm_surrogate *surrogate = capturing(b);
+    PHASM_CALL(surrogate, (v.counter++, v.result = expected.result), &v);
+    phasm_free(surrogate);
+    size_t count = 0;
+    void *rows = captured_rows("types", sizeof expected, &count);
+    assert_int_equal(count, 1);
+    assert_memory_equal(rows, &expected, sizeof expected);
+    free(rows);
+}
+
+static phasm_surrogate *recursive;
+static jmp_buf escape;
+
+/* The plane again, through `depth` nested calls with two branches each. */
+static double nested(double x, double y, int depth) {
+    double z = 0;
+    PHASM_CALL(
+        recursive,
+        {
+            if (depth < 0) {
+                longjmp(escape, 1);
+            }
+            z = depth == 0 ? 3 * x - 2 * y + 1
+                           : (nested(x - 1, y, depth - 1) + nested(x + 1, y, depth - 1)) / 2;
+        },
+        &x, &y, &z);
+    return z;
+}
+
+TEST(recursive_calls_are_each_recorded) {
+    recursive = capturing(plane_builder());
+    assert_near(nested(1, 1, 9), 2, 0);
+    phasm_free(recursive);
+    double sum = 0;
+    assert_int_equal(plane_rows(&sum), 1023);
+    assert_near(sum, 1023, 0);
+}
+
+static void call_and_escape(void) {
+    if (!setjmp(escape)) {
+        nested(-1000, 0, -1);
+    }
+}
+
+TEST(a_call_left_by_longjmp_is_dropped_and_costs_no_other) {
+    recursive = capturing(plane_builder());
+    for (int i = 0; i < 100; i++) {
+        call_and_escape();
+        double x = 1, y = i, z = 0;
+        PHASM_CALL(recursive, (call_and_escape(), z = nested(x, y, 0)), &x, &y, &z);
+    }
+    assert_int_equal(phasm_count(recursive, PHASM_COUNT_UNRECORDED), 200);
+    phasm_free(recursive);
+    double sum = 0;
+    assert_int_equal(plane_rows(&sum), 200);
+    assert_near(sum, 200, 0);
+}
+
+static phasm_surrogate *lasting;
+
+static void calls(int count, double x) {
+    lasting = lasting ? lasting : phasm_finish(plane_builder());
+    for (int i = 0; i < count; i++) {
+        plane(lasting, x, i);
+    }
+}
+
+static int forks(void) {
+    calls(10, 1);
+    for (int child = 0; child < 3; child++) {
+        if (fork() == 0) {
+            calls(10, 100);
+            (child ? _exit : exit)(0);
+        }
+    }
+    calls(10, 1);
+    while (wait(NULL) > 0) {
+    }
+    return 0;
+}
+
+TEST(children_of_a_fork_repeat_no_row_and_lose_none) {
+    assert_int_equal(scenario_run("PHASM_CALL_MODE=capture", "forks").status, 0);
+    double sum = 0;
+    assert_int_equal(plane_rows(&sum), 50);
+    assert_near(sum, 3020, 0);
+}
+
+static void late_calls(void) {
+    calls(5, 10);
+}
+
+__attribute__((destructor)) static void last_calls(void) {
+    if (lasting && getenv("CALL_FROM_DESTRUCTOR")) {
+        calls(5, 100);
+    }
+}
+
+static int calls_while_exiting(void) {
+    atexit(late_calls);
+    calls(5, 1);
+    return 0;
+}
+
+TEST(calls_from_exit_handlers_and_destructors_are_recorded) {
+    struct outcome outcome =
+        scenario_run("PHASM_CALL_MODE=capture CALL_FROM_DESTRUCTOR=1", "calls_while_exiting");
+    assert_contains(outcome.err, "plane: 15 calls, 15 captured in ");
+    double sum = 0;
+    assert_int_equal(plane_rows(&sum), 15);
+    assert_near(sum, 555, 0);
+}
+
+static int killed(void) {
+    calls(100, 1);
+    usleep(1100000);
+    calls(1, 1);
+    return raise(SIGKILL);
+}
+
+TEST(a_killed_program_keeps_all_but_its_last_second) {
+    assert_int_equal(scenario_run("PHASM_CALL_MODE=capture", "killed").status, 128 + SIGKILL);
+    double sum = 0;
+    assert_int_equal(plane_rows(&sum), 101);
+}
+
+static int outgrows_the_file_limit(void) {
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){400000, 400000});
+    calls(100000, 1);
+    return phasm_flush(lasting) == PHASM_ERROR_FILE ? 0 : 1;
+}
+
+TEST(a_file_that_cannot_grow_stops_the_capture_and_not_the_program) {
+    struct outcome outcome = scenario_run("PHASM_CALL_MODE=capture", "outgrows_the_file_limit");
+    assert_int_equal(outcome.status, 0);
+    assert_contains(outcome.err, "raise ulimit -f. Capturing no more.");
+    double sum = 0;
+    size_t count = plane_rows(&sum);
+    char *summary = text_format("100000 calls, %zu captured", count);
+    assert_in_range(count, 5000, 400000 / 24);
+    assert_contains(outcome.err, summary);
+    free(summary);
+}
+
+TEST(past_the_limit_rows_are_thinned_and_the_end_of_the_run_is_still_there) {
+    enum {
+        LIMIT_ROWS = 4096,
+        CALLS = 1 << 20
+    };
+    phasm_configure("PHASM_CAPTURE_LIMIT", "96K");
+    phasm_surrogate *surrogate = capturing(plane_builder());
+    for (int i = 0; i < CALLS; i++) {
+        plane(surrogate, i, i % 16);
+    }
+    size_t thinned = phasm_count(surrogate, PHASM_COUNT_THINNED);
+    phasm_free(surrogate);
+    assert_int_equal(sandbox_log_count("PHASM_CAPTURE_LIMIT"), 1);
+    size_t count = 0;
+    struct plane_row *rows = captured_rows("plane", sizeof *rows, &count);
+    assert_int_equal(count + thinned, CALLS);
+    assert_in_range(count, LIMIT_ROWS, LIMIT_ROWS * 8 / 5); /* eight doublings of a 16th each */
+    assert_near(rows[LIMIT_ROWS - 1].x, LIMIT_ROWS - 1, 0);
+    size_t late = 0;
+    unsigned phases = 0;
+    for (size_t i = 0; i < count; i++) {
+        late += rows[i].x > CALLS * 0.5;
+        phases |= rows[i].x > CALLS * 0.5 ? 1U << (int)rows[i].y : 0;
+    }
+    assert_in_range(late, LIMIT_ROWS / 32, LIMIT_ROWS / 8);
+    assert_int_equal(phases, 0xffff);
+    free(rows);
+}
+
+TEST(wrong_pointers_are_reported_once_and_never_followed) {
+    phasm_surrogate *surrogate = capturing(plane_builder());
+    double x = 1, z = 0;
+    float y = 1;
+    for (int mode = PHASM_MODE_CAPTURE; mode <= PHASM_MODE_INFER; mode += 2) {
+        phasm_counter counter =
+            mode == PHASM_MODE_INFER ? PHASM_FALLBACK_BAD_CALL : PHASM_COUNT_UNRECORDED;
+        phasm_set_mode(surrogate, (phasm_mode)mode);
+        assert_counted(surrogate, counter, PHASM_CALL(surrogate, z++, &x, &y, &z));
+        assert_counted(surrogate, counter, PHASM_CALL(surrogate, z++, &x, &z));
+        assert_counted(surrogate, counter, PHASM_CALL(surrogate, z++, &x, &x, &x, &z));
+        assert_counted(surrogate, counter, PHASM_CALL(surrogate, z++));
+    }
+    assert_near(z, 8, 0);
+    assert_int_equal(sandbox_log_count("Calling the original"), 1);
+    assert_contains(sandbox_log(),
+                    "pointer 2 of a call points to float, but the local \"y\" starts with double");
+    phasm_free(surrogate);
+}
+
+TEST(a_pointer_passed_for_its_address_is_caught) {
+    phasm_builder *b = phasm_builder_new("indirect");
+    PHASM_PRIMITIVE(PHASM_DEREF(PHASM_LOCAL(b, double *, "p")), "x", PHASM_INOUT);
+    phasm_surrogate *surrogate = capturing(b);
+    double x = 1;
+    double *p = &x;
+    assert_counted(surrogate, PHASM_COUNT_UNRECORDED, PHASM_CALL(surrogate, ++*p, p));
+    assert_counted(surrogate, PHASM_COUNT_CAPTURED, PHASM_CALL(surrogate, ++*p, &p));
+    phasm_free(surrogate);
+}
+
+int main(int argc, char **argv) {
+    const struct scenario scenarios[] = {SCENARIO(forks), SCENARIO(calls_while_exiting),
+                                         SCENARIO(killed), SCENARIO(outgrows_the_file_limit)};
+    scenario_dispatch(argc, argv, scenarios, COUNT_OF(scenarios));
+    const struct CMUnitTest tests[] = {
+        SANDBOXED(values_keep_their_type_bit_for_bit),
+        SANDBOXED(recursive_calls_are_each_recorded),
+        SANDBOXED(a_call_left_by_longjmp_is_dropped_and_costs_no_other),
+        SANDBOXED(children_of_a_fork_repeat_no_row_and_lose_none),
+        SANDBOXED(calls_from_exit_handlers_and_destructors_are_recorded),
+        SANDBOXED(a_killed_program_keeps_all_but_its_last_second),
+        SANDBOXED(a_file_that_cannot_grow_stops_the_capture_and_not_the_program),
+        SANDBOXED(past_the_limit_rows_are_thinned_and_the_end_of_the_run_is_still_there),
+        SANDBOXED(wrong_pointers_are_reported_once_and_never_followed),
+        SANDBOXED(a_pointer_passed_for_its_address_is_caught),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
