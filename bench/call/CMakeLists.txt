@@ -22,10 +22,7 @@ find_package(Eigen3 3.4 QUIET NO_MODULE)
 if(Eigen3_FOUND)
     phasm_add_peer(eigen)
     target_link_libraries(bench_peer_eigen PRIVATE Eigen3::Eigen)
-    # gcc warns about Eigen's own code once it is inlined into ours.
-    target_compile_options(bench_peer_eigen PRIVATE -O3 -march=native -DNDEBUG
-        "$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized;-Wno-uninitialized>"
-        $<$<CXX_COMPILER_ID:GNU>:-Wno-aggressive-loop-optimizations>)
+    target_compile_options(bench_peer_eigen PRIVATE -O3 -march=native -DNDEBUG)
 else()
     message(STATUS "phasm: bench_call leaves out Eigen; install libeigen3-dev")
 endif()

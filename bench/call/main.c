@@ -20,7 +20,7 @@ static const struct size {
     size_t depth, width;
 } sizes[SIZES] = {{2, 32}, {3, 64}, {MAX_DEPTH, 128}};
 
-/* Ten times what float rounding leaves between two rivals, on outputs of about 1. */
+/* Well above what float rounding leaves between two rivals, on outputs of about 1. */
 static const double agreement = 2e-5;
 
 struct rival {

@@ -1,6 +1,13 @@
 // The network in Eigen, with every size known to the compiler, in each way that may be its fastest.
 #include "peers.h"
 
+// gcc warns about Eigen's own code once it is inlined into ours.
+#if !defined(__clang__)
+#pragma GCC diagnostic ignored "-Waggressive-loop-optimizations"
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#endif
+
 #include <Eigen/Core>
 
 #include <array>
