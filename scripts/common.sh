@@ -5,6 +5,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/phasm
 jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 export CMAKE_BUILD_PARALLEL_LEVEL=$jobs
+ctest_command=(ctest)
 
 say() {
     echo "${0##*/}: $*" >&2
@@ -51,5 +52,6 @@ configure_tests() {
 
 # run_tests FOLDER [CTEST ARGUMENT...]
 run_tests() {
-    ctest --test-dir "$1" --parallel "$jobs" --output-on-failure --no-tests=error "${@:2}"
+    "${ctest_command[@]}" --test-dir "$1" --parallel "$jobs" --output-on-failure --no-tests=error \
+        "${@:2}"
 }
