@@ -16,8 +16,8 @@
 const phasm_backend *backend_load(const char *plugin_path, struct error *error);
 
 /* Only for a program that owns its process, such as the phasm command, before it starts a thread or
- * loads the plugin. Sets the environment variables, unless they are set, that make OpenBLAS use
- * this CPU's widest kernels and start no idle threads. Training can be half as fast without it. */
+ * loads the plugin. Sets environment variables, unless they are set, so that OpenBLAS starts no
+ * idle threads and does not take a CPU newer than itself for a very old one. */
 void backend_prepare_process(void);
 
 struct backend_model;

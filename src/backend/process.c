@@ -1,27 +1,37 @@
 /* Sets up OpenBLAS, which reads its environment once, when libtorch loads it. */
 #include "backend/backend.h"
 
+#include <dlfcn.h>
 #include <stdlib.h>
+#include <string.h>
 
-/* OpenBLAS picks kernels by CPU model, and gives a model newer than itself old ones. */
-static const char *widest_openblas_kernels(void) {
+static bool has_avx2(void) {
 #if defined(__x86_64__)
-    if (__builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") &&
-        __builtin_cpu_supports("avx512dq")) {
-        return "SkylakeX";
-    }
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
-        return "Haswell";
-    }
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+#else
+    return false;
 #endif
-    return NULL;
+}
+
+/* OpenBLAS picks kernels by CPU model, and gives a model that it does not know those of a
+ * Pentium 4. It is unloaded after the question, so that it will choose again. */
+static bool openblas_falls_back(void) {
+    void *library = dlopen("libopenblas.so.0", RTLD_LAZY | RTLD_LOCAL);
+    if (!library) {
+        return false;
+    }
+    char *(*kernels)(void) = NULL;
+    void *symbol = dlsym(library, "openblas_get_corename");
+    memcpy(&kernels, &symbol, sizeof kernels);
+    bool oldest = kernels && strcmp(kernels(), "Prescott") == 0;
+    dlclose(library);
+    return oldest;
 }
 
 void backend_prepare_process(void) {
-    const char *kernels = widest_openblas_kernels();
-    if (kernels) {
-        setenv("OPENBLAS_CORETYPE", kernels, 0);
-    }
     /* A trainer that is given more threads starts them itself. */
     setenv("OPENBLAS_NUM_THREADS", "1", 0);
+    if (!getenv("OPENBLAS_CORETYPE") && has_avx2() && openblas_falls_back()) {
+        setenv("OPENBLAS_CORETYPE", "Haswell", 0);
+    }
 }

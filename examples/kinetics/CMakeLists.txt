@@ -1,0 +1,8 @@
+find_library(PHASM_CVODE_LIBRARY sundials_cvode)
+if(NOT PHASM_CVODE_LIBRARY)
+    message(STATUS "phasm: the kinetics example is left out; it needs libsundials-dev")
+    return()
+endif()
+
+phasm_add_example(kinetics kinetics.c robertson.c LINK "${PHASM_CVODE_LIBRARY}")
+phasm_test_example(kinetics CALLS 10000 STEPS 2000 MAX_ERROR 1e-2 MAX_FALLBACKS 0.02)

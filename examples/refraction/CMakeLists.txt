@@ -1,0 +1,8 @@
+find_library(PHASM_PAL_LIBRARY starlink_pal)
+if(NOT PHASM_PAL_LIBRARY)
+    message(STATUS "phasm: the refraction example is left out; it needs libstarlink-pal-dev")
+    return()
+endif()
+
+phasm_add_example(refraction refraction.c sky.c LINK "${PHASM_PAL_LIBRARY}")
+phasm_test_example(refraction CALLS 20000 STEPS 2000 MAX_ERROR 5e-3 MAX_FALLBACKS 0.02)
