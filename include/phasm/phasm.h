@@ -345,8 +345,9 @@ PHASM_API phasm_surrogate *phasm_build_once(phasm_once *once, const char *name,
                                             void (*define)(phasm_builder *builder));
 
 /* The same without a callback: `while (phasm_build_step(&once, &builder))` runs its body once, in
- * one thread, while others wait. The body sets `builder`, and must not leave the loop. */
-PHASM_API int phasm_build_step(phasm_once *once, phasm_builder *const *builder);
+ * one thread, while others wait. The body sets `builder`, which is then finished and set to null,
+ * and must not leave the loop. */
+PHASM_API int phasm_build_step(phasm_once *once, phasm_builder **builder);
 
 /* For mistakes that only another language can see. The first becomes the builder's error. The
  * second stands in for phasm_call_begin: a bad call is counted, and the caller runs the original.

@@ -136,7 +136,7 @@ phasm_surrogate *phasm_build_once(phasm_once *once, const char *name,
     return __atomic_load_n(&once->surrogate, __ATOMIC_ACQUIRE);
 }
 
-int phasm_build_step(phasm_once *once, phasm_builder *const *builder) {
+int phasm_build_step(phasm_once *once, phasm_builder **builder) {
     if (__atomic_load_n(&once->state, __ATOMIC_ACQUIRE) == BUILT) {
         return 0;
     }
@@ -148,6 +148,7 @@ int phasm_build_step(phasm_once *once, phasm_builder *const *builder) {
     }
     if (state == BUILDING) {
         __atomic_store_n(&once->surrogate, phasm_finish(*builder), __ATOMIC_RELEASE);
+        *builder = NULL;
         __atomic_store_n(&once->state, BUILT, __ATOMIC_RELEASE);
         process_unlock();
     }
