@@ -161,12 +161,8 @@ void model_free(struct model *model) {
     if (!model) {
         return;
     }
-    if (model->codec) {
-        codec_free(model->codec);
-    }
-    if (model->trained) {
-        binding_free(model->trained);
-    }
+    codec_free(model->codec);
+    binding_free(model->trained);
     network_free(model->network);
     free(model->report);
     free(model->test_inputs);

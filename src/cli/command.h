@@ -1,0 +1,55 @@
+/* A subcommand of `phasm`: a table of options, and a function. main.c lists them all. */
+#ifndef PHASM_CLI_COMMAND_H
+#define PHASM_CLI_COMMAND_H
+
+#include "base/settings.h"
+
+enum status {
+    STATUS_DONE = 0,
+    STATUS_FAILED = 1,
+    STATUS_USAGE = 2
+};
+
+enum {
+    COMMAND_MAX_OPTIONS = 24
+};
+
+struct option {
+    const char *name;    /* without the dashes */
+    const char *value;   /* as help shows it; null for a flag; "[=...]" if it may be left out */
+    const char *setting; /* the one that it overrides, or null */
+    const char *help;    /* null hides it */
+};
+
+#define OPTION_DIRECTORY                                                                           \
+    { "dir", "FOLDER", "PHASM_DIR", "where the surrogates' folders are" }
+#define OPTION_JSON                                                                                \
+    { "json", NULL, NULL, "print the results as JSON" }
+
+struct invocation {
+    const struct command *command;
+    const char *values[COMMAND_MAX_OPTIONS]; /* by option; null if not given; "" for a flag */
+    char **arguments;
+    size_t argument_count;
+    bool wants_help;
+    struct settings settings; /* with the options applied */
+    char *directory;          /* PHASM_DIR, absolute */
+};
+
+struct command {
+    const char *name;
+    const char *arguments; /* as help shows them */
+    size_t most_arguments;
+    const char *summary;
+    const char *description;
+    const struct option *options;
+    size_t option_count;
+    enum status (*run)(const struct invocation *invocation);
+    /* Null, or whether the library started this process and reads its messages. */
+    bool (*is_child)(const struct invocation *invocation);
+};
+
+extern const struct command info_command;
+extern const struct command train_command;
+
+#endif

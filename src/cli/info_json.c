@@ -1,0 +1,97 @@
+/* A survey as JSON. docs/command.md lists the keys. */
+#include "cli/info.h"
+
+#include "base/network.h"
+#include "store/shard_format.h"
+
+static void add_range(struct json_writer *writer, cJSON *parent, const char *key, double low,
+                      double high) {
+    cJSON *range = json_add_array(writer, parent, key);
+    json_add_number(writer, range, NULL, low);
+    json_add_number(writer, range, NULL, high);
+}
+
+static void add_variable(struct json_writer *writer, cJSON *entry, const struct survey *survey,
+                         const phasm_variable *variable) {
+    static const char *const range_keys[SIDE_COUNT] = {"input_range", "output_range"};
+    json_add_string(writer, entry, "name", variable->name);
+    json_add_string(writer, entry, "direction", direction_names[variable->direction]);
+    json_add_string(writer, entry, "type", type_names[variable->type]);
+    cJSON *shape = json_add_array(writer, entry, "shape");
+    for (size_t axis = 0; axis < variable->rank; axis++) {
+        json_add_integer(writer, shape, NULL, (int64_t)variable->shape[axis]);
+    }
+    for (enum side side = SIDE_IN; side < SIDE_COUNT; side++) {
+        double low = 0;
+        double high = 0;
+        if (survey_range(survey, variable, side, &low, &high)) {
+            add_range(writer, entry, range_keys[side], low, high);
+        }
+    }
+}
+
+static void add_totals(struct json_writer *writer, cJSON *object,
+                       const struct capture_totals *totals) {
+    json_add_integer(writer, object, "rows", (int64_t)totals->rows);
+    json_add_integer(writer, object, "files", (int64_t)totals->files);
+    json_add_integer(writer, object, "bytes", (int64_t)totals->bytes);
+    json_add_integer(writer, object, "passed_over", (int64_t)totals->passed_over);
+}
+
+static void add_folder(struct json_writer *writer, cJSON *object, const struct survey *survey) {
+    add_totals(writer, json_add_object(writer, object, "captures"), &survey->captures);
+    cJSON *aside = json_add_array(writer, object, "set_aside");
+    for (size_t i = 0; i < survey->aside_names.count; i++) {
+        cJSON *entry = json_add_object(writer, aside, NULL);
+        json_add_string(writer, entry, "fingerprint", survey->aside_names.items[i]);
+        add_totals(writer, entry, &survey->aside[i]);
+    }
+    cJSON *versions = json_add_array(writer, object, "versions");
+    for (size_t i = 0; i < survey->versions.count; i++) {
+        json_add_integer(writer, versions, NULL, survey->versions.numbers[i]);
+    }
+    json_add_bool(writer, object, "ready", survey->model && !survey->model_failed);
+}
+
+static void add_model(struct json_writer *writer, cJSON *object, const struct model *model) {
+    if (model->version > 0) {
+        json_add_integer(writer, object, "version", model->version);
+    }
+    const phasm_network *network = model->network;
+    cJSON *widths = json_add_array(writer, object, "widths");
+    cJSON *activations = json_add_array(writer, object, "activations");
+    json_add_integer(writer, widths, NULL, (int64_t)network_inputs(network));
+    for (size_t i = 0; i < network->layer_count; i++) {
+        json_add_integer(writer, widths, NULL, (int64_t)network->layers[i].outputs);
+        json_add_string(writer, activations, NULL, activation_names[network->layers[i].activation]);
+    }
+    json_add_integer(writer, object, "parameters", (int64_t)network_parameters(network));
+    output_embed(writer, object, "report", model->report);
+}
+
+void info_add_json(struct json_writer *writer, cJSON *object, const struct survey *survey) {
+    json_add_string(writer, object, "name", survey->name);
+    json_add_string(writer, object, "path", survey->path);
+    const struct binding *binding = survey->binding;
+    if (binding) {
+        json_add_string(writer, object, "fingerprint",
+                        fingerprint_text(binding->fingerprint).digits);
+        cJSON *variables = json_add_array(writer, object, "variables");
+        for (size_t i = 0; i < binding->variable_count; i++) {
+            add_variable(writer, json_add_object(writer, variables, NULL), survey,
+                         binding->variables[i]);
+        }
+    }
+    if (survey->is_folder) {
+        add_folder(writer, object, survey);
+    }
+    if (survey->model) {
+        add_model(writer, json_add_object(writer, object, "model"), survey->model);
+    }
+    if (survey->binding_failed) {
+        json_add_string(writer, object, "binding_error", survey->binding_error.text);
+    }
+    if (survey->model_failed) {
+        json_add_string(writer, object, "model_error", survey->model_error.text);
+    }
+}

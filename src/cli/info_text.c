@@ -1,0 +1,233 @@
+/* A survey for people to read. A model's report comes from a file, so any key may be missing. */
+#include "cli/info.h"
+
+#include "base/network.h"
+#include "store/folder.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+/* NaN if it is missing. */
+static double report_number(const struct json *object, const char *key) {
+    double value = 0;
+    struct error unused;
+    return json_number(json_member(object, key), &value, &unused) ? value : (double)NAN;
+}
+
+static const char *report_string(const struct json *object, const char *key) {
+    const char *value = cJSON_GetStringValue(json_member(object, key).value);
+    return value && text_is_printable(value) ? value : "?";
+}
+
+static cJSON *parse_report(const struct model *model) {
+    struct error unused;
+    return model ? json_parse(model->report, strlen(model->report), &unused) : NULL;
+}
+
+static double relative_error(const struct json *output) {
+    double deviation = report_number(output, "standard_deviation");
+    return deviation > 0 ? report_number(output, "rmse") / deviation : (double)NAN;
+}
+
+static void add_number(struct text *table, double value) {
+    if (isnan(value)) {
+        text_append(table, "-\t");
+    } else {
+        text_append(table, "%.3g\t", value);
+    }
+}
+
+static void add_totals(struct text *text, const struct capture_totals *totals) {
+    static const char *const units[] = {"KiB", "MiB", "GiB", "TiB"};
+    double size = (double)totals->bytes / 1024;
+    size_t unit = 0;
+    for (; size >= 1024 && unit + 1 < COUNT_OF(units); unit++) {
+        size /= 1024;
+    }
+    text_append(text, "%" PRIu64 " row%s in %zu file%s (%.1f %s)", totals->rows,
+                totals->rows == 1 ? "" : "s", totals->files, totals->files == 1 ? "" : "s", size,
+                units[unit]);
+}
+
+static void add_network(struct text *text, const phasm_network *network) {
+    text_append(text, "%zu", network_inputs(network));
+    for (size_t i = 0; i < network->layer_count; i++) {
+        text_append(text, "-%zu", network->layers[i].outputs);
+    }
+    text_append(text, " %s", activation_names[network->layers[0].activation]);
+}
+
+/* ---- One surrogate -------------------------------------------------------------------------- */
+
+static void add_ranges(struct text *table, const struct survey *survey,
+                       const phasm_variable *variable) {
+    for (enum side side = SIDE_IN; side < SIDE_COUNT; side++) {
+        double low = 0;
+        double high = 0;
+        if (survey_range(survey, variable, side, &low, &high)) {
+            bool second = side == SIDE_OUT && variable_has(variable, SIDE_IN);
+            /* Enough digits to tell the ends of a narrow range apart, such as one of dates. */
+            double narrowness = low < high ? fmax(fabs(low), fabs(high)) / (high - low) : 1;
+            int digits = 6 + (int)fmin(11, log10(fmax(narrowness, 1)));
+            text_append(table, "%s%.*g to %.*g", second ? ", then " : "", digits, low, digits,
+                        high);
+        }
+    }
+}
+
+static bool print_variables(const struct survey *survey, struct error *error) {
+    struct text table = {0};
+    text_append(&table, "\nVariable\tDirection\tType\tShape\t%s\n",
+                survey->model && !survey->model_failed ? "Trained range" : "");
+    for (size_t i = 0; i < survey->binding->variable_count; i++) {
+        const phasm_variable *variable = survey->binding->variables[i];
+        text_append(&table, "%s\t%s%s%s\t%s\t%s\t", variable->name,
+                    direction_names[variable->direction], variable->is_fixed ? ", fixed" : "",
+                    variable->is_status ? ", status" : "", type_names[variable->type],
+                    variable_shape(variable).text);
+        add_ranges(&table, survey, variable);
+        text_append(&table, "\n");
+    }
+    return output_table(&table, error);
+}
+
+static void add_versions(struct text *table, const struct model_versions *versions) {
+    const unsigned *numbers = versions->numbers;
+    text_append(table, "Models:\t%s", versions->count == 0 ? "none; run phasm train" : "");
+    for (size_t first = 0, last = 0; first < versions->count; first = ++last) {
+        while (last + 1 < versions->count && numbers[last + 1] == numbers[last] + 1) {
+            last++;
+        }
+        text_append(table, "%s%u", first > 0 ? ", " : "", numbers[first]);
+        if (last > first) {
+            text_append(table, "%s%u", last > first + 1 ? " to " : ", ", numbers[last]);
+        }
+    }
+    text_append(table, "\n");
+}
+
+static void add_folder(struct text *table, const struct survey *survey) {
+    text_append(table, "Captures:\t");
+    add_totals(table, &survey->captures);
+    if (survey->captures.passed_over > 0) {
+        text_append(table, ", and %zu passed over", survey->captures.passed_over);
+    }
+    for (size_t i = 0; i < survey->aside_names.count; i++) {
+        text_append(table, "\n%s\t", i == 0 ? "Set aside:" : "");
+        add_totals(table, &survey->aside[i]);
+        text_append(table, " in " FOLDER_SET_ASIDE "/%s", survey->aside_names.items[i]);
+    }
+    text_append(table, "\n");
+    add_versions(table, &survey->versions);
+    if (survey->model_failed) {
+        text_append(table, "Newest:\t%s\n", survey->model_error.text);
+    } else if (survey->model) {
+        text_append(table, "Newest:\tmodel %u%s\n", survey->model->version,
+                    survey->own_binding ? " fits the binding"
+                                        : "; there is no " FOLDER_BINDING " to check it against");
+    }
+}
+
+static void add_model(struct text *table, const struct model *model, const struct json *report) {
+    text_append(table, "Network:\t");
+    add_network(table, model->network);
+    text_append(table, ", %zu parameters\n", network_parameters(model->network));
+    struct json training = json_member(report, "training");
+    struct json rows = json_member(report, "rows");
+    if (training.value && rows.value) {
+        text_append(table, "Trained:\t%s by phasm %s with %s on %s\n",
+                    report_string(&training, "date"), report_string(&training, "phasm"),
+                    report_string(&training, "backend"), report_string(&training, "device"));
+        text_append(table, "\t%.0f rows and %.0f held out, %.0f steps in %.1f s%s, seed %.0f\n",
+                    report_number(&rows, "training"), report_number(&rows, "held_out"),
+                    report_number(&training, "steps"), report_number(&training, "seconds"),
+                    cJSON_IsTrue(json_member(&training, "interrupted").value) ? " (interrupted)"
+                                                                              : "",
+                    report_number(&training, "seed"));
+    }
+}
+
+static bool print_errors(const struct json *report, struct error *error) {
+    struct json outputs = json_member(report, "outputs");
+    struct text table = {0};
+    for (struct json output = json_first(&outputs); output.value; json_advance(&output)) {
+        if (output.index == 0) {
+            text_append(&table, "\nOutput\tHeld-out RMSE\tWorst error\tDeviation\t"
+                                "RMSE/deviation\tWithin tolerance\n");
+        }
+        text_append(&table, "%s\t", report_string(&output, "name"));
+        add_number(&table, report_number(&output, "rmse"));
+        add_number(&table, report_number(&output, "worst_error"));
+        add_number(&table, report_number(&output, "standard_deviation"));
+        add_number(&table, relative_error(&output));
+        double within = report_number(&output, "within_tolerance");
+        if (isnan(within)) {
+            text_append(&table, "-\n");
+        } else {
+            text_append(&table, "%g%%\n", floor(1000 * within) / 10);
+        }
+    }
+    return output_table(&table, error);
+}
+
+bool info_print(const struct survey *survey, struct error *error) {
+    printf("%s (%s)\n", survey->name, survey->path);
+    if (!print_variables(survey, error)) {
+        return false;
+    }
+    cJSON *document = parse_report(survey->model);
+    struct json report = {.value = document};
+    struct text table = {0};
+    text_append(&table, "%s", survey->is_folder || survey->model ? "\n" : "");
+    if (survey->is_folder) {
+        add_folder(&table, survey);
+    }
+    if (survey->model) {
+        add_model(&table, survey->model, &report);
+    }
+    bool printed = output_table(&table, error) && print_errors(&report, error);
+    cJSON_Delete(document);
+    return printed;
+}
+
+/* ---- The table of all ----------------------------------------------------------------------- */
+
+static double worst_relative_error(const struct model *model) {
+    cJSON *document = parse_report(model);
+    struct json report = {.value = document};
+    struct json outputs = json_member(&report, "outputs");
+    double worst = (double)NAN;
+    for (struct json output = json_first(&outputs); output.value; json_advance(&output)) {
+        worst = fmax(worst, relative_error(&output));
+    }
+    cJSON_Delete(document);
+    return worst;
+}
+
+static const char *state_of(const struct survey *survey) {
+    if (survey->binding_failed) {
+        return "binding cannot be read";
+    }
+    if (survey->model_failed) {
+        return survey->model ? "model does not fit the binding" : "model cannot be read";
+    }
+    return survey->model ? "ready" : "not trained";
+}
+
+void info_add_row(struct text *table, const struct survey *survey) {
+    if (table->length == 0) {
+        text_append(table, "Surrogate\tRows\tModel\tNetwork\tRMSE/deviation\tState\n");
+    }
+    text_append(table, "%s\t%" PRIu64 "\t", survey->name, survey->captures.rows);
+    if (survey->model) {
+        text_append(table, "%u\t", survey->model->version);
+        add_network(table, survey->model->network);
+    } else {
+        text_append(table, "-\t-");
+    }
+    text_append(table, "\t");
+    add_number(table, worst_relative_error(survey->model));
+    text_append(table, "%s\n", state_of(survey));
+}

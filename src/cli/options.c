@@ -1,0 +1,144 @@
+/* Options from a table, so that parsing and help cannot disagree. */
+#include "cli/options.h"
+
+#include "base/text.h"
+#include "cli/messages.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#define WRONG(...) FAIL(error, PHASM_ERROR_ARGUMENT, __VA_ARGS__)
+
+static bool needs_value(const struct option *option) {
+    return option->value && option->value[0] != '[';
+}
+
+static const struct option *find_option(const struct command *command, const char *word) {
+    size_t length = strcspn(word, "=");
+    for (size_t i = 0; i < command->option_count; i++) {
+        const char *name = command->options[i].name;
+        if (length == 2 + strlen(name) && word[1] == '-' &&
+            memcmp(word + 2, name, length - 2) == 0) {
+            return &command->options[i];
+        }
+    }
+    return NULL;
+}
+
+/* Moves `*index` on if the option's value is the next word. */
+static bool take_option(char **words, size_t count, size_t *index, struct invocation *invocation,
+                        struct error *error) {
+    const char *word = words[*index];
+    const struct option *option = find_option(invocation->command, word);
+    if (!option) {
+        return WRONG("there is no option %.100s", word);
+    }
+    const char *equals = strchr(word, '=');
+    const char *value = equals ? equals + 1 : "";
+    if (equals && !option->value) {
+        return WRONG("--%s takes no value", option->name);
+    }
+    if (!equals && needs_value(option) && *index + 1 < count &&
+        strncmp(words[*index + 1], "--", 2) != 0) {
+        value = words[++*index];
+    }
+    invocation->values[option - invocation->command->options] = value;
+    return value[0] || !needs_value(option) || WRONG("--%s needs a value", option->name);
+}
+
+bool options_parse(char **words, size_t count, struct invocation *invocation, struct error *error) {
+    invocation->arguments = words;
+    bool only_arguments = false;
+    for (size_t i = 0; i < count; i++) {
+        if (only_arguments || words[i][0] != '-') {
+            words[invocation->argument_count++] = words[i];
+        } else if (strcmp(words[i], "--") == 0) {
+            only_arguments = true;
+        } else if (strcmp(words[i], "--help") == 0 || strcmp(words[i], "-h") == 0) {
+            invocation->wants_help = true;
+            return true;
+        } else if (!take_option(words, count, &i, invocation, error)) {
+            return false;
+        }
+    }
+    size_t most = invocation->command->most_arguments;
+    return invocation->argument_count <= most ||
+           WRONG("\"%.100s\" is one argument too many", words[most]);
+}
+
+static bool blame(const struct invocation *invocation, size_t option, struct error *error) {
+    return FAIL_WITHIN(error, "--%s %.100s: ", invocation->command->options[option].name,
+                       invocation->values[option]);
+}
+
+bool options_override(struct invocation *invocation, struct error *error) {
+    for (size_t i = 0; i < invocation->command->option_count; i++) {
+        const char *setting = invocation->command->options[i].setting;
+        if (setting && invocation->values[i] &&
+            !settings_override(&invocation->settings, setting, invocation->values[i], error)) {
+            return blame(invocation, i, error);
+        }
+    }
+    return true;
+}
+
+bool option_integer(const struct invocation *invocation, size_t option, int low, int high,
+                    int *value, struct error *error) {
+    if (!invocation->values[option]) {
+        return true;
+    }
+    double number = 0;
+    const char *rest = number_parse(invocation->values[option], &number);
+    if (!rest || *rest || !(number >= low && number <= high) || number != floor(number)) {
+        error_set(error, PHASM_ERROR_ARGUMENT, "use a whole number from %d to %d", low, high);
+        return blame(invocation, option, error);
+    }
+    *value = (int)number;
+    return true;
+}
+
+bool option_choice(const struct invocation *invocation, size_t option, const char *const *words,
+                   size_t count, int *index, struct error *error) {
+    const char *value = invocation->values[option];
+    if (!value || !value[0]) {
+        return true;
+    }
+    *index = span_find(span_trimmed(value, strlen(value)), words, count);
+    if (*index >= 0) {
+        return true;
+    }
+    error_set(error, PHASM_ERROR_ARGUMENT, " or %s", words[count - 1]);
+    for (size_t i = count - 1; i-- > 0;) {
+        error_prefix(error, "%s%s", i > 0 ? ", " : "use ", words[i]);
+    }
+    return blame(invocation, option, error);
+}
+
+void options_print_help(const struct command *command) {
+    printf("Usage: phasm %s [OPTION...] %s\n\n%s\n\nOptions:\n", command->name, command->arguments,
+           command->description);
+    for (size_t i = 0; i < command->option_count; i++) {
+        const struct option *option = &command->options[i];
+        if (!option->help) {
+            continue;
+        }
+        char usage[64];
+        snprintf(usage, sizeof usage, "--%s%s%s", option->name, needs_value(option) ? " " : "",
+                 option->value ? option->value : "");
+        printf("  %-20s %s", usage, option->help);
+        if (option->setting) {
+            printf(" (%s)", option->setting);
+        }
+        printf("\n");
+    }
+    printf("  %-20s print this help\n", "--help");
+}
+
+enum status options_refuse(const struct command *command, const struct error *error) {
+    struct error framed;
+    error_set(&framed, error->result, "%s; see phasm %s%s--help", error->text,
+              command ? command->name : "", command ? " " : "");
+    messages_fail(NULL, &framed);
+    return STATUS_USAGE;
+}

@@ -1,0 +1,25 @@
+/* Reads a subcommand's words, and prints its help. */
+#ifndef PHASM_CLI_OPTIONS_H
+#define PHASM_CLI_OPTIONS_H
+
+#include "cli/command.h"
+
+/* Takes `--name value`, `--name=value` and `--`, before or after the arguments. Reorders `words`.
+ */
+bool options_parse(char **words, size_t count, struct invocation *invocation, struct error *error);
+
+/* Puts the options that name a setting over the invocation's settings. */
+bool options_override(struct invocation *invocation, struct error *error);
+
+/* Each leaves the result alone if the option was not given. */
+bool option_integer(const struct invocation *invocation, size_t option, int low, int high,
+                    int *value, struct error *error);
+bool option_choice(const struct invocation *invocation, size_t option, const char *const *words,
+                   size_t count, int *index, struct error *error);
+
+void options_print_help(const struct command *command);
+
+/* Reports wrong usage, and points to the help. */
+enum status options_refuse(const struct command *command, const struct error *error);
+
+#endif

@@ -1,0 +1,229 @@
+/* phasm train: trains surrogates one after another, with a progress bar and a gentle Ctrl-C. */
+#include "learn/train.h"
+
+#include "backend/backend.h"
+#include "base/clock.h"
+#include "base/network.h"
+#include "cli/messages.h"
+#include "cli/options.h"
+#include "cli/output.h"
+#include "cli/survey.h"
+#include "store/folder.h"
+
+#include <math.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    DIRECTORY,
+    SECONDS,
+    STEPS,
+    SEED,
+    DEVICE,
+    PLUGIN_PATH,
+    LAYERS,
+    WIDTH,
+    ACTIVATION,
+    THREADS,
+    QUIET,
+    JSON,
+    CHILD,
+    OPTION_COUNT
+};
+
+static const struct option options[OPTION_COUNT] = {
+    [DIRECTORY] = OPTION_DIRECTORY,
+    [SECONDS] = {"seconds", "S", "PHASM_TRAIN_SECONDS", "the time to spend on each"},
+    [STEPS] = {"steps", "N", "PHASM_TRAIN_STEPS", "take N steps instead, unless 0"},
+    [SEED] = {"seed", "N", "PHASM_SEED", "with --steps, reproduces a model"},
+    [DEVICE] = {"device", "DEVICE", "PHASM_DEVICE", "cpu, cuda or cuda:N"},
+    [PLUGIN_PATH] = {"plugin-path", "PATH", "PHASM_PLUGIN_PATH", "where the libtorch plugin is"},
+    [LAYERS] = {"layers", "N", NULL, "hidden layers, over the binding's choice"},
+    [WIDTH] = {"width", "N", NULL, "units in each hidden layer"},
+    [ACTIVATION] = {"activation", "NAME", NULL, "silu, tanh, relu, gelu, sigmoid or linear"},
+    [THREADS] = {"threads", "N", NULL, "more than 1 pays only for wide networks"},
+    [QUIET] = {"quiet", NULL, NULL, "print only warnings and failures"},
+    [JSON] = OPTION_JSON,
+    [CHILD] = {"child", NULL, NULL, NULL},
+};
+
+enum {
+    MOST_THREADS = 1024,
+    /* One Ctrl-C can arrive twice, through a parent and through the process group. */
+    SECONDS_UNTIL_INSISTING = 2
+};
+
+/* When the first signal came, plus one; 0 until then. A handler may run on any thread. */
+static atomic_long stop_time;
+
+static void on_signal(int number) {
+    long now = (long)clock_whole_seconds() + 1;
+    long first = 0;
+    if (!atomic_compare_exchange_strong(&stop_time, &first, now) &&
+        now - first >= SECONDS_UNTIL_INSISTING) {
+        signal(number, SIG_DFL);
+        raise(number);
+    }
+}
+
+static void handle_signals(void) {
+    static const int numbers[] = {SIGINT, SIGTERM};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        struct sigaction action;
+        /* A job in the background is meant to ignore Ctrl-C. */
+        if (sigaction(numbers[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN) {
+            action = (struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART};
+            sigaction(numbers[i], &action, NULL);
+        }
+    }
+    /* The model is worth saving even if nobody reads the messages any more. */
+    signal(SIGPIPE, SIG_IGN);
+}
+
+struct session {
+    const struct invocation *invocation;
+    struct train_options options;
+    const char *name; /* of the surrogate in training */
+    struct json_writer writer;
+    cJSON *results;
+};
+
+static bool on_progress(void *context, const struct fit_progress *progress) {
+    const struct session *session = context;
+    if (session->invocation->settings.log_level >= PHASM_LOG_INFO) {
+        char detail[64];
+        snprintf(detail, sizeof detail, "held-out error %.1e", sqrt(progress->held_out_loss));
+        messages_show_progress(session->name, progress->fraction, detail);
+    }
+    return stop_time == 0;
+}
+
+static bool read_options(struct session *session, struct error *error) {
+    const struct invocation *invocation = session->invocation;
+    const struct settings *settings = &invocation->settings;
+    struct train_options *chosen = &session->options;
+    *chosen = train_default_options();
+    chosen->fit.device = settings->device;
+    chosen->fit.plugin_path = settings->plugin_path;
+    chosen->fit.seed = settings->seed;
+    chosen->fit.seconds = settings->train_seconds;
+    /* --seconds alone outranks a count of steps from the environment. */
+    bool by_clock = invocation->values[SECONDS] && !invocation->values[STEPS];
+    chosen->fit.steps = by_clock ? 0 : settings->train_steps;
+    chosen->fit.progress = on_progress;
+    chosen->fit.context = session;
+    return option_integer(invocation, LAYERS, 0, NETWORK_MAX_HIDDEN_LAYERS, &chosen->layers,
+                          error) &&
+           option_integer(invocation, WIDTH, 1, NETWORK_MAX_WIDTH, &chosen->width, error) &&
+           option_integer(invocation, THREADS, 1, MOST_THREADS, &chosen->fit.threads, error) &&
+           option_choice(invocation, ACTIVATION, activation_names, ACTIVATION_COUNT,
+                         &chosen->activation, error);
+}
+
+static bool train_one(struct session *session, const char *name) {
+    session->name = name;
+    struct error error;
+    struct trained trained = {0};
+    char *folder = survey_locate(session->invocation->directory, name, &error);
+    bool done =
+        folder && (stop_time == 0 ? train_folder(folder, &session->options, &trained, &error)
+                                  : FAIL(&error, PHASM_ERROR_TRAINING,
+                                         "not trained, since the command was interrupted"));
+    messages_clear_progress();
+    struct json_writer *writer = &session->writer;
+    cJSON *result = json_add_object(writer, session->results, NULL);
+    json_add_string(writer, result, "name", name);
+    if (done) {
+        json_add_integer(writer, result, "version", trained.version);
+        output_embed(writer, result, "report", trained.report);
+    } else {
+        json_add_string(writer, result, "error", error.text);
+        messages_fail(folder ? name : NULL, &error);
+    }
+    free(trained.report);
+    free(folder);
+    return done;
+}
+
+/* A folder that cannot be listed counts, so that training reports the cause. */
+static bool has_captures(const char *directory, const char *name) {
+    char *folder = text_format("%s/%s", directory, name);
+    struct names files = {0};
+    struct error reported_later;
+    bool found = !folder || !names_list_in(folder, FOLDER_CAPTURES, &files, &reported_later) ||
+                 files.count > 0;
+    names_free(&files);
+    free(folder);
+    return found;
+}
+
+static bool train_all(struct session *session) {
+    const char *directory = session->invocation->directory;
+    struct names names;
+    struct error error;
+    if (!folder_surrogates(directory, &names, &error)) {
+        messages_fail(NULL, &error);
+        return false;
+    }
+    bool any = false;
+    bool done = true;
+    for (size_t i = 0; i < names.count; i++) {
+        if (has_captures(directory, names.items[i])) {
+            any = true;
+            done = train_one(session, names.items[i]) && done;
+        }
+    }
+    names_free(&names);
+    if (!any) {
+        error_set(&error, PHASM_ERROR_TRAINING,
+                  "there are no captures in %s; run the program with PHASM_CALL_MODE=capture "
+                  "first, or give --dir",
+                  directory);
+        messages_fail(NULL, &error);
+    }
+    return any && done;
+}
+
+static enum status run(const struct invocation *invocation) {
+    struct session session = {.invocation = invocation};
+    struct error error;
+    if (!read_options(&session, &error)) {
+        return options_refuse(invocation->command, &error);
+    }
+    if (invocation->values[QUIET]) {
+        messages_be_quiet();
+    }
+    backend_prepare_process();
+    handle_signals();
+    struct json_writer *writer = &session.writer;
+    session.results = json_add_array(writer, json_add_object(writer, NULL, NULL), "surrogates");
+    bool done = invocation->argument_count > 0 || train_all(&session);
+    for (size_t i = 0; i < invocation->argument_count; i++) {
+        done = train_one(&session, invocation->arguments[i]) && done;
+    }
+    if (invocation->values[JSON] && !output_json(writer, &error)) {
+        messages_fail(NULL, &error);
+        done = false;
+    }
+    cJSON_Delete(writer->root);
+    return done ? STATUS_DONE : STATUS_FAILED;
+}
+
+static bool is_child(const struct invocation *invocation) {
+    return invocation->values[CHILD] != NULL;
+}
+
+const struct command train_command = {
+    .name = "train",
+    .arguments = "[NAME...]",
+    .most_arguments = SIZE_MAX,
+    .summary = "train models on captured calls",
+    .description = "Trains each named surrogate, or all that have captures, and stores the next\n"
+                   "version of its model. Ctrl-C stops early and keeps the best model so far.",
+    .options = options,
+    .option_count = OPTION_COUNT,
+    .run = run,
+    .is_child = is_child,
+};
