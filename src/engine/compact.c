@@ -51,12 +51,9 @@ static uint32_t nearest_ending_in(double weight, uint32_t low_byte) {
     return (uint32_t)lround((weight - low_byte) / 256) << 8 | low_byte;
 }
 
-/* Each word's low byte settles one byte of the fourth and disturbs only those above it. */
 void compact_encode(const double weights[COMPACT_WORDS + 1], uint32_t words[COMPACT_WORDS]) {
-    uint32_t missing = nearest_ending_in(weights[COMPACT_WORDS], 0);
-    for (size_t i = COMPACT_WORDS; i-- > 0;) {
-        size_t shift = 8 * (COMPACT_WORDS - i);
-        words[i] = nearest_ending_in(weights[i], missing >> shift & 0xff);
-        missing ^= words[i] << shift;
+    uint32_t fourth = nearest_ending_in(weights[COMPACT_WORDS], 0);
+    for (size_t i = 0; i < COMPACT_WORDS; i++) {
+        words[i] = nearest_ending_in(weights[i], fourth >> 8 * (COMPACT_WORDS - i) & 0xff);
     }
 }

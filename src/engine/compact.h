@@ -1,5 +1,5 @@
 /* Stores weights in 24 bits. Once a network outgrows the L1 cache, one row takes as long as its
- * weights take to arrive, so a quarter fewer bytes is a fifth less time.
+ * weights take to arrive, so it pays to load a quarter fewer bytes.
  *
  * A weight is a 32-bit integer times the scale of its row. Three such integers are stored, and
  * their low bytes are chosen so that they also spell a fourth, COMPACT_FOURTH. Each is then within
@@ -15,7 +15,8 @@ enum {
     COMPACT_WORDS = 3
 };
 
-#define COMPACT_FOURTH(words) ((words)[0] << 24 ^ (words)[1] << 16 ^ (words)[2] << 8)
+#define COMPACT_FOURTH(words)                                                                      \
+    ((words)[0] << 24 | ((words)[1] & 0xff) << 16 | ((words)[2] & 0xff) << 8)
 
 /* Whether the weights are even enough in size for this to be as good as floats. They are not where
  * a row has an outlier, or where a column is small throughout and so may meet a large input. */

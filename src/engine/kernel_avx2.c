@@ -3,7 +3,7 @@
 
 #define LANES 8
 #define TILE_VECTORS 2 /* eight sums, of sixteen registers */
-#define COMPACTS false
+#define COMPACTS 0
 #include "engine/simd.h"
 
 SIMD_INLINE floats simd_repeat(float value) {

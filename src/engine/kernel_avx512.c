@@ -1,9 +1,9 @@
-/* The kernel for x86 CPUs with AVX-512F. */
+/* The kernel for x86 CPUs with AVX-512 F and BW. */
 #include <immintrin.h>
 
 #define LANES 16
 #define TILE_VECTORS 4 /* sixteen sums, of 32 registers */
-#define COMPACTS true
+#define COMPACTS 1
 #include "engine/simd.h"
 
 SIMD_INLINE floats simd_repeat(float value) {
@@ -45,6 +45,14 @@ SIMD_INLINE floats simd_swap_quads(floats x, size_t distance) {
     default:
         return x;
     }
+}
+
+SIMD_INLINE words simd_compact_fourth(const words stored[COMPACT_WORDS]) {
+    const __m512i low_bytes = _mm512_set4_epi32(0x0c0c0c0c, 0x08080808, 0x04040404, 0);
+    const uint64_t top = 0x8888888888888888;
+    __m512i fourth = _mm512_maskz_shuffle_epi8(top, (__m512i)stored[0], low_bytes);
+    fourth = _mm512_mask_shuffle_epi8(fourth, top >> 1, (__m512i)stored[1], low_bytes);
+    return (words)_mm512_mask_shuffle_epi8(fourth, top >> 2, (__m512i)stored[2], low_bytes);
 }
 
 #include "engine/kernel_body.h"

@@ -3,7 +3,7 @@
 
 #define LANES 4
 #define TILE_VECTORS 4 /* sixteen sums, for cores with four multipliers */
-#define COMPACTS false
+#define COMPACTS 0
 #include "engine/simd.h"
 
 SIMD_INLINE floats simd_repeat(float value) {

@@ -2,7 +2,7 @@
 
 #define LANES 4
 #define TILE_VECTORS 2 /* eight sums fit any register file */
-#define COMPACTS false
+#define COMPACTS 0
 #include "engine/simd.h"
 
 SIMD_INLINE floats simd_repeat(float value) {

@@ -4,6 +4,8 @@
 #ifndef PHASM_ENGINE_SIMD_H
 #define PHASM_ENGINE_SIMD_H
 
+#include "engine/compact.h"
+
 #include <stddef.h>
 #include <stdint.h>
 
@@ -48,6 +50,14 @@ SIMD_INLINE floats simd_swap_pairs(floats x);
 
 /* Quad i takes quad i ^ distance. */
 SIMD_INLINE floats simd_swap_quads(floats x, size_t distance);
+
+/* COMPACT_FOURTH. A kernel that compacts has a quicker way. */
+SIMD_INLINE words simd_compact_fourth(const words stored[COMPACT_WORDS]);
+#if !COMPACTS
+SIMD_INLINE words simd_compact_fourth(const words stored[COMPACT_WORDS]) {
+    return COMPACT_FOURTH(stored);
+}
+#endif
 
 /* The words are signed. */
 SIMD_INLINE floats simd_from_integers(words x) {

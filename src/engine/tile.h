@@ -51,14 +51,23 @@ SIMD_INLINE void tile_add_singles(struct form form, struct tile *tile, const flo
 }
 
 SIMD_INLINE void tile_load_weights(struct form form, struct tile *tile, floats weights[QUAD]) {
-    words stored[QUAD];
-    UNROLL
-    for (size_t k = 0; k < QUAD; k++) {
-        bool spelled = form.layout == LAYOUT_COMPACT && k == COMPACT_WORDS;
-        stored[k] = spelled ? COMPACT_FOURTH(stored) : (words)*tile->next++;
-        weights[k] =
-            form.layout == LAYOUT_COMPACT ? simd_from_integers(stored[k]) : (floats)stored[k];
+    if (form.layout != LAYOUT_COMPACT) {
+        UNROLL
+        for (size_t k = 0; k < QUAD; k++) {
+            weights[k] = *tile->next++;
+        }
+        return;
     }
+    /* Volatile, or gcc loads each vector again for its second use. */
+    const volatile floats *next = tile->next;
+    words stored[COMPACT_WORDS];
+    UNROLL
+    for (size_t k = 0; k < COMPACT_WORDS; k++) {
+        stored[k] = (words)next[k];
+        weights[k] = simd_from_integers(stored[k]);
+    }
+    weights[COMPACT_WORDS] = simd_from_integers(simd_compact_fourth(stored));
+    tile->next += COMPACT_WORDS;
 }
 
 SIMD_INLINE void tile_add_step(struct form form, struct tile *tile, floats inputs) {
