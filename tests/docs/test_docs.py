@@ -1,0 +1,92 @@
+"""The manual's code compiles and does what the manual says, and its links lead somewhere."""
+
+import os
+import re
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+LIBRARY = Path(os.environ["PHASM_LIBRARY"])
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.M | re.S)
+
+
+def build_and_run(source, **settings):
+    with tempfile.TemporaryDirectory() as folder:
+        flags = "-std=c11 -pedantic -Wall -Wextra -Werror -xc - -o program".split()
+        link = [f"-L{LIBRARY.parent}", f"-Wl,-rpath,{LIBRARY.parent}", "-lphasm", "-lm"]
+        command = [os.environ["CC"], f"-I{ROOT}/include", *flags, *link]
+        subprocess.run(command, input=source, text=True, check=True, cwd=folder)
+        return subprocess.run(
+            ["./program"], capture_output=True, text=True, check=True, cwd=folder, env=settings
+        )
+
+
+def describing(expressions):
+    calls = "".join(
+        f'phasm_describe({e}, PHASM_FORMAT_TEXT, t, sizeof t); printf("%s\\f", t);'
+        for e in expressions
+    )
+    return f"int main(void) {{ static char t[9999]; {calls} }}\n"
+
+
+HEAD = "#include <phasm/phasm.h>\n#include <stdio.h>\n"
+UNCALLED = """
+double *ring_next(struct ring *r, double *p) { return r ? p : 0; }
+double *solver_state(struct solver *s) { return (double *)s; }
+int solver_size(const struct solver *s) { return !s; }
+void to_polar(const struct cartesian *a, struct polar *b) { b->radius = a->x; }
+void from_polar(const struct polar *a, struct cartesian *b) { b->x = a->radius; }
+"""
+
+
+class Manual(unittest.TestCase):
+    def test_each_optic_gives_the_tensors_shown(self):
+        code = "".join(blocks("docs/optics.md", "c"))
+        names = re.findall(r"PHASM_SURROGATE\((\w+)", code)
+        run = build_and_run(HEAD + code + UNCALLED + describing(f"{name}()" for name in names))
+        self.assertEqual(run.stderr, "")
+        found = [sorted(re.findall(r'(?:in|out|inout) ".*', t)) for t in run.stdout.split("\f")]
+        shown = [sorted(block.splitlines()) for block in blocks("docs/optics.md", "text")]
+        self.assertEqual(found[:-1], shown)
+
+    def test_the_json_sample_loads(self):
+        with tempfile.NamedTemporaryFile("w") as file:
+            file.write(blocks("docs/binding-json.md", "json")[0])
+            file.flush()
+            loaded = f'phasm_finish(phasm_builder_load("{file.name}"))'
+            run = build_and_run(HEAD + describing([loaded]))
+        self.assertIn('in "x": double (8), as log', run.stdout)
+
+    def test_the_tutorial_captures(self):
+        run = build_and_run("".join(blocks("docs/tutorial.md", "c")), PHASM_CALL_MODE="capture")
+        self.assertIn("period_model: 20000 calls, 20000 captured", run.stderr)
+
+    def test_every_setting_and_counter_is_documented(self):
+        source = (ROOT / "src/base/settings.c").read_text()
+        for name in re.findall(r'\{"(PHASM_\w+)"', source):
+            self.assertIn(f"| `{name}` |", (ROOT / "docs/settings.md").read_text())
+        header = (ROOT / "include/phasm/phasm.h").read_text()
+        for name in re.findall(r"PHASM_(?:COUNT|FALLBACK)_(\w+) =", header):
+            self.assertIn(f"`{name}`", (ROOT / "docs/api.md").read_text())
+
+    def test_links_lead_to_files_and_headings(self):
+        for page in PAGES:
+            prose = re.sub(r"^```.*?^```", "", page.read_text(), flags=re.M | re.S)
+            for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+                with self.subTest(page=page.name, link=path, anchor=anchor):
+                    target = page.parent / path if path else page
+                    self.assertTrue(target.exists())
+                    if anchor:
+                        headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.M)
+                        slugs = [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
+                        self.assertIn(anchor, slugs)
+
+
+if __name__ == "__main__":
+    unittest.main()
