@@ -34,9 +34,13 @@ foreach(companion phasm_cli phasm_torch)
     endif()
 endforeach()
 
-# clang-tidy and clangd need a command for each file.
-if(top_level AND CMAKE_EXPORT_COMPILE_COMMANDS AND TARGET phasm_torch)
-    set_target_properties(phasm_torch PROPERTIES UNITY_BUILD OFF)
+if(TARGET phasm_torch)
+    # With no source path in its messages, the plugin is the same wherever it is built.
+    target_compile_options(phasm_torch PRIVATE "-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=")
+    # clang-tidy and clangd need a command for each file.
+    if(top_level AND CMAKE_EXPORT_COMPILE_COMMANDS)
+        set_target_properties(phasm_torch PROPERTIES UNITY_BUILD OFF)
+    endif()
 endif()
 
 include(cmake/PhasmInstall.cmake)

@@ -6,7 +6,7 @@ calls=4000 # as in program.c
 
 # Neither the developer's phasm settings nor their git settings may reach a test.
 unset "${!PHASM_@}" "${!GIT_@}" LD_LIBRARY_PATH CMAKE_BUILD_TYPE DESTDIR
-export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1 LC_ALL=C
+export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1
 
 fail() {
     echo "FAILED: $*" >&2
@@ -56,7 +56,7 @@ run() {
 
 # expect FIGURE LOW [HIGH] holds a figure of the latest run to a value, or to a range.
 expect() {
-    awk -v figure="$1" -v low="$2" -v high="${3:-$2}" '
+    LC_ALL=C awk -v figure="$1" -v low="$2" -v high="${3:-$2}" '
         $1 == figure && $2 ~ /^[0-9.]+$/ && $2 >= low + 0 && $2 <= high + 0 { found = 1 }
         END { exit !found }' output || fail "$1 is not within [$2, ${3:-$2}]"
 }
