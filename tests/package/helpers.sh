@@ -47,7 +47,7 @@ build_with_find_package() {
 # run MODE PROGRAM [ARGUMENT...] leaves what the program wrote in `output` and `messages`.
 run() {
     local status=0
-    PHASM_CALL_MODE=$1 PHASM_TRAIN_STEPS=300 "${@:2}" >output 2>messages || status=$?
+    PHASM_CALL_MODE=$1 PHASM_TRAIN_STEPS=3000 "${@:2}" >output 2>messages || status=$?
     echo "In $1 mode:"
     grep '^[a-z_]* ' output || true
     cat messages
