@@ -1,0 +1,152 @@
+/* A finished binding, and one call of it. Include phasm.hpp, not this. */
+#ifndef PHASM_CPP_SURROGATE_HPP
+#define PHASM_CPP_SURROGATE_HPP
+
+#include "../phasm.h"
+
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+
+namespace phasm {
+
+template <class... Locals>
+class Surrogate;
+
+namespace detail {
+
+/* Throws what a setter threw during this thread's latest call, if anything. */
+using Rethrow = void (*)();
+
+template <class... Types>
+struct List {};
+
+/* Stricter than a conversion: an array of a derived class is not an array of its base. */
+template <class Given, class Local>
+struct points_to
+    : std::integral_constant<
+          bool, std::is_same<Given, Local *>::value ||
+                    std::is_same<Given, typename std::remove_cv<Local>::type *>::value ||
+                    std::is_same<Given, std::nullptr_t>::value> {};
+
+template <class Givens, class Locals>
+struct all_point_to : std::true_type {};
+template <class Given, class... Givens, class Local, class... Locals>
+struct all_point_to<List<Given, Givens...>, List<Local, Locals...>>
+    : std::integral_constant<bool, points_to<Given, Local>::value &&
+                                       all_point_to<List<Givens...>, List<Locals...>>::value> {};
+
+struct Unbound {};
+
+/* The pointers end with a null, so that there is always one. */
+template <size_t Count>
+struct Pointers {
+    const void *values[Count + 1];
+};
+
+/* One call, on the caller's stack. Each half is Unbound until it is given. */
+template <class Original, class Arguments, class... Locals>
+class Call {
+public:
+    Call(Surrogate<Locals...> surrogate, Original original, Arguments arguments)
+        : surrogate_(surrogate), original_(std::move(original)), arguments_(arguments) {}
+
+    template <class Function>
+    __attribute__((warn_unused_result)) Call<Function, Arguments, Locals...>
+    bind_original_function(Function function) const {
+        static_assert(std::is_void<decltype(function())>::value,
+                      "phasm: the original's result would be lost; assign it to a bound variable");
+        return {surrogate_, std::move(function), arguments_};
+    }
+
+    template <class... Givens>
+    __attribute__((warn_unused_result)) Call<Original, Pointers<sizeof...(Givens)>, Locals...>
+    bind_all_callsite_vars(Givens... pointers) {
+        static_assert(sizeof...(Givens) == sizeof...(Locals),
+                      "phasm: pass one pointer for each local, in the order declared");
+        static_assert(all_point_to<List<Givens...>, List<Locals...>>::value,
+                      "phasm: a pointer does not have its local's type; for a pointer to const, "
+                      "declare local<const T>");
+        return {surrogate_, std::move(original_), {{pointers..., nullptr}}};
+    }
+
+    /* Lets the model answer or runs the original, as the mode says. */
+    void call() {
+        static_assert(!std::is_same<Original, Unbound>::value &&
+                          !std::is_same<Arguments, Unbound>::value,
+                      "phasm: call() needs bind_original_function and bind_all_callsite_vars");
+        /* For a Surrogate that was made from a C handle, which nothing has checked. */
+        static const unsigned char types[PHASM_CHECKED_POINTERS + sizeof...(Locals)] = {
+            pointee_code<Locals *>::value...};
+        phasm_call state;
+        int step = phasm_call_begin(&state, surrogate_.handle_, arguments_.values,
+                                    sizeof...(Locals), types);
+        if (surrogate_.rethrow_) {
+            surrogate_.rethrow_();
+        }
+        while (step != PHASM_DONE) {
+            original_();
+            step = step == PHASM_RUN ? phasm_call_next(&state) : PHASM_DONE;
+        }
+    }
+
+private:
+    Surrogate<Locals...> surrogate_;
+    Original original_;
+    Arguments arguments_;
+};
+
+template <class... Locals>
+class Builder;
+
+} // namespace detail
+
+/* A handle to a finished binding whose locals have these types. Any thread may use it or a copy.
+ *
+ * It has no destructor, so that a static one can be called for as long as the program runs. It
+ * converts to the C handle, for phasm_set_mode, phasm_count, phasm_free and the rest. */
+template <class... Locals>
+class Surrogate {
+    template <class Original, class Arguments>
+    using Call = detail::Call<Original, Arguments, Locals...>;
+
+public:
+    /* Always runs the original. */
+    constexpr Surrogate() noexcept : handle_(nullptr), rethrow_(nullptr) {}
+
+    /* For a binding made by the C API, or loaded from JSON. */
+    explicit Surrogate(phasm_surrogate *handle) noexcept : handle_(handle), rethrow_(nullptr) {}
+
+    operator phasm_surrogate *() const noexcept { return handle_; }
+
+    /* `function` takes nothing and returns nothing. What it throws passes through call(). */
+    template <class Function>
+    __attribute__((warn_unused_result)) Call<Function, detail::Unbound>
+    bind_original_function(Function function) const {
+        return unbound().bind_original_function(std::move(function));
+    }
+
+    /* A pointer to each local, in the order declared. */
+    template <class... Givens>
+    __attribute__((warn_unused_result)) Call<detail::Unbound, detail::Pointers<sizeof...(Givens)>>
+    bind_all_callsite_vars(Givens... pointers) const {
+        return unbound().bind_all_callsite_vars(pointers...);
+    }
+
+private:
+    template <class, class, class...>
+    friend class detail::Call;
+    friend class detail::Builder<Locals...>;
+
+    Surrogate(phasm_surrogate *handle, detail::Rethrow rethrow)
+        : handle_(handle), rethrow_(rethrow) {}
+
+    Call<detail::Unbound, detail::Unbound> unbound() const { return {*this, {}, {}}; }
+
+    phasm_surrogate *handle_;
+    detail::Rethrow rethrow_; /* null unless the binding has a setter */
+};
+
+} // namespace phasm
+
+#endif
