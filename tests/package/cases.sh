@@ -69,7 +69,7 @@ find_package_program_learns() {
 inference_maps_no_libtorch() {
     build_with_pkg_config "$installation"
     expect_learning ./program "$installation"
-    expect_no_match output 'libtorch|libc10|libstdc\+\+|libphasm_torch'
+    expect_no_match output '/lib(torch|c10|stdc\+\+|phasm_torch)'
     # The same look does find them when they are asked for.
     PHASM_ENGINE=torch run infer ./program 3
     expect_text output libtorch_cpu
