@@ -2,7 +2,7 @@
 #include "engine/engine.h"
 
 #include "base/network.h"
-#include "engine/plan.h"
+#include "engine/packing.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,8 +13,9 @@
 #endif
 
 struct engine {
-    struct plan plan;
+    struct packing packing;
     const struct kernel *kernel;
+    phasm_network *guard;
     bool always_careful;
 };
 
@@ -77,6 +78,31 @@ static bool check_network(const phasm_network *network, struct error *error) {
     return true;
 }
 
+static bool check_guard(const phasm_layer *guard, const phasm_network *network,
+                        struct error *error) {
+    size_t width = network->layers[network->layer_count - 1].inputs;
+    if (guard->inputs != width || guard->outputs != width) {
+        return FAIL(
+            error, PHASM_ERROR_ARGUMENT,
+            "the guard maps %zu values to %zu, but must be square on the last layer's %zu inputs",
+            guard->inputs, guard->outputs, width);
+    }
+    if (guard->activation != PHASM_LINEAR) {
+        return FAIL(error, PHASM_ERROR_ARGUMENT, "the guard has an activation, but must be linear");
+    }
+    for (size_t row = 0; row < width; row++) {
+        for (size_t column = row + 1; column < width; column++) {
+            if (guard->weights[row * width + column] != 0) {
+                return FAIL(
+                    error, PHASM_ERROR_ARGUMENT,
+                    "the guard has a weight in row %zu, column %zu, but must be lower-triangular",
+                    row, column);
+            }
+        }
+    }
+    return true;
+}
+
 /* Whether any value is below 2^-40 without being zero. The product of larger ones, with each other
  * or with the tail of an activation, is a normal number. Integer arithmetic runs beside the
  * kernel's, and raises no flag. */
@@ -103,30 +129,38 @@ static bool has_tiny_parameter(const phasm_network *network) {
     return false;
 }
 
-struct engine *engine_new_on(const phasm_network *network, const struct kernel *kernel,
-                             struct error *error) {
-    if (!check_network(network, error)) {
+struct engine *engine_new_on(const phasm_network *network, const phasm_layer *guard,
+                             const struct kernel *kernel, struct error *error) {
+    if (!check_network(network, error) || (guard && !check_guard(guard, network, error))) {
         return NULL;
     }
     struct engine *engine = calloc(1, sizeof *engine);
-    if (!engine || !plan_pack(&engine->plan, network, kernel)) {
+    if (!engine || !packing_make(&engine->packing, network, kernel) ||
+        (guard && !(engine->guard = network_copy(&(phasm_network){1, (phasm_layer *)guard})))) {
         engine_free(engine);
         (void)FAIL_MEMORY(error);
         return NULL;
     }
     engine->kernel = kernel;
-    engine->always_careful = engine->plan.inputs > FEW_INPUTS || has_tiny_parameter(network);
+    engine->always_careful =
+        guard || engine->packing.inputs > FEW_INPUTS || has_tiny_parameter(network);
     return engine;
 }
 
 struct engine *engine_new(const phasm_network *network, const char *kernel, struct error *error) {
+    return engine_new_guarded(network, NULL, kernel, error);
+}
+
+struct engine *engine_new_guarded(const phasm_network *network, const phasm_layer *guard,
+                                  const char *kernel, struct error *error) {
     const struct kernel *found = find_kernel(kernel, error);
-    return found ? engine_new_on(network, found, error) : NULL;
+    return found ? engine_new_on(network, guard, found, error) : NULL;
 }
 
 void engine_free(struct engine *engine) {
     if (engine) {
-        plan_free(&engine->plan);
+        packing_free(&engine->packing);
+        network_free(engine->guard);
         free(engine);
     }
 }
@@ -136,7 +170,24 @@ const char *engine_kernel_name(const struct engine *engine) {
 }
 
 size_t engine_scratch_bytes(const struct engine *engine) {
-    return engine->plan.scratch_floats * sizeof(float);
+    return engine->packing.scratch_floats * sizeof(float);
+}
+
+const float *engine_hidden(const struct engine *engine, const void *scratch) {
+    size_t count = engine->packing.layer_count;
+    return count > 1 ? (const float *)scratch + engine->packing.layers[count - 2].offset : NULL;
+}
+
+static float score(const phasm_layer *guard, const float *hidden) {
+    float total = 0;
+    for (size_t row = 0; row < guard->outputs; row++) {
+        float sum = guard->biases[row];
+        for (size_t column = 0; column <= row; column++) {
+            sum += guard->weights[row * guard->inputs + column] * hidden[column];
+        }
+        total += sum * sum;
+    }
+    return total;
 }
 
 /* Many x86 CPUs take a hundred cycles over each denormal unless told to treat it as zero. Telling
@@ -144,16 +195,21 @@ size_t engine_scratch_bytes(const struct engine *engine) {
  * those with too many inputs to look through. */
 __attribute__((noinline)) static const float *run_carefully(const struct engine *engine,
                                                             const float *inputs, float *scratch) {
-    size_t count = engine->plan.inputs;
+    size_t count = engine->packing.inputs;
     if (count > FEW_INPUTS) {
-        memset(scratch + (count - 1) / LINE_FLOATS * LINE_FLOATS, 0, ENGINE_ALIGNMENT);
-        inputs = memcpy(scratch, inputs, count * sizeof(float));
+        memset(scratch + PADDED_INPUTS + (count - 1) / LINE_FLOATS * LINE_FLOATS, 0,
+               ENGINE_ALIGNMENT);
+        inputs = memcpy(scratch + PADDED_INPUTS, inputs, count * sizeof(float));
     }
 #if defined(__x86_64__)
     unsigned control = _mm_getcsr();
     _mm_setcsr(control | _MM_FLUSH_ZERO_ON | _MM_DENORMALS_ZERO_ON);
 #endif
-    const float *outputs = engine->plan.run(&engine->plan, inputs, scratch);
+    const float *outputs = engine->packing.run(&engine->packing, inputs, scratch);
+    if (engine->guard) {
+        const float *hidden = engine_hidden(engine, scratch);
+        *scratch = score(engine->guard->layers, hidden ? hidden : inputs);
+    }
 #if defined(__x86_64__)
     _mm_setcsr(control);
 #endif
@@ -161,8 +217,8 @@ __attribute__((noinline)) static const float *run_carefully(const struct engine 
 }
 
 const float *engine_run(const struct engine *engine, const float *inputs, void *scratch) {
-    if (engine->always_careful || any_tiny(inputs, engine->plan.inputs)) {
+    if (engine->always_careful || any_tiny(inputs, engine->packing.inputs)) {
         return run_carefully(engine, inputs, scratch);
     }
-    return engine->plan.run(&engine->plan, inputs, scratch);
+    return engine->packing.run(&engine->packing, inputs, scratch);
 }

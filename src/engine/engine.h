@@ -16,16 +16,34 @@ struct engine;
 /* Packs a private copy of the network. `kernel` is "avx512", "avx2", "neon", "portable", or null
  * for the best that this CPU runs. Null on failure. */
 struct engine *engine_new(const phasm_network *network, const char *kernel, struct error *error);
+
+/* As engine_new, and every run also gives a score. `guard` is null, or a square linear layer on h,
+ * the input of the network's last layer, and is lower-triangular: row i uses h[0] to h[i]. */
+struct engine *engine_new_guarded(const phasm_network *network, const phasm_layer *guard,
+                                  const char *kernel, struct error *error);
+
 void engine_free(struct engine *engine);
 
 const char *engine_kernel_name(const struct engine *engine);
 
-/* A multiple of ENGINE_ALIGNMENT. Each thread has its own scratch, so aligned and zeroed once. */
+/* A multiple of ENGINE_ALIGNMENT. Each thread has its own scratch for each engine, so aligned and
+ * zeroed once. */
 size_t engine_scratch_bytes(const struct engine *engine);
 
 /* Returns the outputs, which lie in `scratch` until its next use. Reads exactly the network's
  * inputs, and takes no lock, allocates nothing, makes no system call and leaves errno alone. The
  * caller has set rounding to nearest and masked floating-point traps. */
 const float *engine_run(const struct engine *engine, const float *inputs, void *scratch);
+
+/* Of the latest run on `scratch`: the sum of the squares of the guard's outputs, or 0 without a
+ * guard. With one, it is a NaN or infinite unless all of h is finite. */
+static inline float engine_score(const struct engine *engine, const void *scratch) {
+    (void)engine;
+    return *(const float *)scratch;
+}
+
+/* The last hidden layer's results in the latest run on `scratch`, with or without a guard. Null if
+ * the network has no hidden layer: h is then the inputs. */
+const float *engine_hidden(const struct engine *engine, const void *scratch);
 
 #endif

@@ -1,4 +1,4 @@
-/* The one source of every kernel: runs a plan tile by tile. KERNEL(name) makes its table. */
+/* The one source of every kernel: runs a packing tile by tile. KERNEL(name) makes its table. */
 #ifndef PHASM_ENGINE_KERNEL_BODY_H
 #define PHASM_ENGINE_KERNEL_BODY_H
 
@@ -72,8 +72,8 @@ static const float *run_layers(const struct packed_layer *layer, size_t count, c
     return inputs;
 }
 
-static const float *run_any(const struct plan *plan, const float *inputs, float *scratch) {
-    return run_layers(plan->layers, plan->layer_count, inputs, scratch);
+static const float *run_any(const struct packing *packing, const float *inputs, float *scratch) {
+    return run_layers(packing->layers, packing->layer_count, inputs, scratch);
 }
 
 /* ---- Hidden layers of one tile each, which never leave the registers ------------------------ */
@@ -104,15 +104,16 @@ SIMD_INLINE const float *run_last_on_held(const struct packed_layer *last, const
 }
 
 SIMD_INLINE const float *run_held(phasm_activation activation, size_t vectors,
-                                  const struct plan *plan, const float *inputs, float *scratch) {
+                                  const struct packing *packing, const float *inputs,
+                                  float *scratch) {
     const size_t quads = LANES / QUAD;
     const struct form first = {LAYOUT_SINGLES, vectors}, middle = {LAYOUT_HELD, vectors};
     floats held[MAX_TILE];
     struct tile tile;
-    tile_start(first, &tile, (const floats *)plan->values);
-    tile_add_singles(first, &tile, inputs, plan->inputs);
+    tile_start(first, &tile, (const floats *)packing->values);
+    tile_add_singles(first, &tile, inputs, packing->inputs);
     tile_finish(first, &tile, activation, held);
-    for (size_t layer = 2; layer < plan->layer_count; layer++) {
+    for (size_t layer = 2; layer < packing->layer_count; layer++) {
         tile_start(middle, &tile, tile.next);
         UNROLL
         for (size_t step = 0; step < vectors * quads; step++) {
@@ -120,13 +121,13 @@ SIMD_INLINE const float *run_held(phasm_activation activation, size_t vectors,
         }
         tile_finish(middle, &tile, activation, held);
     }
-    return run_last_on_held(&plan->layers[plan->layer_count - 1], held, vectors, scratch);
+    return run_last_on_held(&packing->layers[packing->layer_count - 1], held, vectors, scratch);
 }
 
 #define DEFINE_HELD(activation, vectors)                                                           \
-    static const float *held_##activation##_##vectors(const struct plan *plan,                     \
+    static const float *held_##activation##_##vectors(const struct packing *packing,               \
                                                       const float *inputs, float *scratch) {       \
-        return run_held(activation, vectors, plan, inputs, scratch);                               \
+        return run_held(activation, vectors, packing, inputs, scratch);                            \
     }
 #define DEFINE_HELD_ROW(a) DEFINE_HELD(a, 1) DEFINE_HELD(a, 2) DEFINE_HELD(a, 3) DEFINE_HELD(a, 4)
 #define HELD_ROW(a) [a] = {held_##a##_1, held_##a##_2, held_##a##_3, held_##a##_4},

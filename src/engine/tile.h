@@ -1,10 +1,10 @@
-/* Sums one tile of a layer in registers, over the SIMD layer. plan.h describes the layouts. */
+/* Sums one tile of a layer in registers, over the SIMD layer. packing.h describes the layouts. */
 #ifndef PHASM_ENGINE_TILE_H
 #define PHASM_ENGINE_TILE_H
 
 #include "engine/activations.h"
 #include "engine/compact.h"
-#include "engine/plan.h"
+#include "engine/packing.h"
 #include "engine/simd.h"
 
 /* A constant once inlined, so each form compiles to code of its own. */

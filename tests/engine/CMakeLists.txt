@@ -21,7 +21,7 @@ target_link_libraries(engine_emulated PRIVATE phasm_internal)
 set_target_properties(engine_emulated PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
 set(arm_runner "${CMAKE_CURRENT_BINARY_DIR}/runner_aarch64")
-set(arm_sources base/error.c base/network.c engine/compact.c engine/engine.c engine/plan.c
+set(arm_sources base/error.c base/network.c engine/compact.c engine/engine.c engine/packing.c
     engine/kernel_neon.c engine/kernel_portable.c)
 list(TRANSFORM arm_sources PREPEND "${source}/")
 file(GLOB arm_headers *.h "${source}/base/*.h" "${source}/engine/*.h")

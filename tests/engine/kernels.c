@@ -1,7 +1,7 @@
 /* The ways to reach each kernel from a test. */
 #include "kernels.h"
 
-#include "engine/plan.h"
+#include "engine/packing.h"
 #include "fenced.h"
 #include "networks.h"
 #include "remote.h"
@@ -36,8 +36,9 @@ void kernel_run(const phasm_network *network, const float *inputs, size_t rows, 
         return;
     }
     struct error error;
-    struct engine *engine = subject->native ? engine_new(network, subject->native, &error)
-                                            : engine_new_on(network, subject->emulated, &error);
+    struct engine *engine = subject->native
+                                ? engine_new(network, subject->native, &error)
+                                : engine_new_on(network, NULL, subject->emulated, &error);
     assert_true(run_fenced(engine, network, inputs, rows, outputs));
 }
 

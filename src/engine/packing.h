@@ -1,6 +1,6 @@
 /* A network packed in the order in which one kernel reads it. */
-#ifndef PHASM_ENGINE_PLAN_H
-#define PHASM_ENGINE_PLAN_H
+#ifndef PHASM_ENGINE_PACKING_H
+#define PHASM_ENGINE_PACKING_H
 
 #include "base/network.h"
 #include "engine/engine.h"
@@ -10,6 +10,7 @@ enum {
     FEW_INPUTS = 16, /* up to here, reading inputs singly beats copying them into vectors */
     MAX_TILE = 4,    /* vectors */
     LINE_FLOATS = ENGINE_ALIGNMENT / sizeof(float),
+    PADDED_INPUTS = LINE_FLOATS, /* their place in the scratch, whose first line is the score's */
 };
 
 /* A layer is a row of tiles, each a few vectors of outputs that are summed in registers. A tile is
@@ -41,15 +42,16 @@ struct packed_layer {
     phasm_activation activation;
 };
 
-struct plan;
+struct packing;
 
 /* Unless the first layer is LAYOUT_SINGLES, `inputs` is aligned and padded with zeros to a whole
- * line; the start of the scratch has room for that. Returns the outputs. The last hidden layer's
- * results are left in the scratch too, in their natural order. */
-typedef const float *plan_runner(const struct plan *plan, const float *inputs, float *scratch);
+ * line; the scratch has room for that at PADDED_INPUTS. Returns the outputs. The last hidden
+ * layer's results are left in the scratch too, in their natural order. */
+typedef const float *packing_runner(const struct packing *packing, const float *inputs,
+                                    float *scratch);
 
-struct plan {
-    plan_runner *run;
+struct packing {
+    packing_runner *run;
     struct packed_layer *layers;
     size_t layer_count;
     size_t inputs;
@@ -62,20 +64,21 @@ struct kernel {
     size_t lanes;        /* floats in a vector */
     size_t tile_vectors; /* in a full tile; the vectors that are left over make a tile each */
     bool compacts; /* whether it unpacks LAYOUT_COMPACT faster than the L2 cache delivers it */
-    plan_runner *run_any;
+    packing_runner *run_any;
     /* For hidden layers that are one tile each, by their activation and their vectors less one. */
-    plan_runner *run_held[ACTIVATION_COUNT][MAX_TILE];
+    packing_runner *run_held[ACTIVATION_COUNT][MAX_TILE];
 };
 
 /* A build has those of its own architecture, and the portable one. */
 extern const struct kernel kernel_avx512, kernel_avx2, kernel_neon, kernel_portable;
 
-/* False when out of memory. Free the plan either way. */
-bool plan_pack(struct plan *plan, const phasm_network *network, const struct kernel *kernel);
-void plan_free(struct plan *plan);
+/* False when out of memory. Free the packing either way. */
+bool packing_make(struct packing *packing, const phasm_network *network,
+                  const struct kernel *kernel);
+void packing_free(struct packing *packing);
 
-/* engine_new for a given kernel, which the caller knows that this CPU can run. */
-struct engine *engine_new_on(const phasm_network *network, const struct kernel *kernel,
-                             struct error *error);
+/* engine_new_guarded for a given kernel, which the caller knows that this CPU can run. */
+struct engine *engine_new_on(const phasm_network *network, const phasm_layer *guard,
+                             const struct kernel *kernel, struct error *error);
 
 #endif

@@ -1,5 +1,5 @@
 /* Chooses each layer's layout and packs its weights. */
-#include "engine/plan.h"
+#include "engine/packing.h"
 
 #include "engine/compact.h"
 
@@ -170,46 +170,47 @@ static void pack_layer(struct packer *packer, size_t tile_vectors) {
 
 /* Layers write to two parts of the scratch in turn. The first writes to the second part, since
  * padded inputs lie in the first. */
-static void share_scratch(struct plan *plan, size_t lanes) {
-    size_t parts[2] = {whole_lines(plan->inputs), 0};
-    for (size_t i = 0; i < plan->layer_count; i++) {
-        size_t floats = whole_lines(plan->layers[i].vectors * lanes);
+static void share_scratch(struct packing *packing, size_t lanes) {
+    size_t parts[2] = {whole_lines(packing->inputs), 0};
+    for (size_t i = 0; i < packing->layer_count; i++) {
+        size_t floats = whole_lines(packing->layers[i].vectors * lanes);
         size_t *part = &parts[(i + 1) % 2];
         *part = floats > *part ? floats : *part;
     }
-    for (size_t i = 0; i < plan->layer_count; i += 2) {
-        plan->layers[i].offset = parts[0];
+    for (size_t i = 0; i < packing->layer_count; i++) {
+        packing->layers[i].offset = PADDED_INPUTS + (i % 2 ? 0 : parts[0]);
     }
-    plan->scratch_floats = parts[0] + parts[1];
+    packing->scratch_floats = PADDED_INPUTS + parts[0] + parts[1];
 }
 
-bool plan_pack(struct plan *plan, const phasm_network *network, const struct kernel *kernel) {
+bool packing_make(struct packing *packing, const phasm_network *network,
+                  const struct kernel *kernel) {
     size_t held = held_vectors(network, kernel), floats = 0;
-    *plan = (struct plan){.run = held ? kernel->run_held[network->layers->activation][held - 1]
-                                      : kernel->run_any,
-                          .layers = calloc(network->layer_count, sizeof *plan->layers),
-                          .layer_count = network->layer_count,
-                          .inputs = network_inputs(network)};
-    if (!plan->layers) {
+    *packing = (struct packing){
+        .run = held ? kernel->run_held[network->layers->activation][held - 1] : kernel->run_any,
+        .layers = calloc(network->layer_count, sizeof *packing->layers),
+        .layer_count = network->layer_count,
+        .inputs = network_inputs(network)};
+    if (!packing->layers) {
         return false;
     }
-    for (size_t i = 0; i < plan->layer_count; i++) {
-        plan->layers[i] = lay_out(network, i, kernel);
-        floats += packed_floats(&plan->layers[i], kernel->lanes);
+    for (size_t i = 0; i < packing->layer_count; i++) {
+        packing->layers[i] = lay_out(network, i, kernel);
+        floats += packed_floats(&packing->layers[i], kernel->lanes);
     }
-    share_scratch(plan, kernel->lanes);
-    plan->values = aligned_alloc(ENGINE_ALIGNMENT, whole_lines(floats) * sizeof(float));
-    struct packer packer = {.lanes = kernel->lanes, .next = plan->values};
-    for (size_t i = 0; plan->values && i < plan->layer_count; i++) {
-        plan->layers[i].values = packer.next;
+    share_scratch(packing, kernel->lanes);
+    packing->values = aligned_alloc(ENGINE_ALIGNMENT, whole_lines(floats) * sizeof(float));
+    struct packer packer = {.lanes = kernel->lanes, .next = packing->values};
+    for (size_t i = 0; packing->values && i < packing->layer_count; i++) {
+        packing->layers[i].values = packer.next;
         packer.layer = &network->layers[i];
-        packer.packed = &plan->layers[i];
-        pack_layer(&packer, held && i + 1 < plan->layer_count ? held : kernel->tile_vectors);
+        packer.packed = &packing->layers[i];
+        pack_layer(&packer, held && i + 1 < packing->layer_count ? held : kernel->tile_vectors);
     }
-    return plan->values != NULL;
+    return packing->values != NULL;
 }
 
-void plan_free(struct plan *plan) {
-    free(plan->values);
-    free(plan->layers);
+void packing_free(struct packing *packing) {
+    free(packing->values);
+    free(packing->layers);
 }
