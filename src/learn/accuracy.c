@@ -26,9 +26,23 @@ static const char *row_at(const struct measured_rows *data, size_t index) {
     return (const char *)data->rows + index * data->binding->row_bytes;
 }
 
-static double part_error(const phasm_variable *variable, double answer, double truth) {
-    bool is_angle = variable->iso_count > 0 && variable->isos[0].kind == ISO_ANGLE;
-    return is_angle ? remainder(answer - truth, variable->isos[0].scale) : answer - truth;
+/* The period in the variable's own units, or 0 if it has none in them. */
+static double period_of(const phasm_variable *variable) {
+    double period = 0;
+    double scale = 1;
+    for (size_t i = 0; i < variable->iso_count; i++) {
+        const struct iso *iso = &variable->isos[i];
+        if (iso->kind == ISO_LOG || iso->kind == ISO_SIGNED_LOG) {
+            return 0;
+        }
+        scale *= iso->kind == ISO_AFFINE ? iso->scale : 1;
+        period = iso->kind == ISO_ANGLE ? iso->scale / fabs(scale) : period;
+    }
+    return period;
+}
+
+static double difference(double value, double from, double period) {
+    return period > 0 ? remainder(value - from, period) : value - from;
 }
 
 static void compare(const char *truth, const char *answer, struct output_accuracy *output,
@@ -45,7 +59,7 @@ static void compare(const char *truth, const char *answer, struct output_accurac
         for (size_t part = 0; part < type_parts(variable->type); part++) {
             double wanted = row_value(truth, variable, SIDE_OUT, element, part);
             double given = row_value(answer, variable, SIDE_OUT, element, part);
-            distance = hypot(distance, part_error(variable, given, wanted));
+            distance = hypot(distance, difference(given, wanted, period_of(variable)));
             magnitude = hypot(magnitude, wanted);
         }
         present = true;
@@ -75,8 +89,10 @@ static void examine(const struct measured_rows *data, const struct examiner *exa
     }
 }
 
-/* Welford's running sums for one real number of a variable. */
+/* Welford's running sums for one real number of a variable, measured from its first value so that
+ * angles on both sides of a full turn lie together. */
 struct moments {
+    double first;
     long double mean;
     long double squares;
     size_t count;
@@ -86,8 +102,10 @@ static void add_moments(const char *row, const phasm_variable *variable, struct 
     size_t parts = type_parts(variable->type);
     for (size_t i = 0; i < variable->count * parts; i++) {
         if (row_has(row, variable, SIDE_OUT, i / parts)) {
+            double number = row_value(row, variable, SIDE_OUT, i / parts, i % parts);
+            moments[i].first = moments[i].count == 0 ? number : moments[i].first;
             long double value =
-                (long double)row_value(row, variable, SIDE_OUT, i / parts, i % parts);
+                (long double)difference(number, moments[i].first, period_of(variable));
             long double step = value - moments[i].mean;
             moments[i].mean += step / (long double)++moments[i].count;
             moments[i].squares += step * (value - moments[i].mean);

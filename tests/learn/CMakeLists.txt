@@ -1,0 +1,7 @@
+foreach(name split accuracy refusals)
+    phasm_add_test(${name} LINK phasm_learn phasm_store_fixture)
+endforeach()
+if(PHASM_WITH_TORCH)
+    phasm_add_test(train LINK phasm_learn phasm_store_fixture LABELS torch)
+    add_dependencies(test_learn_train phasm_torch)
+endif()

@@ -1,0 +1,80 @@
+/* Training that cannot work says why before it needs libtorch, and stores nothing. */
+#include "learn/train.h"
+#include "store/fixture.h"
+
+static struct binding *plane;
+static struct plane_row rows[100];
+static struct train_options options;
+
+static void capture(size_t count, size_t period, size_t not_finite) {
+    for (size_t i = 0; i < count; i++) {
+        rows[i] = plane_row(i % period);
+        rows[i].z = i < not_finite ? (double)NAN : rows[i].z;
+    }
+    capture_rows(plane, rows, count);
+}
+
+static void assert_refused(const char *cause) {
+    struct error error;
+    struct trained trained;
+    assert_false(train_folder(sandbox_folder(), &options, &trained, &error));
+    assert_contains(error.text, cause);
+    assert_null(trained.report);
+    options = train_default_options();
+}
+
+TEST(a_folder_without_rows) {
+    assert_refused("there is no binding.json in");
+    capture(0, 1, 0);
+    assert_refused("there are no captured rows in");
+    write_bytes(sandbox_path("captures/rows.csv"), "", 0);
+    assert_refused("there are no captured rows that fit the binding");
+    assert_int_equal(entry_count("models"), 0);
+}
+
+TEST(too_few_rows_once_the_unusable_are_left_out) {
+    capture(30, 30, 11);
+    assert_refused("only 19 usable rows were captured, and training needs at least 20");
+    assert_contains(sandbox_log(), "plane: leaving out 11 of 30 rows: 11 with a NaN or infinity");
+}
+
+TEST(no_usable_row) {
+    capture(50, 50, 50);
+    assert_refused("none of the 50 captured rows is usable (50 with a NaN or infinity)");
+}
+
+TEST(the_same_few_calls_over_and_over) {
+    capture(100, 3, 0);
+    assert_refused("the 100 usable rows have only 3 distinct inputs");
+}
+
+TEST(a_network_past_the_limits) {
+    capture(100, 100, 0);
+    options.layers = 65;
+    assert_refused("0 to 64 hidden layers");
+    options.layers = 64;
+    options.width = 4096;
+    assert_refused("use fewer or narrower layers");
+}
+
+TEST(nowhere_to_store_the_model) {
+    capture(100, 100, 0);
+    write_bytes(sandbox_path("models"), "", 0);
+    assert_refused("cannot make the folder");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        SANDBOXED(a_folder_without_rows),
+        SANDBOXED(too_few_rows_once_the_unusable_are_left_out),
+        SANDBOXED(no_usable_row),
+        SANDBOXED(the_same_few_calls_over_and_over),
+        SANDBOXED(a_network_past_the_limits),
+        SANDBOXED(nowhere_to_store_the_model),
+    };
+    plane = plane_binding(0);
+    options = train_default_options();
+    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    binding_free(plane);
+    return failures;
+}
