@@ -84,6 +84,7 @@ static double reported(const struct model *model, const char *key) {
 
 TEST(the_reported_error_is_that_of_fresh_calls) {
     capture(wave, -1, 0.02);
+    options.fit.steps = 1500;
     struct model *model = train();
     double squares = 0;
     int answered = 0;
@@ -96,7 +97,8 @@ TEST(the_reported_error_is_that_of_fresh_calls) {
         }
     }
     double rmse = sqrt(squares / answered);
-    assert_true(answered > 490 && rmse < 0.005);
+    assert_in_range(answered, 490, 500);
+    assert_near(rmse, 0, 0.005);
     assert_near(log(reported(model, "\"rmse\":") / rmse), 0, log(2));
     assert_near(reported(model, "\"standard_deviation\":"), sqrt((0.5 - sin(4) / 8) / 3), 0.02);
     assert_true(reported(model, "\"within_tolerance\":") > 0.98);
