@@ -23,6 +23,6 @@ function(phasm_add_test name)
     set_tests_properties(${folder}.${name} PROPERTIES LABELS "${test_LABELS}" TIMEOUT 300)
 endfunction()
 
-foreach(folder base optics store engine backend runtime learn cli docs package)
+foreach(folder base optics store engine backend runtime learn cli languages docs package)
     add_subdirectory(${folder})
 endforeach()

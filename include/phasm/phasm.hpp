@@ -20,6 +20,12 @@
 #ifndef PHASM_PHASM_HPP
 #define PHASM_PHASM_HPP
 
+/* gcc holds a template's parameters against globals that the program declares later. */
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wshadow"
+#endif
+
 #include "cpp/cursor.hpp"
 #include "cpp/surrogate.hpp"
 
@@ -126,5 +132,7 @@ public:
 };
 
 } // namespace phasm
+
+#pragma GCC diagnostic pop
 
 #endif

@@ -1,0 +1,263 @@
+! phasm for Fortran 2018, over the C API. Compile this file where it lies, and link -lphasm.
+!
+!     subroutine flux(t, q)
+!         use phasm
+!         real(8) :: t(3), q
+!         type(phasm_surrogate), save :: model
+!         type(phasm_call) :: this
+!         do while (phasm_define(model, "flux"))
+!             call phasm_argument(model, "t", t, PHASM_IN)
+!             call phasm_argument(model, "q", q, PHASM_OUT)
+!         end do
+!         do while (phasm_run(this, model, t, q))
+!             call flux_original(t, q)
+!         end do
+!     end subroutine
+!
+! Every variable, COMMON or not, is an argument of phasm_run, and is read and written only during
+! it. So the compiler knows what may change, and nothing needs the TARGET attribute.
+module phasm
+    use, intrinsic :: iso_c_binding
+    implicit none
+    private
+
+    public :: phasm_define, phasm_argument, phasm_member, phasm_run, phasm_free, phasm_handle
+    public :: phasm_set_mlp, phasm_tolerance, phasm_bounds, phasm_status, phasm_fixed
+    public :: phasm_as_type, phasm_as_affine, phasm_as_log, phasm_as_signed_log, phasm_as_angle
+    public :: phasm_as_category, phasm_as_change
+    public :: phasm_configure, phasm_set_mode, phasm_get_mode, phasm_flush, phasm_train
+    public :: phasm_count, phasm_describe, phasm_last_error
+
+    ! phasm.h describes these.
+    integer, parameter, public :: PHASM_OK = 0, PHASM_IN = 1, PHASM_OUT = 2, PHASM_INOUT = 3, &
+        PHASM_LINEAR = 0, PHASM_SILU = 1, PHASM_TANH = 2, PHASM_RELU = 3, PHASM_GELU = 4, &
+        PHASM_SIGMOID = 5, PHASM_MODE_ORIGINAL = 0, PHASM_MODE_CAPTURE = 1, PHASM_MODE_TRAIN = 2, &
+        PHASM_MODE_INFER = 3, PHASM_FORMAT_TEXT = 0, PHASM_FORMAT_GRAPHVIZ = 1, &
+        PHASM_FORMAT_JSON = 2
+    integer, parameter, public :: PHASM_COUNT_CALLS = 0, PHASM_COUNT_ANSWERED = 1, &
+        PHASM_COUNT_FALLBACKS = 2, PHASM_COUNT_CAPTURED = 3, PHASM_COUNT_THINNED = 4, &
+        PHASM_COUNT_UNRECORDED = 5, PHASM_FALLBACK_NO_MODEL = 16, PHASM_FALLBACK_BAD_CALL = 17, &
+        PHASM_FALLBACK_BOUNDS = 18, PHASM_FALLBACK_RANGE = 19, &
+        PHASM_FALLBACK_INPUT_NOT_FINITE = 20, PHASM_FALLBACK_OUTPUT_NOT_FINITE = 21, &
+        PHASM_FALLBACK_OUTPUT_UNFIT = 22, PHASM_FALLBACK_NULL = 23, PHASM_FALLBACK_LENGTH = 24, &
+        PHASM_FALLBACK_CATEGORY = 25, PHASM_FALLBACK_FIXED = 26, PHASM_FALLBACK_ALIASING = 27
+    integer(c_int), parameter :: PHASM_DONE = 0, PHASM_RUN_LAST = 2, PHASM_BOOL = 1, &
+        PHASM_INT16 = 3, PHASM_INT32 = 4, PHASM_INT64 = 5, PHASM_FLOAT = 10, PHASM_DOUBLE = 11, &
+        PHASM_COMPLEX_FLOAT = 13, PHASM_COMPLEX_DOUBLE = 14
+
+    integer, parameter :: max_arguments = 32, max_rank = 15, max_name = 100
+    integer, parameter :: word = c_ptrdiff_t
+
+    type, bind(C) :: dimension
+        integer(word) :: lower, extent, step ! the last extent of an assumed-size array is negative
+    end type
+
+    ! A variable as it was passed: its C descriptor. `kind` is only compared with another's.
+    integer, parameter :: head_bytes = storage_size(0_word)/4 + 8
+    type, bind(C) :: actual
+        type(c_ptr) :: address
+        integer(c_size_t) :: bytes ! of one element
+        integer(c_int) :: version
+        integer(c_int8_t) :: rank, kind(3)
+        type(dimension) :: axes(max_rank)
+    end type
+
+    ! What a call's argument must be. A length or leading dimension is an argument's position;
+    ! 0 is none, and `unseen` a length that cannot be read before the call.
+    integer, parameter :: unseen = -1
+    type :: declaration
+        character(max_name) :: name = ""
+        type(actual) :: first
+        integer(word) :: counts(max_rank) = 0
+        integer :: lengths(max_rank) = 0, leading = 0
+        logical :: is_output = .false., is_integer_input = .false., may_be_absent = .false.
+    end type
+
+    ! The first element of a derived type that members may lie in.
+    type :: place
+        type(c_ptr) :: node
+        integer :: argument
+        integer(c_intptr_t) :: start, bytes
+    end type
+
+    type, bind(C) :: once
+        type(c_ptr) :: surrogate = c_null_ptr
+        integer(c_int) :: state = 0
+    end type
+
+    ! Give it the SAVE attribute, or keep it in a module. Threads share it.
+    type, public :: phasm_surrogate
+        private
+        type(once) :: built
+        type(c_ptr) :: builder = c_null_ptr
+        type(declaration), allocatable :: arguments(:)
+        type(place), allocatable :: places(:)
+    end type
+
+    ! One call's state: a local variable of the wrapper, without SAVE.
+    type, public :: phasm_call
+        private
+        integer(c_int) :: step = PHASM_DONE
+        type(c_ptr) :: state(8), pointers(max_arguments)
+    end type
+
+    include "fortran/c_api.inc"
+
+contains
+
+    include "fortran/define.inc"
+    include "fortran/describe.inc"
+    include "fortran/sections.inc"
+    include "fortran/steer.inc"
+
+    ! The body of `do while (phasm_run(...))` is the original, and runs when the mode asks for it.
+    ! The arguments follow in the order declared.
+    recursive logical function phasm_run(this, model, &
+            a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12, a13, a14, a15, a16, a17, a18, a19, &
+            a20, a21, a22, a23, a24, a25, a26, a27, a28, a29, a30, a31, a32)
+        type(phasm_call), intent(inout), target :: this
+        type(phasm_surrogate), intent(in) :: model
+        type(*), dimension(..), target, optional :: &
+            a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12, a13, a14, a15, a16, a17, a18, a19, &
+            a20, a21, a22, a23, a24, a25, a26, a27, a28, a29, a30, a31, a32
+        type(actual) :: given(max_arguments)
+        integer(c_int64_t) :: passed
+        logical :: bypassed
+        bypassed = .false.
+        if (this%step == PHASM_DONE) bypassed = phasm_get_mode(model) == PHASM_MODE_ORIGINAL
+        if (this%step == PHASM_RUN_LAST) then
+            this%step = PHASM_DONE
+        else if (bypassed) then
+            this%step = PHASM_RUN_LAST
+        else
+            passed = 0
+            if (present(a1)) call take(a1, 1); if (present(a2)) call take(a2, 2)
+            if (present(a3)) call take(a3, 3); if (present(a4)) call take(a4, 4)
+            if (present(a5)) call take(a5, 5); if (present(a6)) call take(a6, 6)
+            if (present(a7)) call take(a7, 7); if (present(a8)) call take(a8, 8)
+            if (present(a9)) call take(a9, 9); if (present(a10)) call take(a10, 10)
+            if (present(a11)) call take(a11, 11); if (present(a12)) call take(a12, 12)
+            if (present(a13)) call take(a13, 13); if (present(a14)) call take(a14, 14)
+            if (present(a15)) call take(a15, 15); if (present(a16)) call take(a16, 16)
+            if (present(a17)) call take(a17, 17); if (present(a18)) call take(a18, 18)
+            if (present(a19)) call take(a19, 19); if (present(a20)) call take(a20, 20)
+            if (present(a21)) call take(a21, 21); if (present(a22)) call take(a22, 22)
+            if (present(a23)) call take(a23, 23); if (present(a24)) call take(a24, 24)
+            if (present(a25)) call take(a25, 25); if (present(a26)) call take(a26, 26)
+            if (present(a27)) call take(a27, 27); if (present(a28)) call take(a28, 28)
+            if (present(a29)) call take(a29, 29); if (present(a30)) call take(a30, 30)
+            if (present(a31)) call take(a31, 31); if (present(a32)) call take(a32, 32)
+            call advance(this, model, given, passed)
+        end if
+        phasm_run = this%step /= PHASM_DONE
+    contains
+        recursive subroutine take(x, position)
+            type(*), dimension(..), target :: x
+            integer, intent(in) :: position
+            passed = ibset(passed, position)
+            call look_at(x, given(position))
+        end subroutine
+    end function
+
+    recursive subroutine look_at(x, seen)
+        type(*), dimension(..), target :: x
+        type(actual), intent(out) :: seen
+        call c_read_descriptor(seen, x, head_bytes + rank(x)*c_sizeof(seen%axes(1)))
+    end subroutine
+
+    pure logical function same_type(x, y)
+        type(actual), intent(in) :: x, y
+        same_type = x%bytes == y%bytes .and. all(x%kind == y%kind)
+    end function
+
+    ! The addresses are taken afresh at each step, since an argument may be a copy.
+    recursive subroutine advance(this, model, given, passed)
+        type(phasm_call), intent(inout), target :: this
+        type(phasm_surrogate), intent(in) :: model
+        type(actual), intent(in) :: given(:)
+        integer(c_int64_t), intent(in) :: passed
+        integer :: i, fault
+        integer(c_int64_t) :: gapped
+        fault = 0
+        gapped = 0
+        do i = 1, size(model%arguments)
+            this%pointers(i) = c_null_ptr
+            if (btest(passed, i)) then
+                this%pointers(i) = given(i)%address
+                if (.not. fits(model%arguments(i), given(i), given)) fault = i
+                if (has_gaps(given(i))) gapped = ibset(gapped, i)
+            else if (.not. model%arguments(i)%may_be_absent) then
+                fault = i
+            end if
+            if (fault > 0) exit
+        end do
+        if (fault > 0) then
+            call refuse_call(this, model, 'a call does not pass "' &
+                //trim(model%arguments(fault)%name)//'" with its declared type and shape; check ' &
+                //"the order, and give an array that varies its length and leading dimension")
+        else if (shiftr(passed, i) /= 0) then
+            call refuse_call(this, model, "a call passes more arguments than are declared; pass " &
+                //"one for each, in the order declared")
+        else if (gapped /= 0) then
+            call step_with_copies(this, model, given, gapped)
+        else
+            call step(this, model)
+        end if
+    end subroutine
+
+    recursive subroutine step(this, model)
+        type(phasm_call), intent(inout), target :: this
+        type(phasm_surrogate), intent(in) :: model
+        if (this%step == PHASM_DONE) then
+            this%step = c_call_begin(c_loc(this%state), model%built%surrogate, &
+                c_loc(this%pointers), size(model%arguments, kind=c_size_t), c_null_ptr)
+        else
+            this%step = c_call_next(c_loc(this%state))
+        end if
+    end subroutine
+
+    ! Whether the argument has its declared type and layout, and holds all that a call will touch.
+    recursive logical function fits(declared, x, given)
+        type(declaration), intent(in) :: declared
+        type(actual), intent(in) :: x, given(:)
+        integer(word) :: needed
+        integer :: axis
+        fits = x%rank == declared%first%rank .and. same_type(x, declared%first)
+        do axis = 1, x%rank
+            if (.not. fits .or. x%axes(axis)%extent < 0) return
+            needed = declared%counts(axis)
+            if (declared%lengths(axis) > 0) needed = integer_in(given(declared%lengths(axis)))
+            if (axis == 1 .and. declared%leading > 0) then
+                fits = x%axes(1)%extent == integer_in(given(declared%leading))
+            else if (axis < x%rank) then
+                fits = x%axes(axis)%extent == declared%first%axes(axis)%extent
+            else if (declared%lengths(axis) == 0) then
+                fits = x%axes(axis)%extent == needed
+            end if
+            fits = fits .and. needed <= x%axes(axis)%extent
+        end do
+    end function
+
+    recursive integer(word) function integer_in(x)
+        type(actual), intent(in) :: x
+        integer(c_int32_t), pointer :: narrow
+        integer(c_int64_t), pointer :: wide
+        if (x%bytes == c_sizeof(0_c_int32_t)) then
+            call c_f_pointer(x%address, narrow)
+            integer_in = narrow
+        else
+            call c_f_pointer(x%address, wide)
+            integer_in = int(wide, word)
+        end if
+    end function
+
+    ! The original runs, unless it just has.
+    recursive subroutine refuse_call(this, model, reason)
+        type(phasm_call), intent(inout) :: this
+        type(phasm_surrogate), intent(in) :: model
+        character(*), intent(in) :: reason
+        if (this%step == PHASM_DONE) call c_refuse_call(model%built%surrogate, text(reason))
+        this%step = merge(PHASM_RUN_LAST, PHASM_DONE, this%step == PHASM_DONE)
+    end subroutine
+
+end module

@@ -1,0 +1,246 @@
+/* The C++ builder's roots and descriptions, and the call. This file is C++11. */
+#include "languages/harness.hpp"
+
+#include <complex>
+#include <stdexcept>
+#include <thread>
+
+using phasm::IN;
+using phasm::INOUT;
+using phasm::OUT;
+
+namespace {
+
+using Plane = phasm::Surrogate<const double, const double, double>;
+static_assert(std::is_trivially_destructible<Plane>::value,
+              "a static one must outlast its callers");
+
+Plane plane_surrogate() {
+    return phasm::SurrogateBuilder("plane")
+        .local_primitive<double>("x", IN)
+        .local_primitive<double>("y", IN)
+        .local_primitive<double>("z", OUT)
+        .finish();
+}
+
+void plane(double x, double y, double &z) {
+    z = 3 * x - 2 * y + 1;
+}
+
+double through(Plane surrogate, double x, double y) {
+    double z = 0;
+    call(surrogate, plane, x, y, z);
+    return z;
+}
+
+} // namespace
+
+TEST(the_model_answers_in_place_of_the_original_with_either_order_of_binding) {
+    Plane surrogate = plane_surrogate();
+    Owner owner(surrogate);
+    assert_true(through(surrogate, 1, 1) == 2);
+    owner.learn([&](size_t) { through(surrogate, draw(), draw()); });
+    const double x = 0.5;
+    double y = 0.25;
+    double z = 0;
+    surrogate.bind_all_callsite_vars(&x, &y, &z).bind_original_function([] { fail(); }).call();
+    assert_near(z, 2.0);
+    assert_true(through(surrogate, 100, 0) == 301);
+    assert_int_equal(owner.count(PHASM_FALLBACK_RANGE), 1);
+}
+
+TEST(a_null_pointer_goes_to_the_original) {
+    Plane surrogate = plane_surrogate();
+    Owner owner(surrogate);
+    owner.learn([&](size_t) { through(surrogate, draw(), draw()); });
+    double x = 0;
+    int runs = 0;
+    surrogate.bind_original_function([&] { runs++; })
+        .bind_all_callsite_vars(&x, &x, nullptr)
+        .call();
+    assert_int_equal(runs, 1);
+    assert_int_equal(owner.count(PHASM_FALLBACK_NULL), 1);
+}
+
+TEST(an_exception_from_the_original_passes_through_and_is_not_captured) {
+    Plane surrogate = plane_surrogate();
+    Owner owner(surrogate);
+    int caught = 0;
+    owner.learn([&](size_t round) {
+        double x = draw();
+        double y = draw();
+        double z = 1e6;
+        try {
+            auto failing = [](double, double, double &) { throw std::domain_error("no"); };
+            round % 2 ? call(surrogate, failing, x, y, z) : call(surrogate, plane, x, y, z);
+        } catch (const std::domain_error &) {
+            caught++;
+        }
+    });
+    assert_int_equal(caught, 200);
+    assert_int_equal(owner.count(PHASM_COUNT_CAPTURED), 200);
+    assert_near(through(surrogate, 0.5, 0.5), 1.5);
+    assert_int_equal(owner.answered(), 1);
+}
+
+static thread_local double own_offset;
+
+TEST(threads_share_a_surrogate_and_keep_their_own_thread_locals) {
+    auto surrogate = phasm::SurrogateBuilder("shift")
+                         .global_primitive("offset", &own_offset, IN)
+                         .local_primitive<double>("x", INOUT)
+                         .finish();
+    Owner owner(surrogate);
+    auto shifted = [&](double x) -> double {
+        call(
+            surrogate, [](double &value) { value += own_offset; }, x);
+        return x;
+    };
+    owner.learn([&](size_t) { own_offset = draw(), shifted(draw()); });
+    const size_t calls = 2000;
+    double worst[4] = {};
+    std::vector<std::thread> threads;
+    for (double &error : worst) {
+        threads.emplace_back(
+            [&](double *own_error) {
+                own_offset = 0.2 * static_cast<double>(own_error - worst);
+                for (size_t i = 0; i < calls; i++) {
+                    double x = static_cast<double>(i) / (2 * calls);
+                    *own_error = std::fmax(*own_error, std::fabs(shifted(x) - x - own_offset));
+                }
+            },
+            &error);
+    }
+    for (size_t i = 0; i < threads.size(); i++) {
+        threads[i].join();
+        assert_near(worst[i], 0.0);
+    }
+    assert_int_equal(owner.answered(), threads.size() * calls);
+}
+
+TEST(complex_numbers_and_arrays_are_leaves) {
+    using Complex = std::complex<double>;
+    auto surrogate = phasm::SurrogateBuilder("rotate")
+                         .local_array<float>("parts", 2, IN)
+                         .local_primitive<Complex>("turned", OUT)
+                         .finish();
+    Owner owner(surrogate);
+    auto turn = [&](double real, double imaginary) -> Complex {
+        float parts[] = {static_cast<float>(real), static_cast<float>(imaginary)};
+        Complex turned;
+        surrogate.bind_original_function([&] { turned = Complex(0, 1) * Complex(real, imaginary); })
+            .bind_all_callsite_vars(parts, &turned)
+            .call();
+        return turned;
+    };
+    owner.learn([&](size_t) { turn(draw(), draw()); });
+    assert_near(std::abs(turn(0.5, 0.25) - Complex(-0.25, 0.5)), 0.0);
+    assert_int_equal(owner.answered(), 1);
+}
+
+namespace {
+
+enum class Outcome : short {
+    failed,
+    converged
+};
+
+} // namespace
+
+TEST(descriptions_give_the_binding_that_the_c_api_gives) {
+    // clang-format off
+    auto surrogate = phasm::SurrogateBuilder("step")
+        .set_model(phasm::FeedForwardModel(2, 32, PHASM_TANH))
+        .local_primitive<double>("pressure", IN).bounds(1, 1e5).as_log()
+        .local_primitive<double>("heading", IN).as_angle(360)
+        .local_primitive<int>("phase", IN).as_category()
+        .local_primitive<double>("precision", IN).fixed()
+        .local_primitive<double>("flux", IN).as_type<float>().as_affine(2, 1).as_signed_log(0.5)
+        .local_primitive<double>("heat", INOUT).as_change("heat").tolerance(0.05, 1e-3)
+        .local_primitive<Outcome>("outcome", OUT).status(Outcome::converged)
+        .finish();
+    // clang-format on
+    phasm_builder *b = phasm_builder_new("step");
+    phasm_set_mlp(b, 2, 32);
+    phasm_set_activation(b, PHASM_TANH);
+    auto leaf = [&](const char *name, int type, phasm_direction direction) {
+        return phasm_primitive(phasm_local(b, name), type, name, direction);
+    };
+    phasm_as_log(phasm_bounds(leaf("pressure", PHASM_DOUBLE, PHASM_IN), 1, 1e5));
+    phasm_as_angle(leaf("heading", PHASM_DOUBLE, PHASM_IN), 360);
+    phasm_as_category(leaf("phase", PHASM_INT32, PHASM_IN));
+    phasm_fixed(leaf("precision", PHASM_DOUBLE, PHASM_IN));
+    phasm_variable *flux = phasm_as_type(leaf("flux", PHASM_DOUBLE, PHASM_IN), PHASM_FLOAT);
+    phasm_as_signed_log(phasm_as_affine(flux, 2, 1), 0.5);
+    phasm_variable *heat = leaf("heat", PHASM_DOUBLE, PHASM_INOUT);
+    phasm_tolerance(phasm_as_change(heat, heat), 0.05, 1e-3);
+    phasm_status(leaf("outcome", PHASM_INT16, PHASM_OUT), 1);
+    Owner from_c(phasm_finish(b));
+    Owner from_cpp(surrogate);
+    assert_string_equal(from_cpp.json().c_str(), from_c.json().c_str());
+}
+
+TEST(a_handle_from_the_c_api_is_checked_when_called) {
+    Plane checked = plane_surrogate();
+    Owner owner(checked);
+    owner.learn([&](size_t) { through(checked, draw(), draw()); });
+    phasm::Surrogate<float, float, float> mistaken(checked);
+    float value = 0;
+    call(
+        mistaken, [](float, float, float &z) { z = 7; }, value, value, value);
+    assert_true(value == 7);
+    assert_int_equal(owner.count(PHASM_FALLBACK_BAD_CALL), 1);
+}
+
+TEST(unnamed_surrogates_with_the_same_variables_get_their_own_folders) {
+    const int line = __LINE__ + 1;
+    Owner first(phasm::SurrogateBuilder().local_primitive<double>("x", INOUT).finish());
+    Owner second(phasm::SurrogateBuilder().local_primitive<double>("x", INOUT).finish());
+    assert_non_null(
+        strstr(first.json().c_str(), ("test_cpp_call-" + std::to_string(line)).c_str()));
+    assert_string_not_equal(first.json().c_str(), second.json().c_str());
+}
+
+TEST(a_bad_binding_names_its_line_and_leaves_the_original_running) {
+    auto half = phasm::SurrogateBuilder("twice").local_primitive<double>("x", IN);
+    const int line = __LINE__ + 1;
+    auto surrogate = half.local_primitive<double>("x", OUT).finish();
+    assert_logged(("test_cpp_call.cpp:" + std::to_string(line)).c_str());
+    assert_refused(surrogate);
+    double x = 1;
+    call(
+        surrogate, [](double, double &out) { out = 2; }, x, x);
+    assert_true(x == 2);
+}
+
+TEST(misuse_of_a_chain_is_reported_and_harmless) {
+    phasm::SurrogateBuilder("dropped").local_primitive<double>("x", INOUT);
+    assert_logged("end its chain with finish()");
+    assert_refused(phasm::SurrogateBuilder("early").as_log().finish());
+    assert_logged("a description comes before any variable");
+    std::shared_ptr<phasm::FeedForwardModel> none;
+    assert_refused(phasm::SurrogateBuilder("empty").set_model(none).finish());
+    assert_logged("the model of set_model is null");
+
+    auto cursor = phasm::SurrogateBuilder("late").local<double>("x");
+    phasm_surrogate *finished = cursor.primitive("x", INOUT).finish();
+    assert_non_null(finished);
+    assert_true(cursor.array(2).primitive("y", IN).as_log().end().finish() == finished);
+    phasm_free(finished);
+}
+
+int main() {
+    const CMUnitTest tests[] = {
+        SANDBOXED(the_model_answers_in_place_of_the_original_with_either_order_of_binding),
+        SANDBOXED(a_null_pointer_goes_to_the_original),
+        SANDBOXED(an_exception_from_the_original_passes_through_and_is_not_captured),
+        SANDBOXED(threads_share_a_surrogate_and_keep_their_own_thread_locals),
+        SANDBOXED(complex_numbers_and_arrays_are_leaves),
+        SANDBOXED(descriptions_give_the_binding_that_the_c_api_gives),
+        SANDBOXED(a_handle_from_the_c_api_is_checked_when_called),
+        SANDBOXED(unnamed_surrogates_with_the_same_variables_get_their_own_folders),
+        SANDBOXED(a_bad_binding_names_its_line_and_leaves_the_original_running),
+        SANDBOXED(misuse_of_a_chain_is_reported_and_harmless),
+    };
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
+}
