@@ -1,4 +1,4 @@
-// The optimiser's step. Every running average is kept in the rotated bases, and moves with them.
+// The optimiser's step.
 #include "soap.hpp"
 
 #include <ATen/ops/div.h>
@@ -48,7 +48,8 @@ Soap::Side::Side(int64_t length, size_t limit, at::Device device) {
 
 // Returns the turn from the old basis to the new, or an undefined tensor if the basis stays.
 at::Tensor Soap::Side::refresh() {
-    if (!rotates()) {
+    // Asked first because an exception from libtorch takes a tenth of a second.
+    if (!rotates() || !std::isfinite(covariance.sum().item<double>())) {
         return {};
     }
     at::Tensor values;
@@ -56,9 +57,6 @@ at::Tensor Soap::Side::refresh() {
     try {
         std::tie(values, turn) = at::linalg_eigh(covariance.to(at::kDouble));
     } catch (const c10::LinAlgError &) {
-        return {};
-    }
-    if (!std::isfinite(turn.sum().item<double>())) {
         return {};
     }
     exact_basis = exact_basis.mm(turn);
@@ -70,8 +68,8 @@ at::Tensor Soap::Side::refresh() {
 
 Soap::Soap(const Matrices::Shapes &shapes, const phasm_backend_training &training,
            at::Device device)
-    : training_(training), means_(shapes, device), squares_(shapes, device),
-      epsilon_(at::full({1}, epsilon, floats_on(device))) {
+    : training_(training), momentum_(Matrices(shapes, device).all), squares_(momentum_.clone()),
+      scratch_(momentum_.clone()), epsilon_(at::full({1}, epsilon, floats_on(device))) {
     for (const auto &shape : shapes) {
         blocks_.push_back({Side(shape[0], training.rotation_limit, device),
                            Side(shape[1], training.rotation_limit, device),
@@ -92,7 +90,9 @@ void Soap::multiply(const at::Tensor &left, at::Tensor &matrix, const at::Tensor
     }
 }
 
-void Soap::observe(Block &block, const at::Tensor &gradient) const {
+// Eigenvalues come sorted, so a running square keeps its rank, and about its size, in a new basis.
+void Soap::rotate(Block &block, at::Tensor &gradient, bool refresh) const {
+    multiply(block.rows.inverse, gradient, block.columns.basis, block.scratch);
     const double decay = training_.basis_decay;
     if (block.rows.rotates()) {
         block.rows.covariance.addmm_(gradient, gradient.t(), decay, 1 - decay);
@@ -100,45 +100,53 @@ void Soap::observe(Block &block, const at::Tensor &gradient) const {
     if (block.columns.rotates()) {
         block.columns.covariance.addmm_(gradient.t(), gradient, decay, 1 - decay);
     }
-}
-
-void Soap::refresh(size_t index, at::Tensor &gradient) {
-    Block &block = blocks_[index];
-    at::Tensor left = block.rows.refresh();
-    at::Tensor right = block.columns.refresh();
-    left = left.defined() ? left.t() : left;
-    multiply(left, gradient, right, block.scratch);
-    multiply(left, means_.each[index], right, block.scratch);
-    // Variances of independent terms add with squared coefficients.
-    multiply(left.defined() ? left.mul(left) : left, squares_.each[index],
-             right.defined() ? right.mul(right) : right, block.scratch);
-}
-
-void Soap::step(Matrices &weights, Matrices &gradients, const phasm_backend_step &step) {
-    for (size_t i = 0; i < blocks_.size(); i++) {
-        Block &block = blocks_[i];
-        multiply(block.rows.inverse, gradients.each[i], block.columns.basis, block.scratch);
-        observe(block, gradients.each[i]);
-        if (step.refresh) {
-            refresh(i, gradients.each[i]);
-        }
+    if (refresh) {
+        const at::Tensor left = block.rows.refresh();
+        multiply(left.defined() ? left.t() : left, gradient, block.columns.refresh(),
+                 block.scratch);
     }
+}
 
-    at::Tensor &work = gradients.all;
-    means_.all.lerp_(work, 1 - training_.gradient_decay);
-    squares_.all.lerp_(work.mul_(work), 1 - training_.square_decay);
-    at::sqrt_out(work, squares_.all).add_(epsilon_);
-    at::div_out(work, means_.all, work);
+const at::Tensor &Soap::root_mean_square(const at::Tensor &gradients) {
+    // The weight that makes up for the average having started from zero.
+    const double decay = training_.square_decay;
+    const double weight = (1 - decay) / (1 - std::pow(decay, steps_));
+    squares_.lerp_(at::mul_out(scratch_, gradients, gradients), weight);
+    return at::sqrt_out(scratch_, squares_).add_(epsilon_);
+}
 
+// Scaling comes before momentum. In Adam's order, a momentum that remembers for longer than the
+// squares do makes steps without bound, and it is just that pairing which fits best.
+void Soap::soap_direction(Matrices &gradients, const phasm_backend_step &step) {
+    for (size_t i = 0; i < blocks_.size(); i++) {
+        rotate(blocks_[i], gradients.each[i], step.refresh != 0);
+    }
+    gradients.all.div_(root_mean_square(gradients.all));
     for (size_t i = 0; i < blocks_.size(); i++) {
         Block &block = blocks_[i];
         multiply(block.rows.basis, gradients.each[i], block.columns.inverse, block.scratch);
     }
-    // Both averages start from zero, and would be too small for a while.
+    momentum_.lerp_(gradients.all, 1 - step.momentum_decay);
+    gradients.all.lerp_(momentum_, 1 - step.fresh_share);
+}
+
+void Soap::adam_direction(at::Tensor &gradients, double decay) {
+    momentum_.lerp_(gradients, (1 - decay) / (1 - std::pow(decay, steps_)));
+    at::div_out(gradients, momentum_, root_mean_square(gradients));
+}
+
+void Soap::step(Matrices &weights, Matrices &gradients, const phasm_backend_step &step) {
     steps_++;
-    const double correction = std::sqrt(1 - std::pow(training_.square_decay, steps_)) /
-                              (1 - std::pow(training_.gradient_decay, steps_));
-    weights.all.add_(work, -step.rate * correction);
+    if (step.penalty > 0) {
+        gradients.all.add_(weights.all, step.penalty);
+    }
+    if (training_.rotation_limit > 0) {
+        soap_direction(gradients, step);
+    } else {
+        adam_direction(gradients.all, step.momentum_decay);
+    }
+    gradients.each.back().mul_(training_.last_layer_rate);
+    weights.all.add_(gradients.all, -step.rate);
 }
 
 } // namespace shim

@@ -1,4 +1,5 @@
-// SOAP (Vyas et al., 2024): Adam, run in the eigenbases of each matrix's two gradient covariances.
+// SOAP (Vyas et al., 2024) scales gradients as Adam does, but in the eigenbases of each matrix's
+// two gradient covariances.
 #ifndef PHASM_SHIM_SOAP_HPP
 #define PHASM_SHIM_SOAP_HPP
 
@@ -48,13 +49,16 @@ private:
 
     static void multiply(const at::Tensor &left, at::Tensor &matrix, const at::Tensor &right,
                          at::Tensor &scratch);
-    void observe(Block &block, const at::Tensor &gradient) const;
-    void refresh(size_t index, at::Tensor &gradient);
+    void rotate(Block &block, at::Tensor &gradient, bool refresh) const;
+    void soap_direction(Matrices &gradients, const phasm_backend_step &step);
+    void adam_direction(at::Tensor &gradients, double decay);
+    const at::Tensor &root_mean_square(const at::Tensor &gradients);
 
     phasm_backend_training training_;
     std::vector<Block> blocks_;
-    Matrices means_; // both in the rotated bases
-    Matrices squares_;
+    at::Tensor momentum_;
+    at::Tensor squares_; // in the rotated bases
+    at::Tensor scratch_;
     at::Tensor epsilon_;
     double steps_ = 0;
 };

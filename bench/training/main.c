@@ -1,6 +1,6 @@
 /* Held-out error of phasm's optimiser, at its defaults, against Adam tuned for each function. Both
- * get the same rows, network, starting weights and CPU seconds, and run the same code: Adam is SOAP
- * with no rotations. */
+ * get the same rows, network, starting weights and CPU seconds, and share all code but the step's
+ * direction. */
 #include "table.h"
 
 #include "backend/backend.h"
@@ -29,11 +29,12 @@ enum setting {
     BATCH,
     GRADIENT_MEMORY,
     SQUARE_MEMORY,
+    LAST_LAYER_RATE,
     SETTING_COUNT
 };
 
 /* What the sweep multiplies or divides each by. */
-static const double sweep_factors[SETTING_COUNT] = {2, 2, 3, 5};
+static const double sweep_factors[SETTING_COUNT] = {2, 2, 3, 5, 5};
 
 struct adam {
     double settings[SETTING_COUNT];
@@ -44,9 +45,9 @@ static const struct contest {
     const struct problem *problem;
     struct adam adam;
 } contests[] = {
-    {&refraction_problem, {{1e-2, 256, 100, 500}}},
-    {&kinetics_problem, {{1e-2, 256, 100, 100}}},
-    {&binomial_problem, {{1e-2, 256, 100, 100}}},
+    {&refraction_problem, {{2e-2, 256, 100, 500, 0.2}}},
+    {&kinetics_problem, {{2e-2, 256, 100, 100, 0.2}}},
+    {&binomial_problem, {{2e-2, 256, 100, 100, 0.2}}},
 };
 
 struct arguments {
@@ -59,8 +60,8 @@ static double cpu_seconds(void) {
     return (double)clock() / CLOCKS_PER_SEC;
 }
 
-static double cosine_decay(double spent) {
-    return (1 + cos(M_PI * spent)) / 2;
+static double cosine_decay(const struct fit_progress *progress) {
+    return (1 + cos(M_PI * progress->fraction)) / 2;
 }
 
 static void stop(const char *reason) {
@@ -86,8 +87,11 @@ static double fit_once(const struct table *table, const struct adam *adam, doubl
         tuning.rate = adam->settings[RATE];
         tuning.batch = (size_t)adam->settings[BATCH];
         tuning.schedule = cosine_decay;
+        tuning.momentum_memory = adam->settings[GRADIENT_MEMORY];
+        tuning.momentum_growth = HUGE_VAL;
+        tuning.penalty = 0;
         tuning.optimiser = (phasm_backend_training){
-            .gradient_decay = 1 - 1 / adam->settings[GRADIENT_MEMORY],
+            .last_layer_rate = adam->settings[LAST_LAYER_RATE],
             .square_decay = 1 - 1 / adam->settings[SQUARE_MEMORY],
         };
     }
@@ -103,8 +107,9 @@ static double fit_once(const struct table *table, const struct adam *adam, doubl
 
 static void print_adam(const struct adam *adam) {
     const double *settings = adam->settings;
-    printf("rate %g, batch %g, betas %.4g and %.4g\n", settings[RATE], settings[BATCH],
-           1 - 1 / settings[GRADIENT_MEMORY], 1 - 1 / settings[SQUARE_MEMORY]);
+    printf("rate %g, batch %g, betas %.4g and %.4g, last layer x%g\n", settings[RATE],
+           settings[BATCH], 1 - 1 / settings[GRADIENT_MEMORY], 1 - 1 / settings[SQUARE_MEMORY],
+           settings[LAST_LAYER_RATE]);
     fflush(stdout);
 }
 
@@ -121,8 +126,9 @@ static bool descend(const struct table *table, double seconds, int setting, doub
     for (bool moved = false;; moved = true) {
         struct adam next = *best;
         next.settings[setting] *= factor;
-        double error =
-            setting == RATE || next.settings[setting] >= 1 ? try_adam(table, &next, seconds) : 1;
+        double error = setting == RATE || setting == LAST_LAYER_RATE || next.settings[setting] >= 1
+                           ? try_adam(table, &next, seconds)
+                           : 1;
         if (!(error < *best_error)) {
             return moved;
         }
@@ -187,7 +193,7 @@ int main(int argc, char **argv) {
     struct arguments arguments = {.seconds = 10, .seeds = 3};
     if (!parse(argc, argv, &arguments)) {
         fputs("usage: bench_training [--seconds PER_FIT] [--seeds COUNT] [--sweep]\n"
-              "--sweep tunes Adam again first, in about 15 fits per function. Use it with "
+              "--sweep tunes Adam again first, in about 20 fits per function. Use it with "
               "--seconds.\n",
               stderr);
         return 2;

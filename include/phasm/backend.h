@@ -57,16 +57,20 @@ typedef struct phasm_backend_rows {
 typedef struct phasm_backend_training {
     const char *device;
     int threads;
-    /* SOAP rotates each side of a weight matrix up to this long. With 0 it is plain Adam. */
+    /* SOAP rotates each side of a weight matrix up to this long. With 0 the optimiser is plain
+     * Adam, which has no use for basis_decay, fresh_share or refresh. */
     size_t rotation_limit;
-    double gradient_decay; /* per step, of the running mean of gradients; */
-    double square_decay;   /* of their squares; */
-    double basis_decay;    /* and of the covariances that give the rotations */
+    double square_decay;    /* per step, of the running mean of the gradients' squares, */
+    double basis_decay;     /* and of the covariances that give the rotations */
+    double last_layer_rate; /* as a multiple of the other layers' */
 } phasm_backend_training;
 
 typedef struct phasm_backend_step {
     double rate;
-    int refresh; /* nonzero to compute new rotations, which costs several steps' time */
+    double momentum_decay; /* of the running mean of steps */
+    double fresh_share;    /* of the step that bypasses that mean, as in Nesterov's method */
+    double penalty; /* times the sum of the network's squared weights, is added to the loss */
+    int refresh;    /* nonzero to compute new rotations, which costs several steps' time */
 } phasm_backend_step;
 
 typedef struct phasm_backend {

@@ -7,12 +7,14 @@
 #include "base/network.h"
 #include "base/random.h"
 
+#include <fenv.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
     WARM_UP_STEPS = 50,
+    SETTLING_STEPS = 2000,
     MEASURED_ROWS_PER_CALL = 512,
     /* Rows trained on for each one measured, which keeps measuring to a few percent of the time. */
     TRAINED_PER_MEASURED = 8,
@@ -21,6 +23,8 @@ enum {
     SAMPLE_WORK = 200 * 1000 * 1000,
 };
 
+static const double first_memory = 5; /* of momentum, in steps */
+static const double fresh_steps = 2;  /* how many of them the latest gradient counts for again */
 static const double report_seconds = 0.2;
 static const double running_loss_decay = 0.98;
 /* Training has diverged when it is this much worse than it began, and than answering zero. */
@@ -205,8 +209,18 @@ static size_t batch_rows(const struct fit *fit) {
 static phasm_backend_step plan_step(struct fit *fit) {
     size_t taken = fit->trainer_steps++;
     double warmth = fmin(1, (double)(taken + 1) / WARM_UP_STEPS);
-    phasm_backend_step step = {fit->rate * warmth * fit->tuning->schedule(fit->progress.fraction),
-                               taken == fit->next_refresh};
+    const struct fit_tuning *tuning = fit->tuning;
+    double memory =
+        fmin(tuning->momentum_memory, first_memory + tuning->momentum_growth * (double)(taken + 1));
+    double batch_share = (double)batch_rows(fit) / (double)fit->training.rows.count;
+    phasm_backend_step step = {
+        .rate = fit->rate * warmth * tuning->schedule(&fit->progress),
+        .momentum_decay = 1 - 1 / memory,
+        .fresh_share = fresh_steps / memory,
+        /* The held-out loss stands in for the noise in Bayesian ridge regression. */
+        .penalty = tuning->penalty * batch_share * fit->progress.held_out_loss,
+        .refresh = taken == fit->next_refresh,
+    };
     if (step.refresh) {
         /* The covariances change fastest at first. */
         fit->next_refresh +=
@@ -301,7 +315,7 @@ static void draw_weights(phasm_network *network, uint64_t *random) {
         }
         for (size_t j = 0; j < layer->outputs; j++) {
             layer->biases[j] =
-                i + 1 == network->layer_count ? 0 : (float)(0.5 * random_uniform(random, -1, 1));
+                i + 1 == network->layer_count ? 0 : (float)random_uniform(random, -1, 1);
         }
     }
 }
@@ -383,21 +397,30 @@ bool fit_network_tuned(phasm_network *network, const struct fit_rows *training,
     return done;
 }
 
-static double decay(double spent) {
-    return 1 - spent;
+/* Falls to zero with the budget. Short fits want a higher rate than long ones, and falling with the
+ * steps too gives each its own without knowing how many steps the seconds will buy. */
+static double decay(const struct fit_progress *progress) {
+    return (1 - progress->fraction) / sqrt(1 + (double)progress->steps / SETTLING_STEPS);
 }
 
 struct fit_tuning fit_default_tuning(const phasm_network *network) {
-    (void)network;
+    size_t width = 1;
+    for (size_t i = 0; i < network->layer_count; i++) {
+        width = larger(width, network->layers[i].inputs);
+    }
     return (struct fit_tuning){
-        .batch = 512,
-        .rate = 4e-3,
+        .batch = 256,
+        /* A step moves every weight by about the rate, so a wider layer's sums move further. */
+        .rate = 0.3 / sqrt((double)width),
         .schedule = decay,
         .refresh_interval = 20,
+        .momentum_memory = 100,
+        .momentum_growth = 0.04,
+        .penalty = 0.5,
         .optimiser = {.rotation_limit = 1024,
-                      .gradient_decay = 0.95,
-                      .square_decay = 0.99,
-                      .basis_decay = 0.99},
+                      .square_decay = 0.9,
+                      .basis_decay = 0.9,
+                      .last_layer_rate = 0.2},
         .clock = clock_seconds,
     };
 }
@@ -409,6 +432,13 @@ struct fit_options fit_default_options(void) {
 bool fit_network(phasm_network *network, const struct fit_rows *training,
                  const struct fit_rows *held_out, const struct fit_options *options,
                  struct fit_result *result, struct error *error) {
+    /* A diverging fit compares NaNs, which must not trap; and rounding must not alter a seed's fit.
+     */
+    fenv_t environment;
+    fegetenv(&environment);
+    fesetenv(FE_DFL_ENV);
     struct fit_tuning tuning = fit_default_tuning(network);
-    return fit_network_tuned(network, training, held_out, options, &tuning, result, error);
+    bool done = fit_network_tuned(network, training, held_out, options, &tuning, result, error);
+    fesetenv(&environment);
+    return done;
 }

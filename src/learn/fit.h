@@ -58,10 +58,13 @@ bool fit_network(phasm_network *network, const struct fit_rows *training,
 
 /* How the optimiser runs. fit_network uses fit_default_tuning; benchmarks try others. */
 struct fit_tuning {
-    size_t batch;                     /* rows per step, or all of them where there are fewer */
-    double rate;                      /* at its peak */
-    double (*schedule)(double spent); /* the rate's factor once that part of the budget is spent */
-    size_t refresh_interval;          /* steps between new rotations, once they have settled */
+    size_t batch; /* rows per step, or all of them where there are fewer */
+    double rate;  /* at its peak */
+    double (*schedule)(const struct fit_progress *progress); /* the rate's factor */
+    size_t refresh_interval; /* steps between new rotations, once they have settled */
+    double momentum_memory;  /* the most steps that momentum averages over, */
+    double momentum_growth;  /* and how many it gains with each step; HUGE_VAL starts it there */
+    double penalty; /* on squared weights, per unit of held-out loss, against a sum over all rows */
     phasm_backend_training optimiser; /* its device and threads are taken from fit_options */
     double (*clock)(void);            /* the seconds that the budget is counted in */
 };

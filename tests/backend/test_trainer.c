@@ -1,0 +1,173 @@
+/* Single steps of the plugin's trainer, against differences and formulas. */
+#include "samples.h"
+
+#include <float.h>
+
+static const phasm_backend_training unrotated = {
+    .threads = 1, .square_decay = 0.999, .last_layer_rate = 1};
+
+static phasm_backend_trainer *start(const phasm_network *network,
+                                    const phasm_backend_training *training) {
+    phasm_backend_error error;
+    phasm_backend_trainer *trainer = load_plugin()->trainer_new(network, training, &error);
+    assert_non_null(trainer);
+    return trainer;
+}
+
+static double take_step(phasm_backend_trainer *trainer, const struct fit_rows *rows,
+                        const phasm_backend_step *step) {
+    phasm_backend_rows batch = {rows->count, rows->inputs, rows->targets, rows->weights};
+    phasm_backend_error error;
+    double loss = 0;
+    assert_true(load_plugin()->trainer_step(trainer, &batch, step, &loss, &error));
+    return loss;
+}
+
+/* Returns the trainer's weights as a new network, and frees the trainer. */
+static phasm_network *stop(phasm_backend_trainer *trainer, const phasm_network *shape) {
+    phasm_network *network = network_copy(shape);
+    phasm_backend_error error;
+    assert_true(load_plugin()->trainer_read(trainer, network, &error));
+    load_plugin()->trainer_free(trainer);
+    return network;
+}
+
+/* Rows whose weights vary, and have a mean of 1. */
+static struct sample weighted_sample(size_t count, uint64_t seed) {
+    struct sample sample = sample_new(count, seed);
+    for (size_t row = 0; row < count; row++) {
+        sample.weights[row * SAMPLE_OUTPUTS] = (float)(row % 3);
+        sample.weights[row * SAMPLE_OUTPUTS + 1] = (float)(2 - row % 3);
+    }
+    sample.rows.weights = sample.weights;
+    return sample;
+}
+
+static double slope(phasm_network *network, float *parameter, const struct fit_rows *rows) {
+    float centre = *parameter;
+    float high = *parameter = centre + 1e-5F;
+    double rise = reference_loss(network, rows);
+    float low = *parameter = centre - 1e-5F;
+    rise -= reference_loss(network, rows);
+    *parameter = centre;
+    return rise / (double)(high - low);
+}
+
+/* One step alone would show only each gradient's sign. After a step of rate 0 on other rows, the
+ * move is the second gradient over the root mean square of both, which shows its size too. */
+static void check_gradients(phasm_activation activation) {
+    phasm_network *network = sample_network(5, activation);
+    struct sample first = weighted_sample(9, 1);
+    struct sample second = weighted_sample(9, 2);
+    phasm_backend_trainer *trainer = start(network, &unrotated);
+    take_step(trainer, &first.rows, &(phasm_backend_step){.rate = 0});
+    take_step(trainer, &second.rows, &(phasm_backend_step){.rate = 1});
+    phasm_network *moved = stop(trainer, network);
+    for (size_t i = 0; i < network->layer_count; i++) {
+        /* network_new puts a layer's biases after its weights. */
+        const phasm_layer *layer = &network->layers[i];
+        for (size_t j = 0; j < (layer->inputs + 1) * layer->outputs; j++) {
+            double earlier = slope(network, &layer->weights[j], &first.rows);
+            double later = slope(network, &layer->weights[j], &second.rows);
+            double size = sqrt((earlier * earlier + later * later) / 2);
+            assert_near(layer->weights[j] - moved->layers[i].weights[j],
+                        size > 0 ? later / size : 0, 2e-3);
+        }
+    }
+    network_free(moved);
+    network_free(network);
+    sample_free(&first);
+    sample_free(&second);
+}
+
+TEST(gradients_match_finite_differences_for_every_activation) {
+    for (int activation = 0; activation < ACTIVATION_COUNT; activation++) {
+        check_gradients((phasm_activation)activation);
+    }
+}
+
+TEST(measuring_gives_the_weighted_sum_and_moves_nothing) {
+    phasm_network *network = sample_network(7, PHASM_GELU);
+    phasm_backend_trainer *trainer = start(network, &unrotated);
+    for (size_t count = 1; count < 100; count *= 4) {
+        struct sample sample = weighted_sample(count, count);
+        double expected = reference_loss(network, &sample.rows) * (double)count * SAMPLE_OUTPUTS;
+        assert_near(take_step(trainer, &sample.rows, NULL), expected, 1e-5 * expected);
+        sample_free(&sample);
+    }
+    load_plugin()->trainer_free(trainer);
+    network_free(network);
+}
+
+TEST(no_step_is_taken_on_a_loss_that_is_not_finite) {
+    phasm_network *network = sample_network(7, PHASM_SILU);
+    struct sample sample = sample_new(10, 1);
+    sample.targets[3] = INFINITY;
+    phasm_backend_trainer *trainer = start(network, &unrotated);
+    assert_true(take_step(trainer, &sample.rows, &(phasm_backend_step){.rate = 1}) > DBL_MAX);
+    phasm_network *after = stop(trainer, network);
+    assert_memory_equal(after->layers[1].weights, network->layers[1].weights,
+                        7 * 7 * sizeof(float));
+    network_free(after);
+    network_free(network);
+    sample_free(&sample);
+}
+
+TEST(weights_are_not_read_into_another_shape) {
+    phasm_network *network = sample_network(7, PHASM_SILU);
+    phasm_network *smaller = sample_network(6, PHASM_SILU);
+    phasm_backend_trainer *trainer = start(network, &unrotated);
+    phasm_backend_error error;
+    assert_false(load_plugin()->trainer_read(trainer, smaller, &error));
+    assert_contains(error.text, "shape");
+    load_plugin()->trainer_free(trainer);
+    network_free(smaller);
+    network_free(network);
+}
+
+/* The loss after fitting a line to inputs that differ from one another by only a hundredth. */
+static double fit_correlated_inputs(size_t rotation_limit) {
+    enum {
+        ROWS = 64,
+        STEPS = 400
+    };
+    struct sample sample = sample_new(ROWS, 1);
+    for (size_t row = 0; row < ROWS; row++) {
+        float *x = sample.inputs + row * SAMPLE_INPUTS;
+        x[1] = x[0] + x[1] / 100;
+        x[2] = x[0] + x[2] / 100;
+        sample.targets[row * SAMPLE_OUTPUTS] = x[1] - x[2] + 1;
+        sample.targets[row * SAMPLE_OUTPUTS + 1] = 2 * x[0] - x[1];
+    }
+    phasm_network *line = network_new((size_t[]){SAMPLE_INPUTS, SAMPLE_OUTPUTS}, 1, PHASM_LINEAR);
+    phasm_backend_training training = {"cpu", 1, rotation_limit, 0.9, 0.9, 1};
+    phasm_backend_trainer *trainer = start(line, &training);
+    for (int step = 0; step < STEPS; step++) {
+        double rate = 0.05 * (STEPS - step) / STEPS;
+        take_step(trainer, &sample.rows,
+                  &(phasm_backend_step){
+                      .rate = rate, .momentum_decay = 0.9, .fresh_share = 0.2, .refresh = 1});
+    }
+    phasm_network *fitted = stop(trainer, line);
+    double loss = reference_loss(fitted, &sample.rows);
+    network_free(fitted);
+    network_free(line);
+    sample_free(&sample);
+    return loss;
+}
+
+TEST(rotations_solve_an_ill_conditioned_problem_that_adam_cannot) {
+    double adam = fit_correlated_inputs(0);
+    assert_near(fit_correlated_inputs(SAMPLE_INPUTS + 1), 0, adam / 100);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(gradients_match_finite_differences_for_every_activation),
+        cmocka_unit_test(measuring_gives_the_weighted_sum_and_moves_nothing),
+        cmocka_unit_test(no_step_is_taken_on_a_loss_that_is_not_finite),
+        cmocka_unit_test(weights_are_not_read_into_another_shape),
+        cmocka_unit_test(rotations_solve_an_ill_conditioned_problem_that_adam_cannot),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
