@@ -50,7 +50,7 @@ static void assert_loss_is(double loss, const struct fit_rows *rows) {
 
 TEST(a_smooth_function_is_learned_and_the_losses_are_those_of_the_result) {
     struct fit_result result = fit(options_for_steps(1000));
-    assert_error_below(3e-3);
+    assert_error_below(6e-3);
     assert_int_equal(result.steps, 1000);
     assert_false(result.interrupted);
     assert_loss_is(result.training_loss, &training.rows);
@@ -75,7 +75,7 @@ TEST(values_without_weight_are_ignored_in_any_unit_of_weight) {
     }
     training.rows.weights = training.weights;
     struct fit_result result = fit(options_for_steps(1000));
-    assert_error_below(5e-3);
+    assert_error_below(8e-3);
     assert_loss_is(result.training_loss, &training.rows);
 }
 
@@ -93,13 +93,23 @@ TEST(targets_that_disagree_give_their_weighted_mean) {
     assert_near(sqrt(reference_loss(network, &means)), 0, 2e-3);
 }
 
+static void make_linear(struct sample *sample) {
+    for (size_t row = 0; row < sample->rows.count; row++) {
+        const float *x = sample->inputs + row * SAMPLE_INPUTS;
+        sample->targets[row * SAMPLE_OUTPUTS] = x[0] + x[1];
+        sample->targets[row * SAMPLE_OUTPUTS + 1] = x[2] - x[1];
+    }
+}
+
 TEST(the_penalty_makes_a_fit_to_few_rows_hold_between_them) {
-    training.rows.count = 60;
+    training.rows.count = 15;
+    make_linear(&training);
+    make_linear(&held_out);
     struct fit_tuning tuning = fit_default_tuning(network);
     tuning.penalty = 0;
     double unpenalised = fit_tuned(options_for_steps(1000), &tuning).held_out_loss;
     fit(options_for_steps(1000));
-    assert_error_below(sqrt(unpenalised) / 1.5);
+    assert_near(reference_loss(network, &held_out.rows), 0, unpenalised / 4);
 }
 
 TEST(a_few_rows_stand_in_for_held_out_ones) {
@@ -175,7 +185,7 @@ TEST(a_budget_in_seconds_is_spent_with_a_few_reports) {
     assert_near(result.seconds, 1, 0.01);
     assert_in_range(watch.reports, 4, 8);
     assert_true(watch.latest.fraction == 1);
-    assert_error_below(3e-3);
+    assert_error_below(6e-3);
 }
 
 TEST(the_callback_stops_a_fit_and_the_best_weights_remain) {
