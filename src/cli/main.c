@@ -1,5 +1,4 @@
 /* The phasm command: finds the subcommand, reads its options and the settings, and runs it. */
-#include "base/text.h"
 #include "cli/messages.h"
 #include "cli/options.h"
 
@@ -7,13 +6,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const struct command *const commands[] = {&train_command, &info_command};
+static const struct command *const commands[] = {&train_command, &info_command, NULL};
 
 static void print_usage(FILE *stream) {
     fprintf(stream, "Usage: phasm COMMAND [OPTION...] [ARGUMENT...]\n\n"
                     "Trains and inspects the surrogates of programs that use phasm.\n\n"
                     "Commands:\n");
-    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+    for (size_t i = 0; commands[i]; i++) {
         fprintf(stream, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
     }
     fprintf(stream, "\nphasm COMMAND --help lists a command's options, and phasm --version prints "
@@ -22,7 +21,7 @@ static void print_usage(FILE *stream) {
 }
 
 static const struct command *find_command(const char *name, struct error *error) {
-    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+    for (size_t i = 0; commands[i]; i++) {
         if (strcmp(name, commands[i]->name) == 0) {
             return commands[i];
         }

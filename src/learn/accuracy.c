@@ -140,12 +140,14 @@ static bool measure_deviation(const struct measured_rows *data, struct output_ac
 
 static bool measure(const struct measured_rows *data, const struct examiner *examiner,
                     struct accuracy *accuracy) {
+    size_t count = 0;
     for (size_t i = 0; i < data->binding->variable_count; i++) {
         const phasm_variable *variable = data->binding->variables[i];
         if (variable_has(variable, SIDE_OUT) && !variable->is_status) {
-            accuracy->outputs[accuracy->output_count++].variable = variable;
+            accuracy->outputs[count++].variable = variable;
         }
     }
+    accuracy->output_count = count;
     const struct row_list *held_out = &data->split->held_out;
     for (size_t i = 0; i < held_out->count; i++) {
         examine(data, examiner, row_at(data, held_out->indices[i]), accuracy);

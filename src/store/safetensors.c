@@ -97,8 +97,7 @@ char *safetensors_print(const struct metadata *metadata, size_t metadata_count,
     char *bytes = header ? malloc(*size) : NULL;
     if (bytes) {
         memcpy(bytes, &padded, LENGTH_BYTES);
-        memset(bytes + LENGTH_BYTES, ' ', padded);
-        memcpy(bytes + LENGTH_BYTES, header, length);
+        memset(mempcpy(bytes + LENGTH_BYTES, header, length), ' ', padded - length);
         for (size_t i = 0; i < tensor_count; i++) {
             if (tensor_bytes(&tensors[i]) > 0) {
                 memcpy(bytes + LENGTH_BYTES + padded + starts[i], tensors[i].data,

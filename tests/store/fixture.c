@@ -29,13 +29,6 @@ void phasm_set_logger(phasm_logger *logger, void *context) {
     log_redirect(logger, context);
 }
 
-void check_done(bool done, const struct error *error) {
-    if (!done) {
-        fail_msg("%s", error->text);
-        abort();
-    }
-}
-
 phasm_variable *add_local(phasm_builder *builder, phasm_type type, const char *name, size_t count,
                           phasm_direction direction) {
     phasm_node *node = phasm_local(builder, name);

@@ -9,8 +9,15 @@
 #include "support/assertions.h"
 #include "support/sandbox.h"
 
+#include <stdlib.h>
+
 /* Fails with the error's text unless `done`. */
-void check_done(bool done, const struct error *error);
+static inline void check_done(bool done, const struct error *error) {
+    if (!done) {
+        fail_msg("%s", error->text);
+        abort();
+    }
+}
 
 /* Declares a local, as an array if `count` is not 0. */
 phasm_variable *add_local(phasm_builder *builder, phasm_type type, const char *name, size_t count,

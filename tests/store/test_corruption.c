@@ -29,10 +29,11 @@ struct specimen {
 };
 
 static struct specimen specimen_of(const char *folder) {
-    struct specimen specimen = {.path = strdup(entry_path(folder, 0))};
-    specimen.original = read_bytes(specimen.path, &specimen.size);
-    specimen.copy = read_bytes(specimen.path, &specimen.size);
-    return specimen;
+    const char *path = entry_path(folder, 0);
+    size_t size = 0;
+    char *original = read_bytes(path, &size);
+    char *copy = read_bytes(path, &size);
+    return (struct specimen){strdup(path), original, copy, size};
 }
 
 static void specimen_free(struct specimen *specimen) {

@@ -73,7 +73,8 @@ TEST(a_model_comes_back_bit_for_bit) {
 
 TEST(test_vectors_pass_the_engine_and_catch_a_small_error) {
     static const size_t sizes[][2] = {{0, 1}, {1, 10}, {3, 48}, {4, 300}, {12, 17}};
-    for (int activation = 0; activation < ACTIVATION_COUNT; activation++) {
+    for (phasm_activation activation = PHASM_LINEAR; (int)activation < ACTIVATION_COUNT;
+         activation++) {
         for (size_t i = 0; i < COUNT_OF(sizes); i++) {
             struct plane_model made = plane_model(sizes[i][0], sizes[i][1], activation);
             save_plane(sandbox_folder(), &made, "{}");

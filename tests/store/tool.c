@@ -55,7 +55,7 @@ static void write_types(const char *folder) {
     for (int type = PHASM_BOOL; type < TYPE_COUNT; type++) {
         char name[16];
         snprintf(name, sizeof name, "type%d", type);
-        add_local(builder, type, name, 0, PHASM_IN);
+        add_local(builder, (phasm_type)type, name, 0, PHASM_IN);
     }
     capture_three(folder, builder, true);
 }
@@ -95,7 +95,7 @@ static void dump_rows(const char *folder) {
 static void write_model(const char *folder, const char *activation) {
     int index =
         span_find(span_trimmed(activation, strlen(activation)), activation_names, ACTIVATION_COUNT);
-    struct plane_model plane = plane_model(2, 7, index);
+    struct plane_model plane = plane_model(2, 7, (phasm_activation)index);
     save_plane(folder, &plane, "{\"note\":\"\\\"crc32\\\":\\\"\",\"crc32\":\"decoy\"}");
     plane_model_free(&plane);
 }
