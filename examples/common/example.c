@@ -108,6 +108,8 @@ static void print_comparison(const struct run *run, size_t calls) {
     if (run->answered > 0) {
         double original = time_per_call(run, run->problem->original);
         double answered = time_per_call(run, run->wrapped);
+        printf("  times are the best of %d more rounds of %zu calls\n", TIMED_ROUNDS,
+               timed_calls(run));
         printf("  original: %.1f ns per call\n", original);
         printf("  answered: %.1f ns per call\n", answered);
         printf("  speed-up: %.*fx per answered call\n", original > 10 * answered ? 0 : 2,

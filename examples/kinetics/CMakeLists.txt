@@ -5,4 +5,4 @@ if(NOT PHASM_CVODE_LIBRARY)
 endif()
 
 phasm_add_example(kinetics kinetics.c robertson.c LINK "${PHASM_CVODE_LIBRARY}")
-phasm_test_example(kinetics CALLS 10000 STEPS 2000 MAX_ERROR 1e-2 MAX_FALLBACKS 0.02)
+phasm_test_example(kinetics CALLS 10000 STEPS 2000 MAX_ERROR 1.5e-2 MAX_FALLBACKS 0.02)

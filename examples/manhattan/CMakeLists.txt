@@ -1,2 +1,2 @@
 phasm_add_example(manhattan manhattan.c)
-phasm_test_example(manhattan CALLS 8000 STEPS 1500 MAX_ERROR 2e-3 MAX_FALLBACKS 0.02)
+phasm_test_example(manhattan CALLS 8000 STEPS 1000 MAX_ERROR 5e-4 MAX_FALLBACKS 0.02)

@@ -93,18 +93,20 @@ TEST(targets_that_disagree_give_their_weighted_mean) {
     assert_near(sqrt(reference_loss(network, &means)), 0, 2e-3);
 }
 
-static void make_linear(struct sample *sample) {
-    for (size_t row = 0; row < sample->rows.count; row++) {
-        const float *x = sample->inputs + row * SAMPLE_INPUTS;
-        sample->targets[row * SAMPLE_OUTPUTS] = x[0] + x[1];
-        sample->targets[row * SAMPLE_OUTPUTS + 1] = x[2] - x[1];
+TEST(the_penalty_lets_a_fit_to_few_rows_ignore_inputs_that_do_not_matter) {
+    enum {
+        INPUTS = 10,
+        FEW = 60
+    };
+    struct sample *samples[] = {&training, &held_out};
+    for (size_t i = 0; i < 2; i++) {
+        samples[i]->rows.count = FEW;
+        for (size_t row = 0; row < FEW; row++) {
+            samples[i]->targets[row] = sinf(2 * samples[i]->inputs[row * INPUTS]);
+        }
     }
-}
-
-TEST(the_penalty_makes_a_fit_to_few_rows_hold_between_them) {
-    training.rows.count = 15;
-    make_linear(&training);
-    make_linear(&held_out);
+    network_free(network);
+    network = network_new((size_t[]){INPUTS, WIDTH, WIDTH, 1}, 3, PHASM_SILU);
     struct fit_tuning tuning = fit_default_tuning(network);
     tuning.penalty = 0;
     double unpenalised = fit_tuned(options_for_steps(1000), &tuning).held_out_loss;
@@ -241,7 +243,7 @@ int main(void) {
         WITH_ROWS(a_seed_reproduces_a_fit_exactly),
         WITH_ROWS(values_without_weight_are_ignored_in_any_unit_of_weight),
         WITH_ROWS(targets_that_disagree_give_their_weighted_mean),
-        WITH_ROWS(the_penalty_makes_a_fit_to_few_rows_hold_between_them),
+        WITH_ROWS(the_penalty_lets_a_fit_to_few_rows_ignore_inputs_that_do_not_matter),
         WITH_ROWS(a_few_rows_stand_in_for_held_out_ones),
         WITH_ROWS(a_side_too_long_to_rotate_is_still_learned),
         WITH_ROWS(weights_that_training_can_only_spoil_are_kept),
