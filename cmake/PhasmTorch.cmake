@@ -42,9 +42,19 @@ function(phasm_find_torch include_dir library)
     unset(phasm_found_library CACHE)
 endfunction()
 
+# The lines that define `macros` in a header, which later versions keep under torch/headeronly.
+function(phasm_read_torch_macros result include_dir old_path new_path macros)
+    set(header "${include_dir}/torch/headeronly/${new_path}")
+    if(NOT EXISTS "${header}")
+        set(header "${include_dir}/${old_path}")
+    endif()
+    file(STRINGS "${header}" lines REGEX "^#define ${macros}")
+    set(${result} "${lines}" PARENT_SCOPE)
+endfunction()
+
 function(phasm_read_torch_version result include_dir)
-    file(STRINGS "${include_dir}/torch/csrc/api/include/torch/version.h" lines
-        REGEX "^#define TORCH_VERSION_(MAJOR|MINOR|PATCH) ")
+    phasm_read_torch_macros(lines "${include_dir}" torch/csrc/api/include/torch/version.h version.h
+        "TORCH_VERSION_(MAJOR|MINOR|PATCH) ")
     string(REGEX MATCHALL "[0-9]+" numbers "${lines}")
     list(JOIN numbers "." version)
     if(version VERSION_LESS 1.13)
@@ -76,7 +86,8 @@ function(phasm_add_libtorch include_dir library_dir)
         target_link_libraries(phasm_libtorch INTERFACE "${real_dir}/libstdc++.so")
     endif()
 
-    file(STRINGS "${include_dir}/c10/macros/cmake_macros.h" glog REGEX "^#define C10_USE_GLOG")
+    phasm_read_torch_macros(glog "${include_dir}" c10/macros/cmake_macros.h macros/cmake_macros.h
+        C10_USE_GLOG)
     if(glog)
         find_library(PHASM_GLOG_LIBRARY glog HINTS "${library_dir}" REQUIRED)
         target_link_libraries(phasm_libtorch INTERFACE "${PHASM_GLOG_LIBRARY}")

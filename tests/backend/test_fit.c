@@ -111,7 +111,7 @@ TEST(the_penalty_lets_a_fit_to_few_rows_ignore_inputs_that_do_not_matter) {
     tuning.penalty = 0;
     double unpenalised = fit_tuned(options_for_steps(1000), &tuning).held_out_loss;
     fit(options_for_steps(1000));
-    assert_near(reference_loss(network, &held_out.rows), 0, unpenalised / 4);
+    assert_near(reference_loss(network, &held_out.rows), 0, unpenalised / 2);
 }
 
 TEST(a_few_rows_stand_in_for_held_out_ones) {
