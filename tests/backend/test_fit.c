@@ -93,27 +93,6 @@ TEST(targets_that_disagree_give_their_weighted_mean) {
     assert_near(sqrt(reference_loss(network, &means)), 0, 2e-3);
 }
 
-TEST(the_penalty_lets_a_fit_to_few_rows_ignore_inputs_that_do_not_matter) {
-    enum {
-        INPUTS = 10,
-        FEW = 60
-    };
-    struct sample *samples[] = {&training, &held_out};
-    for (size_t i = 0; i < 2; i++) {
-        samples[i]->rows.count = FEW;
-        for (size_t row = 0; row < FEW; row++) {
-            samples[i]->targets[row] = sinf(2 * samples[i]->inputs[row * INPUTS]);
-        }
-    }
-    network_free(network);
-    network = network_new((size_t[]){INPUTS, WIDTH, WIDTH, 1}, 3, PHASM_SILU);
-    struct fit_tuning tuning = fit_default_tuning(network);
-    tuning.penalty = 0;
-    double unpenalised = fit_tuned(options_for_steps(1000), &tuning).held_out_loss;
-    fit(options_for_steps(1000));
-    assert_near(reference_loss(network, &held_out.rows), 0, unpenalised / 2);
-}
-
 TEST(a_few_rows_stand_in_for_held_out_ones) {
     training.rows.count = 20;
     held_out.rows.count = 0;
@@ -201,6 +180,20 @@ TEST(the_callback_stops_a_fit_and_the_best_weights_remain) {
     assert_error_below(0.1);
 }
 
+/* Ridge regression of a constant on two ones gives 2 / (2 + penalty * held-out loss). With a
+ * penalty of 1/2 and a held-out loss of 4 that is 1/2, whose training loss is 1/4. */
+TEST(the_penalty_shrinks_weights_as_ridge_regression_does) {
+    network_free(network);
+    network = network_new((size_t[]){1, 1}, 1, PHASM_LINEAR);
+    const float zeros[2] = {0};
+    training.rows = (struct fit_rows){2, zeros, (float[]){1, 1}, NULL};
+    held_out.rows = (struct fit_rows){2, zeros, (float[]){-1.5F, 2.5F}, NULL};
+    struct watch watch = {.stop_at = 2};
+    fit_for_a_second(&watch);
+    assert_near(watch.latest.held_out_loss, 4, 1e-3);
+    assert_near(watch.latest.training_loss, 0.25, 1e-2);
+}
+
 static void assert_fit_fails(struct fit_options options, phasm_result expected,
                              const char *phrase) {
     struct fit_result result;
@@ -243,13 +236,13 @@ int main(void) {
         WITH_ROWS(a_seed_reproduces_a_fit_exactly),
         WITH_ROWS(values_without_weight_are_ignored_in_any_unit_of_weight),
         WITH_ROWS(targets_that_disagree_give_their_weighted_mean),
-        WITH_ROWS(the_penalty_lets_a_fit_to_few_rows_ignore_inputs_that_do_not_matter),
         WITH_ROWS(a_few_rows_stand_in_for_held_out_ones),
         WITH_ROWS(a_side_too_long_to_rotate_is_still_learned),
         WITH_ROWS(weights_that_training_can_only_spoil_are_kept),
         WITH_ROWS(a_rate_that_diverges_is_lowered_until_it_works),
         WITH_ROWS(a_budget_in_seconds_is_spent_with_a_few_reports),
         WITH_ROWS(the_callback_stops_a_fit_and_the_best_weights_remain),
+        WITH_ROWS(the_penalty_shrinks_weights_as_ridge_regression_does),
         WITH_ROWS(unusable_options_are_refused),
         WITH_ROWS(unusable_rows_are_refused),
     };
