@@ -15,7 +15,6 @@
 struct engine {
     struct packing packing;
     const struct kernel *kernel;
-    phasm_network *guard;
     bool always_careful;
 };
 
@@ -118,9 +117,8 @@ static inline bool any_tiny(const float *values, size_t count) {
     return false;
 }
 
-static bool has_tiny_parameter(const phasm_network *network) {
-    for (size_t i = 0; i < network->layer_count; i++) {
-        const phasm_layer *layer = &network->layers[i];
+static bool has_tiny_parameter(const phasm_layer *layers, size_t count) {
+    for (const phasm_layer *layer = layers; count > 0; count--, layer++) {
         if (any_tiny(layer->weights, layer->inputs * layer->outputs) ||
             any_tiny(layer->biases, layer->outputs)) {
             return true;
@@ -135,15 +133,15 @@ struct engine *engine_new_on(const phasm_network *network, const phasm_layer *gu
         return NULL;
     }
     struct engine *engine = calloc(1, sizeof *engine);
-    if (!engine || !packing_make(&engine->packing, network, kernel) ||
-        (guard && !(engine->guard = network_copy(&(phasm_network){1, (phasm_layer *)guard})))) {
+    if (!engine || !packing_make(&engine->packing, network, guard, kernel)) {
         engine_free(engine);
         (void)FAIL_MEMORY(error);
         return NULL;
     }
     engine->kernel = kernel;
-    engine->always_careful =
-        guard || engine->packing.inputs > FEW_INPUTS || has_tiny_parameter(network);
+    engine->always_careful = engine->packing.pads_inputs ||
+                             has_tiny_parameter(network->layers, network->layer_count) ||
+                             (guard && has_tiny_parameter(guard, 1));
     return engine;
 }
 
@@ -160,7 +158,6 @@ struct engine *engine_new_guarded(const phasm_network *network, const phasm_laye
 void engine_free(struct engine *engine) {
     if (engine) {
         packing_free(&engine->packing);
-        network_free(engine->guard);
         free(engine);
     }
 }
@@ -178,25 +175,13 @@ const float *engine_hidden(const struct engine *engine, const void *scratch) {
     return count > 1 ? (const float *)scratch + engine->packing.layers[count - 2].offset : NULL;
 }
 
-static float score(const phasm_layer *guard, const float *hidden) {
-    float total = 0;
-    for (size_t row = 0; row < guard->outputs; row++) {
-        float sum = guard->biases[row];
-        for (size_t column = 0; column <= row; column++) {
-            sum += guard->weights[row * guard->inputs + column] * hidden[column];
-        }
-        total += sum * sum;
-    }
-    return total;
-}
-
 /* Many x86 CPUs take a hundred cycles over each denormal unless told to treat it as zero. Telling
  * them costs a third as much as a small network, so it is kept for the runs that may meet one, and
  * those with too many inputs to look through. */
 __attribute__((noinline)) static const float *run_carefully(const struct engine *engine,
                                                             const float *inputs, float *scratch) {
     size_t count = engine->packing.inputs;
-    if (count > FEW_INPUTS) {
+    if (engine->packing.pads_inputs) {
         memset(scratch + PADDED_INPUTS + (count - 1) / LINE_FLOATS * LINE_FLOATS, 0,
                ENGINE_ALIGNMENT);
         inputs = memcpy(scratch + PADDED_INPUTS, inputs, count * sizeof(float));
@@ -206,10 +191,6 @@ __attribute__((noinline)) static const float *run_carefully(const struct engine 
     _mm_setcsr(control | _MM_FLUSH_ZERO_ON | _MM_DENORMALS_ZERO_ON);
 #endif
     const float *outputs = engine->packing.run(&engine->packing, inputs, scratch);
-    if (engine->guard) {
-        const float *hidden = engine_hidden(engine, scratch);
-        *scratch = score(engine->guard->layers, hidden ? hidden : inputs);
-    }
 #if defined(__x86_64__)
     _mm_setcsr(control);
 #endif

@@ -2,6 +2,7 @@
 #ifndef PHASM_ENGINE_KERNEL_BODY_H
 #define PHASM_ENGINE_KERNEL_BODY_H
 
+#include "engine/score.h"
 #include "engine/tile.h"
 
 #define FOR_EACH_ACTIVATION(X)                                                                     \
@@ -73,21 +74,19 @@ static const float *run_layers(const struct packed_layer *layer, size_t count, c
 }
 
 static const float *run_any(const struct packing *packing, const float *inputs, float *scratch) {
-    return run_layers(packing->layers, packing->layer_count, inputs, scratch);
+    size_t count = packing->layer_count;
+    const float *outputs = run_layers(packing->layers, count, inputs, scratch);
+    if (packing->guard.values) {
+        *scratch = score_any(&packing->guard,
+                             count > 1 ? scratch + packing->layers[count - 2].offset : inputs);
+    }
+    return outputs;
 }
 
 /* ---- Hidden layers of one tile each, which never leave the registers ------------------------ */
 
-SIMD_INLINE const float *run_last_on_held(const struct packed_layer *last, const floats *held,
-                                          size_t vectors, float *scratch) {
-    float *hidden = scratch + last[-1].offset, *results = scratch + last->offset;
-    UNROLL
-    for (size_t i = 0; i < vectors; i++) {
-        ((floats *)hidden)[i] = held[i];
-    }
-    if (last->layout != LAYOUT_NARROW || last->activation != PHASM_LINEAR) {
-        return run_layers(last, 1, hidden, scratch);
-    }
+SIMD_INLINE void run_narrow_on_held(const struct packed_layer *last, const floats *held,
+                                    size_t vectors, float *results) {
     const struct form narrow = {LAYOUT_NARROW, 1};
     const floats *values = (const floats *)last->values;
     for (size_t done = 0; done < last->vectors; done++) {
@@ -100,13 +99,29 @@ SIMD_INLINE const float *run_last_on_held(const struct packed_layer *last, const
         tile_store(narrow, &tile, PHASM_LINEAR, results + done * QUAD);
         values = tile.next;
     }
-    return results;
+}
+
+SIMD_INLINE const float *finish_held(const struct packing *packing, const floats *held,
+                                     size_t vectors, float *scratch) {
+    const struct packed_layer *last = &packing->layers[packing->layer_count - 1];
+    float *hidden = scratch + last[-1].offset, *results = scratch + last->offset;
+    UNROLL
+    for (size_t i = 0; i < vectors; i++) {
+        ((floats *)hidden)[i] = held[i];
+    }
+    bool narrow = last->layout == LAYOUT_NARROW && last->activation == PHASM_LINEAR;
+    if (narrow) {
+        run_narrow_on_held(last, held, vectors, results);
+    }
+    if (packing->guard.values) {
+        *scratch = score_held(&packing->guard, held, vectors);
+    }
+    return narrow ? results : run_layers(last, 1, hidden, scratch);
 }
 
 SIMD_INLINE const float *run_held(phasm_activation activation, size_t vectors,
                                   const struct packing *packing, const float *inputs,
                                   float *scratch) {
-    const size_t quads = LANES / QUAD;
     const struct form first = {LAYOUT_SINGLES, vectors}, middle = {LAYOUT_HELD, vectors};
     floats held[MAX_TILE];
     struct tile tile;
@@ -116,12 +131,12 @@ SIMD_INLINE const float *run_held(phasm_activation activation, size_t vectors,
     for (size_t layer = 2; layer < packing->layer_count; layer++) {
         tile_start(middle, &tile, tile.next);
         UNROLL
-        for (size_t step = 0; step < vectors * quads; step++) {
-            tile_add_step(middle, &tile, simd_swap_quads(held[step / quads], step % quads));
+        for (size_t step = 0; step < vectors * QUADS; step++) {
+            tile_add_step(middle, &tile, simd_swap_quads(held[step / QUADS], step % QUADS));
         }
         tile_finish(middle, &tile, activation, held);
     }
-    return run_last_on_held(&packing->layers[packing->layer_count - 1], held, vectors, scratch);
+    return finish_held(packing, held, vectors, scratch);
 }
 
 #define DEFINE_HELD(activation, vectors)                                                           \

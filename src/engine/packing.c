@@ -59,11 +59,28 @@ static struct packed_layer lay_out(const phasm_network *network, size_t index,
     return packed;
 }
 
+/* Always in floats: a guard's weights are large, and cancel. */
+static struct packed_layer lay_out_guard(const phasm_layer *guard, bool held, size_t lanes) {
+    size_t vectors = divide_up(guard->outputs, lanes);
+    return (struct packed_layer){.layout = held ? LAYOUT_HELD : LAYOUT_QUADS,
+                                 .steps = vectors * lanes / QUAD,
+                                 .vectors = vectors,
+                                 .triangular = true};
+}
+
+static size_t steps_of_vector(const struct packed_layer *packed, size_t vector, size_t lanes) {
+    return packed->triangular ? (vector + 1) * lanes / QUAD : packed->steps;
+}
+
 static size_t packed_floats(const struct packed_layer *packed, size_t lanes) {
-    size_t vectors = packed->layout == LAYOUT_SINGLES   ? 1 + packed->steps
-                     : packed->layout == LAYOUT_COMPACT ? 2 + packed->steps * COMPACT_WORDS
-                                                        : 1 + packed->steps * QUAD;
-    return packed->vectors * vectors * lanes;
+    size_t vectors = 0;
+    for (size_t i = 0; i < packed->vectors; i++) {
+        size_t steps = steps_of_vector(packed, i, lanes);
+        vectors += packed->layout == LAYOUT_SINGLES   ? 1 + steps
+                   : packed->layout == LAYOUT_COMPACT ? 2 + steps * COMPACT_WORDS
+                                                      : 1 + steps * QUAD;
+    }
+    return vectors * lanes;
 }
 
 struct packer {
@@ -154,13 +171,18 @@ static void pack_tile(struct packer *packer, size_t first, size_t end) {
     }
     for (size_t step = 0; step < packer->packed->steps; step++) {
         for (size_t vector = first; vector < end; vector++) {
-            (compact ? pack_compact_weights : pack_weights)(packer, vector, step);
+            if (step < steps_of_vector(packer->packed, vector, packer->lanes)) {
+                (compact ? pack_compact_weights : pack_weights)(packer, vector, step);
+            }
         }
     }
 }
 
-static void pack_layer(struct packer *packer, size_t tile_vectors) {
-    const struct packed_layer *packed = packer->packed;
+static void pack_layer(struct packer *packer, const phasm_layer *layer, struct packed_layer *packed,
+                       size_t tile_vectors) {
+    packer->layer = layer;
+    packer->packed = packed;
+    packed->values = packer->next;
     for (size_t first = 0, end; first < packed->vectors; first = end) {
         bool full = packed->layout != LAYOUT_NARROW && packed->vectors - first >= tile_vectors;
         end = first + (full ? tile_vectors : 1);
@@ -183,31 +205,41 @@ static void share_scratch(struct packing *packing, size_t lanes) {
     packing->scratch_floats = PADDED_INPUTS + parts[0] + parts[1];
 }
 
-bool packing_make(struct packing *packing, const phasm_network *network,
+bool packing_make(struct packing *packing, const phasm_network *network, const phasm_layer *guard,
                   const struct kernel *kernel) {
-    size_t held = held_vectors(network, kernel), floats = 0;
+    size_t held = held_vectors(network, kernel), count = network->layer_count;
     *packing = (struct packing){
         .run = held ? kernel->run_held[network->layers->activation][held - 1] : kernel->run_any,
-        .layers = calloc(network->layer_count, sizeof *packing->layers),
-        .layer_count = network->layer_count,
-        .inputs = network_inputs(network)};
+        .layers = calloc(count, sizeof *packing->layers),
+        .layer_count = count,
+        .inputs = network_inputs(network),
+        .pads_inputs = network_inputs(network) > FEW_INPUTS || (guard && count == 1)};
     if (!packing->layers) {
         return false;
     }
-    for (size_t i = 0; i < packing->layer_count; i++) {
+    if (guard) {
+        packing->guard = lay_out_guard(guard, held > 0, kernel->lanes);
+    }
+    size_t floats = packed_floats(&packing->guard, kernel->lanes);
+    for (size_t i = 0; i < count; i++) {
         packing->layers[i] = lay_out(network, i, kernel);
         floats += packed_floats(&packing->layers[i], kernel->lanes);
     }
     share_scratch(packing, kernel->lanes);
     packing->values = aligned_alloc(ENGINE_ALIGNMENT, whole_lines(floats) * sizeof(float));
-    struct packer packer = {.lanes = kernel->lanes, .next = packing->values};
-    for (size_t i = 0; packing->values && i < packing->layer_count; i++) {
-        packing->layers[i].values = packer.next;
-        packer.layer = &network->layers[i];
-        packer.packed = &packing->layers[i];
-        pack_layer(&packer, held && i + 1 < packing->layer_count ? held : kernel->tile_vectors);
+    if (!packing->values) {
+        return false;
     }
-    return packing->values != NULL;
+    struct packer packer = {.lanes = kernel->lanes, .next = packing->values};
+    size_t hidden_tile = held ? held : kernel->tile_vectors;
+    for (size_t i = 0; i < count; i++) {
+        pack_layer(&packer, &network->layers[i], &packing->layers[i],
+                   i + 1 < count ? hidden_tile : kernel->tile_vectors);
+    }
+    if (guard) {
+        pack_layer(&packer, guard, &packing->guard, hidden_tile);
+    }
+    return true;
 }
 
 void packing_free(struct packing *packing) {

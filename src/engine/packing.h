@@ -40,13 +40,14 @@ struct packed_layer {
     size_t offset;  /* of the results in the scratch, in floats */
     enum layout layout;
     phasm_activation activation;
+    bool triangular; /* each vector has weights only for the steps up to its own last input */
 };
 
 struct packing;
 
-/* Unless the first layer is LAYOUT_SINGLES, `inputs` is aligned and padded with zeros to a whole
- * line; the scratch has room for that at PADDED_INPUTS. Returns the outputs. The last hidden
- * layer's results are left in the scratch too, in their natural order. */
+/* If the packing pads them, `inputs` is aligned and padded with zeros to a whole line; the scratch
+ * has room for that at PADDED_INPUTS. Returns the outputs. The last hidden layer's results are left
+ * in the scratch too, in their natural order, and a guard's score at its start. */
 typedef const float *packing_runner(const struct packing *packing, const float *inputs,
                                     float *scratch);
 
@@ -55,6 +56,8 @@ struct packing {
     struct packed_layer *layers;
     size_t layer_count;
     size_t inputs;
+    struct packed_layer guard; /* all zero if there is none */
+    bool pads_inputs;          /* since something reads them as whole vectors */
     size_t scratch_floats;
     float *values; /* of all layers */
 };
@@ -73,7 +76,7 @@ struct kernel {
 extern const struct kernel kernel_avx512, kernel_avx2, kernel_neon, kernel_portable;
 
 /* False when out of memory. Free the packing either way. */
-bool packing_make(struct packing *packing, const phasm_network *network,
+bool packing_make(struct packing *packing, const phasm_network *network, const phasm_layer *guard,
                   const struct kernel *kernel);
 void packing_free(struct packing *packing);
 

@@ -7,6 +7,10 @@
 #include "engine/packing.h"
 #include "engine/simd.h"
 
+enum {
+    QUADS = LANES / QUAD /* in a vector */
+};
+
 /* A constant once inlined, so each form compiles to code of its own. */
 struct form {
     enum layout layout;
@@ -70,9 +74,14 @@ SIMD_INLINE void tile_load_weights(struct form form, struct tile *tile, floats w
     tile->next += COMPACT_WORDS;
 }
 
-SIMD_INLINE void tile_add_step(struct form form, struct tile *tile, floats inputs) {
+/* The vectors before `first` have no weights in this step. */
+SIMD_INLINE void tile_add_step_from(struct form form, struct tile *tile, size_t first,
+                                    floats inputs) {
     UNROLL
     for (size_t i = 0; i < form.vectors; i++) {
+        if (i < first) {
+            continue;
+        }
         floats weights[QUAD];
         tile_load_weights(form, tile, weights);
         UNROLL
@@ -80,6 +89,19 @@ SIMD_INLINE void tile_add_step(struct form form, struct tile *tile, floats input
             tile->sums[i][k] = simd_multiply_add(weights[k], inputs, tile->sums[i][k]);
         }
     }
+}
+
+SIMD_INLINE void tile_add_step(struct form form, struct tile *tile, floats inputs) {
+    tile_add_step_from(form, tile, 0, inputs);
+}
+
+/* In every quad. */
+SIMD_INLINE floats sum_of_quads(floats x) {
+    UNROLL
+    for (size_t distance = 1; distance < QUADS; distance *= 2) {
+        x += simd_swap_quads(x, distance);
+    }
+    return x;
 }
 
 SIMD_INLINE floats tile_total(struct form form, const struct tile *tile, size_t vector) {
@@ -92,11 +114,7 @@ SIMD_INLINE floats tile_total(struct form form, const struct tile *tile, size_t 
     if (form.layout == LAYOUT_COMPACT) {
         return simd_multiply_add(total, tile->biases[2 * vector + 1], tile->biases[2 * vector]);
     }
-    UNROLL
-    for (size_t quads = 1; quads < LANES / QUAD; quads *= 2) {
-        total = form.layout == LAYOUT_NARROW ? total + simd_swap_quads(total, quads) : total;
-    }
-    return total;
+    return form.layout == LAYOUT_NARROW ? sum_of_quads(total) : total;
 }
 
 SIMD_INLINE void tile_finish(struct form form, const struct tile *tile, phasm_activation activation,

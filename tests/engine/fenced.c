@@ -1,8 +1,6 @@
 /* Puts an engine's inputs and scratch at the very end of their mappings. */
 #include "fenced.h"
 
-#include "base/network.h"
-
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -24,8 +22,8 @@ static struct fenced fence(size_t size) {
     return fenced;
 }
 
-bool run_fenced(struct engine *engine, const phasm_network *network, const float *inputs,
-                size_t rows, float *outputs) {
+bool run_fenced(struct engine *engine, const phasm_network *network, const phasm_layer *guard,
+                const float *inputs, size_t rows, float *results) {
     if (!engine) {
         return false;
     }
@@ -33,10 +31,15 @@ bool run_fenced(struct engine *engine, const phasm_network *network, const float
     struct fenced row = fence(input_count * sizeof(float));
     struct fenced scratch = fence(engine_scratch_bytes(engine));
     bool ready = row.bytes && scratch.bytes;
-    for (size_t i = 0; ready && i < rows; i++) {
+    for (size_t i = 0; ready && i < rows; i++, results += result_width(network, guard)) {
         memcpy(row.bytes, inputs + i * input_count, input_count * sizeof(float));
-        memcpy(outputs + i * output_count, engine_run(engine, row.bytes, scratch.bytes),
-               output_count * sizeof(float));
+        memcpy(results, engine_run(engine, row.bytes, scratch.bytes), output_count * sizeof(float));
+        if (guard) {
+            const float *hidden = engine_hidden(engine, scratch.bytes);
+            results[output_count] = engine_score(engine, scratch.bytes);
+            memcpy(results + output_count + 1, hidden ? hidden : row.bytes,
+                   guard->inputs * sizeof(float));
+        }
     }
     munmap(row.mapping, row.mapped);
     munmap(scratch.mapping, scratch.mapped);

@@ -29,17 +29,22 @@ static bool is_remote(void) {
     return !subject->native && !subject->emulated;
 }
 
-void kernel_run(const phasm_network *network, const float *inputs, size_t rows, float *outputs) {
+void kernel_run_guarded(const phasm_network *network, const phasm_layer *guard, const float *inputs,
+                        size_t rows, float *results) {
     if (is_remote()) {
-        remote_run(&arm, network, inputs, rows, outputs);
+        remote_run(&arm, network, guard, inputs, rows, results);
         assert_string_equal(arm.kernel, "neon");
         return;
     }
     struct error error;
     struct engine *engine = subject->native
-                                ? engine_new(network, subject->native, &error)
-                                : engine_new_on(network, NULL, subject->emulated, &error);
-    assert_true(run_fenced(engine, network, inputs, rows, outputs));
+                                ? engine_new_guarded(network, guard, subject->native, &error)
+                                : engine_new_on(network, guard, subject->emulated, &error);
+    assert_true(run_fenced(engine, network, guard, inputs, rows, results));
+}
+
+void kernel_run(const phasm_network *network, const float *inputs, size_t rows, float *outputs) {
+    kernel_run_guarded(network, NULL, inputs, rows, outputs);
 }
 
 static int start(__attribute__((unused)) void **state) {

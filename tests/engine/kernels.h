@@ -13,4 +13,8 @@ int test_every_kernel(const struct CMUnitTest *tests, size_t count);
 /* Runs rows through the kernel under test. */
 void kernel_run(const phasm_network *network, const float *inputs, size_t rows, float *outputs);
 
+/* `guard` may be null. fenced.h says what a row of results holds. */
+void kernel_run_guarded(const phasm_network *network, const phasm_layer *guard, const float *inputs,
+                        size_t rows, float *results);
+
 #endif

@@ -30,6 +30,17 @@ phasm_network *random_network(const size_t *widths, phasm_activation activation)
     return network;
 }
 
+phasm_network *random_guard(const phasm_network *network) {
+    size_t width = network->layers[network->layer_count - 1].inputs;
+    phasm_network *guard = NETWORK(PHASM_LINEAR, width, width);
+    for (size_t row = 0; row < width; row++) {
+        for (size_t column = row + 1; column < width; column++) {
+            guard->layers->weights[row * width + column] = 0;
+        }
+    }
+    return guard;
+}
+
 float *random_inputs(const phasm_network *network, size_t rows) {
     uint64_t seed = network_parameters(network);
     float *inputs = calloc(rows * network_inputs(network), sizeof *inputs);
@@ -80,6 +91,24 @@ void run_exactly(const phasm_network *network, const float *inputs, size_t rows,
     }
 }
 
+void assert_close(const phasm_network *network, const float *ours, const float *theirs,
+                  size_t rows) {
+    /* Roundings add up as a random walk over the terms along a path through the network. */
+    size_t terms = 16;
+    for (size_t i = 0; i < network->layer_count; i++) {
+        terms += network->layers[i].inputs;
+    }
+    float tolerance = 0x1p-23f * sqrtf((float)terms);
+    for (size_t i = 0; i < rows * network_outputs(network); i++) {
+        if (!(fabsf(ours[i] - theirs[i]) <= tolerance * (1 + fabsf(theirs[i])))) {
+            fail_msg("%zu %s layers from %zu over %zu to %zu: value %zu is %.9g, not %.9g",
+                     network->layer_count, activation_names[network->layers->activation],
+                     network_inputs(network), network->layers->outputs, network_outputs(network), i,
+                     (double)ours[i], (double)theirs[i]);
+        }
+    }
+}
+
 void assert_same_results(const phasm_network *network, row_runner *found, row_runner *expected) {
     enum {
         ROWS = 2
@@ -89,20 +118,7 @@ void assert_same_results(const phasm_network *network, row_runner *found, row_ru
     found(network, inputs, ROWS, ours);
     expected(network, inputs, ROWS, theirs);
     free(inputs);
-    /* Roundings add up as a random walk over the terms along a path through the network. */
-    size_t terms = 16;
-    for (size_t i = 0; i < network->layer_count; i++) {
-        terms += network->layers[i].inputs;
-    }
-    float tolerance = 0x1p-23f * sqrtf((float)terms);
-    for (size_t i = 0; i < ROWS * network_outputs(network); i++) {
-        if (!(fabsf(ours[i] - theirs[i]) <= tolerance * (1 + fabsf(theirs[i])))) {
-            fail_msg("%zu %s layers from %zu over %zu to %zu: value %zu is %.9g, not %.9g",
-                     network->layer_count, activation_names[network->layers->activation],
-                     network_inputs(network), network->layers->outputs, network_outputs(network), i,
-                     (double)ours[i], (double)theirs[i]);
-        }
-    }
+    assert_close(network, ours, theirs, ROWS);
 }
 
 static phasm_network *with_last(phasm_activation activation, phasm_network *network) {

@@ -10,6 +10,9 @@
 phasm_network *random_network(const size_t *widths, phasm_activation activation);
 #define NETWORK(activation, ...) random_network((const size_t[]){__VA_ARGS__, 0}, activation)
 
+/* Its one layer is a seeded guard for `network`. */
+phasm_network *random_guard(const phasm_network *network);
+
 /* Seeded, in [-2, 2). The caller frees them. */
 float *random_inputs(const phasm_network *network, size_t rows);
 
@@ -22,7 +25,10 @@ typedef void row_runner(const phasm_network *network, const float *inputs, size_
 /* In double precision, with the C library's functions. */
 row_runner run_exactly;
 
-/* Fails the test unless the two agree to within float rounding on some random rows. */
+/* Both fail the test unless two sets of outputs agree to within float rounding. The second gets
+ * them from some random rows. */
+void assert_close(const phasm_network *network, const float *ours, const float *theirs,
+                  size_t rows);
 void assert_same_results(const phasm_network *network, row_runner *found, row_runner *expected);
 
 /* Both call `check` on networks of every activation. The first has each layout at sizes below, at

@@ -1,6 +1,7 @@
 /* The test's end of the pipes to runner.c. */
 #include "remote.h"
 
+#include "fenced.h"
 #include "support/test.h"
 
 #include <fcntl.h>
@@ -30,25 +31,32 @@ void remote_start(struct remote *remote, const char *qemu, const char *cpu, cons
     assert_true(remote->requests && remote->replies);
 }
 
-void remote_run(struct remote *remote, const phasm_network *network, const float *inputs,
-                size_t rows, float *outputs) {
-    struct request request = {rows, network->layer_count, {network_inputs(network)}, {0}};
+static void send_layer(struct remote *remote, const phasm_layer *layer) {
+    fwrite(layer->weights, sizeof(float), layer->inputs * layer->outputs, remote->requests);
+    fwrite(layer->biases, sizeof(float), layer->outputs, remote->requests);
+}
+
+void remote_run(struct remote *remote, const phasm_network *network, const phasm_layer *guard,
+                const float *inputs, size_t rows, float *results) {
+    struct request request = {
+        rows, guard ? guard->inputs : 0, network->layer_count, {network_inputs(network)}, {0}};
     for (size_t i = 0; i < network->layer_count; i++) {
         request.widths[i + 1] = network->layers[i].outputs;
         request.activations[i] = network->layers[i].activation;
     }
     fwrite(&request, sizeof request, 1, remote->requests);
     for (size_t i = 0; i < network->layer_count; i++) {
-        const phasm_layer *layer = &network->layers[i];
-        fwrite(layer->weights, sizeof(float), layer->inputs * layer->outputs, remote->requests);
-        fwrite(layer->biases, sizeof(float), layer->outputs, remote->requests);
+        send_layer(remote, &network->layers[i]);
+    }
+    if (guard) {
+        send_layer(remote, guard);
     }
     fwrite(inputs, sizeof(float), rows * network_inputs(network), remote->requests);
     assert_int_equal(fflush(remote->requests), 0);
 
-    size_t count = rows * network_outputs(network);
+    size_t count = rows * result_width(network, guard);
     assert_int_equal(fread(remote->kernel, sizeof remote->kernel, 1, remote->replies), 1);
-    assert_int_equal(fread(outputs, sizeof(float), count, remote->replies), count);
+    assert_int_equal(fread(results, sizeof(float), count, remote->replies), count);
 }
 
 void remote_stop(struct remote *remote) {

@@ -6,10 +6,12 @@
 
 #include <stdio.h>
 
-/* Followed by each layer's weights and biases, then the rows. The reply is the name of the kernel
- * that the engine chose, then the outputs. Both ends are 64-bit and little-endian. */
+/* Followed by the weights and biases of each layer and of any guard, then the rows. The reply is
+ * the name of the kernel that the engine chose, then the results (see fenced.h). Both ends are
+ * 64-bit and little-endian. */
 struct request {
     size_t rows;
+    size_t guard_width; /* 0 without one */
     size_t layer_count;
     size_t widths[NETWORK_MAX_HIDDEN_LAYERS + 2];
     phasm_activation activations[NETWORK_MAX_HIDDEN_LAYERS + 1];
@@ -27,8 +29,8 @@ struct remote {
 
 /* Each of these fails the running test if the process does. */
 void remote_start(struct remote *remote, const char *qemu, const char *cpu, const char *runner);
-void remote_run(struct remote *remote, const phasm_network *network, const float *inputs,
-                size_t rows, float *outputs);
+void remote_run(struct remote *remote, const phasm_network *network, const phasm_layer *guard,
+                const float *inputs, size_t rows, float *results);
 void remote_stop(struct remote *remote);
 
 #endif

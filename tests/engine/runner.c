@@ -8,32 +8,41 @@ static bool receive(float *values, size_t count) {
     return fread(values, sizeof *values, count, stdin) == count;
 }
 
-static bool reply(const phasm_network *network, const float *inputs, size_t rows, float *outputs) {
+static bool receive_layer(const phasm_layer *layer) {
+    return receive(layer->weights, layer->inputs * layer->outputs) &&
+           receive(layer->biases, layer->outputs);
+}
+
+static bool reply(const phasm_network *network, const phasm_layer *guard, const float *inputs,
+                  size_t rows) {
     struct error error;
-    struct engine *engine = engine_new(network, NULL, &error);
+    struct engine *engine = engine_new_guarded(network, guard, NULL, &error);
     char kernel[KERNEL_NAME_BYTES] = "";
     snprintf(kernel, sizeof kernel, "%s", engine ? engine_kernel_name(engine) : "");
-    return run_fenced(engine, network, inputs, rows, outputs) &&
-           fwrite(kernel, sizeof kernel, 1, stdout) == 1 &&
-           fwrite(outputs, sizeof(float) * network_outputs(network), rows, stdout) == rows &&
-           fflush(stdout) == 0;
+    size_t count = rows * result_width(network, guard);
+    float *results = calloc(count, sizeof *results);
+    bool good = results && run_fenced(engine, network, guard, inputs, rows, results) &&
+                fwrite(kernel, sizeof kernel, 1, stdout) == 1 &&
+                fwrite(results, sizeof *results, count, stdout) == count && fflush(stdout) == 0;
+    free(results);
+    return good;
 }
 
 static bool serve(const struct request *request) {
+    size_t width = request->guard_width;
     phasm_network *network = network_new(request->widths, request->layer_count, PHASM_LINEAR);
+    phasm_network *guard = width ? network_new((size_t[]){width, width}, 1, PHASM_LINEAR) : NULL;
     float *inputs = calloc(request->rows * request->widths[0], sizeof(float));
-    float *outputs = calloc(request->rows * request->widths[request->layer_count], sizeof(float));
-    bool good = network && inputs && outputs;
+    bool good = network && inputs && (guard || !width);
     for (size_t i = 0; good && i < request->layer_count; i++) {
-        phasm_layer *layer = &network->layers[i];
-        layer->activation = request->activations[i];
-        good = receive(layer->weights, layer->inputs * layer->outputs) &&
-               receive(layer->biases, layer->outputs);
+        network->layers[i].activation = request->activations[i];
+        good = receive_layer(&network->layers[i]);
     }
-    good = good && receive(inputs, request->rows * request->widths[0]) &&
-           reply(network, inputs, request->rows, outputs);
-    free(outputs);
+    good = good && (!guard || receive_layer(guard->layers)) &&
+           receive(inputs, request->rows * request->widths[0]) &&
+           reply(network, guard ? guard->layers : NULL, inputs, request->rows);
     free(inputs);
+    network_free(guard);
     network_free(network);
     return good;
 }

@@ -9,7 +9,7 @@ static struct remote remote;
 
 static void run_remotely(const phasm_network *network, const float *inputs, size_t rows,
                          float *outputs) {
-    remote_run(&remote, network, inputs, rows, outputs);
+    remote_run(&remote, network, NULL, inputs, rows, outputs);
 }
 
 static void assert_chooses(const char *cpu, const char *kernel) {

@@ -57,6 +57,58 @@ TEST(a_malformed_network_is_refused_naming_the_layer) {
     network_free(network);
 }
 
+static void assert_guard_refused(const phasm_network *network, phasm_layer guard,
+                                 const char *words) {
+    struct error error;
+    assert_null(engine_new_guarded(network, &guard, NULL, &error));
+    assert_int_equal(error.result, PHASM_ERROR_ARGUMENT);
+    assert_non_null(strstr(error.text, words));
+}
+
+TEST(a_guard_must_be_square_linear_and_lower_triangular) {
+    phasm_network *network = NETWORK(PHASM_TANH, 3, 2, 1);
+    float weights[] = {1, 0, 1, 1}, biases[] = {0, 0};
+    assert_guard_refused(network, (phasm_layer){2, 1, PHASM_LINEAR, weights, biases}, "square");
+    assert_guard_refused(network, (phasm_layer){1, 1, PHASM_LINEAR, weights, biases}, "2 inputs");
+    assert_guard_refused(network, (phasm_layer){2, 2, PHASM_RELU, weights, biases}, "linear");
+    const float strays[] = {FLT_MIN, NAN};
+    for (size_t i = 0; i < COUNT(strays); i++) {
+        weights[1] = strays[i];
+        assert_guard_refused(network, (phasm_layer){2, 2, PHASM_LINEAR, weights, biases},
+                             "row 0, column 1");
+    }
+    network_free(network);
+}
+
+static void *new_scratch(const struct engine *engine) {
+    size_t bytes = engine_scratch_bytes(engine);
+    return memset(aligned_alloc(ENGINE_ALIGNMENT, bytes), 0, bytes);
+}
+
+static void check_unguarded(const phasm_network *network) {
+    struct error error;
+    struct engine *engine = engine_new(network, NULL, &error);
+    float *inputs = random_inputs(network, 1), expected[NETWORK_MAX_WIDTH];
+    void *scratch = new_scratch(engine);
+    engine_run(engine, inputs, scratch);
+    assert_true(engine_score(engine, scratch) == 0);
+    const float *hidden = engine_hidden(engine, scratch);
+    const phasm_network front = {network->layer_count - 1, network->layers};
+    if (front.layer_count == 0) {
+        assert_null(hidden);
+    } else {
+        run_exactly(&front, inputs, 1, expected);
+        assert_close(&front, hidden, expected, 1);
+    }
+    free(scratch);
+    free(inputs);
+    engine_free(engine);
+}
+
+TEST(without_a_guard_the_score_is_zero_and_any_hidden_layer_can_be_read) {
+    for_tile_edges(check_unguarded);
+}
+
 enum {
     THREADS = 4,
     ROWS = 500,
@@ -73,8 +125,7 @@ struct worker {
 
 static void *work(void *context) {
     struct worker *worker = context;
-    size_t bytes = engine_scratch_bytes(worker->engine);
-    void *scratch = memset(aligned_alloc(ENGINE_ALIGNMENT, bytes), 0, bytes);
+    void *scratch = new_scratch(worker->engine);
     errno = EDOM;
     for (size_t i = 0; i < ROWS; i++) {
         worker->outputs[i] = *engine_run(worker->engine, worker->inputs + i * INPUTS, scratch);
@@ -88,7 +139,7 @@ TEST(threads_share_an_engine_that_has_outlived_its_network) {
     phasm_network *network = NETWORK(PHASM_GELU, INPUTS, 70, 70, 1);
     float *inputs = random_inputs(network, THREADS * ROWS), expected[THREADS][ROWS];
     struct error error;
-    assert_true(run_fenced(engine_new(network, NULL, &error), network, inputs, THREADS * ROWS,
+    assert_true(run_fenced(engine_new(network, NULL, &error), network, NULL, inputs, THREADS * ROWS,
                            (float *)expected));
     struct engine *engine = engine_new(network, NULL, &error);
     network_free(network);
@@ -109,15 +160,16 @@ TEST(threads_share_an_engine_that_has_outlived_its_network) {
 
 #if defined(__x86_64__)
 /* The CPU's flags show whether it took its slow path for a denormal operand or result. */
-static float run_without_denormals(const phasm_network *network, const char *kernel, float input) {
+static float run_without_denormals(const phasm_network *network, const phasm_layer *guard,
+                                   const char *kernel, float input) {
     struct error error;
-    struct engine *engine = engine_new(network, kernel, &error);
-    float output;
+    struct engine *engine = engine_new_guarded(network, guard, kernel, &error);
+    float results[3]; /* the output, the score and h */
     unsigned control = _mm_getcsr() & ~(unsigned)_MM_EXCEPT_MASK;
     _mm_setcsr(control);
-    assert_true(run_fenced(engine, network, &input, 1, &output));
+    assert_true(run_fenced(engine, network, guard, &input, 1, results));
     assert_int_equal(_mm_getcsr() & ~(unsigned)(_MM_EXCEPT_INEXACT | _MM_EXCEPT_OVERFLOW), control);
-    return output;
+    return results[0];
 }
 
 static void check_denormals(phasm_activation activation, const char *kernel) {
@@ -127,10 +179,10 @@ static void check_denormals(phasm_activation activation, const char *kernel) {
     for (int quarter = -4 * 149; quarter < 4 * 10; quarter++) {
         float size = exp2f((float)quarter / 4);
         *network->layers[0].weights = 1;
-        run_without_denormals(network, kernel, size);
-        run_without_denormals(network, kernel, -size);
+        run_without_denormals(network, NULL, kernel, size);
+        run_without_denormals(network, NULL, kernel, -size);
         *network->layers[0].weights = size;
-        run_without_denormals(network, kernel, -1);
+        run_without_denormals(network, NULL, kernel, -1);
     }
     network_free(network);
 }
@@ -143,10 +195,18 @@ TEST(small_weights_inputs_and_tails_never_meet_a_denormal) {
     }
 }
 
+TEST(a_denormal_in_the_guard_is_not_met_either) {
+    phasm_network *network = NETWORK(PHASM_TANH, 1, 1, 1);
+    phasm_layer guard = {1, 1, PHASM_LINEAR, &(float){FLT_MIN / 2}, &(float){1}};
+    run_without_denormals(network, &guard, NULL, 1);
+    network_free(network);
+}
+
 TEST(a_denormal_counts_as_zero_but_a_small_normal_number_is_kept) {
     phasm_layer layer = {1, 1, PHASM_LINEAR, &(float){0x1p100f}, &(float){0}};
-    assert_true(run_without_denormals(&(phasm_network){1, &layer}, NULL, FLT_MIN / 2) == 0);
-    assert_true(run_without_denormals(&(phasm_network){1, &layer}, NULL, FLT_MIN) == 0x1p-26f);
+    assert_true(run_without_denormals(&(phasm_network){1, &layer}, NULL, NULL, FLT_MIN / 2) == 0);
+    assert_true(run_without_denormals(&(phasm_network){1, &layer}, NULL, NULL, FLT_MIN) ==
+                0x1p-26f);
 }
 #endif
 
@@ -155,9 +215,12 @@ int main(void) {
         cmocka_unit_test(the_default_is_the_best_kernel_that_the_cpu_has),
         cmocka_unit_test(an_unknown_kernel_is_refused_with_the_choices),
         cmocka_unit_test(a_malformed_network_is_refused_naming_the_layer),
+        cmocka_unit_test(a_guard_must_be_square_linear_and_lower_triangular),
+        cmocka_unit_test(without_a_guard_the_score_is_zero_and_any_hidden_layer_can_be_read),
         cmocka_unit_test(threads_share_an_engine_that_has_outlived_its_network),
 #if defined(__x86_64__)
         cmocka_unit_test(small_weights_inputs_and_tails_never_meet_a_denormal),
+        cmocka_unit_test(a_denormal_in_the_guard_is_not_met_either),
         cmocka_unit_test(a_denormal_counts_as_zero_but_a_small_normal_number_is_kept),
 #endif
     };
