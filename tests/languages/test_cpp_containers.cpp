@@ -304,6 +304,19 @@ TEST(an_optional_output_is_filled_or_emptied) {
     assert_int_equal(owner.answered(), 2);
 }
 
+TEST(a_container_inside_an_optional_output_is_refused) {
+    assert_refused(phasm::SurrogateBuilder("nested")
+                       .local_primitive<double>("x", IN)
+                       .local<std::optional<Vector>>("y")
+                       .optional("has_y", OUT)
+                       .each(2, "n", OUT)
+                       .primitive("y", OUT)
+                       .end()
+                       .end()
+                       .finish());
+    assert_logged("the model may choose the case by \"has_y\"");
+}
+
 TEST(smart_pointers_are_followed_and_an_empty_output_goes_to_the_original) {
     using Unique = std::unique_ptr<double>;
     using Shared = std::shared_ptr<double>;
@@ -390,6 +403,7 @@ int main() {
         SANDBOXED(a_call_that_would_leave_other_keys_goes_to_the_original),
         SANDBOXED(numeric_keys_can_be_fixed_variables),
         SANDBOXED(an_optional_output_is_filled_or_emptied),
+        SANDBOXED(a_container_inside_an_optional_output_is_refused),
         SANDBOXED(smart_pointers_are_followed_and_an_empty_output_goes_to_the_original),
         SANDBOXED(a_variant_output_changes_alternative_and_an_unseen_one_goes_to_the_original),
     };
