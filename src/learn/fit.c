@@ -14,6 +14,7 @@
 
 enum {
     WARM_UP_STEPS = 50,
+    FIRST_CHECK_STEPS = 100,
     SETTLING_STEPS = 2000,
     MEASURED_ROWS_PER_CALL = 512,
     /* Rows trained on for each one measured, which keeps measuring to a few percent of the time. */
@@ -213,12 +214,13 @@ static phasm_backend_step plan_step(struct fit *fit) {
     double memory =
         fmin(tuning->momentum_memory, first_memory + tuning->momentum_growth * (double)(taken + 1));
     double batch_share = (double)batch_rows(fit) / (double)fit->training.rows.count;
+    /* The held-out loss stands in for the noise in Bayesian ridge regression, up to the signal. */
+    double noise = fmin(fit->progress.held_out_loss, fit->training.zero_loss);
     phasm_backend_step step = {
         .rate = fit->rate * warmth * tuning->schedule(&fit->progress),
         .momentum_decay = 1 - 1 / memory,
         .fresh_share = fresh_steps / memory,
-        /* The held-out loss stands in for the noise in Bayesian ridge regression. */
-        .penalty = tuning->penalty * batch_share * fit->progress.held_out_loss,
+        .penalty = tuning->penalty * batch_share * noise,
         .refresh = taken == fit->next_refresh,
     };
     if (step.refresh) {
@@ -245,7 +247,7 @@ static bool take_step(struct fit *fit) {
     double running = loss + running_loss_decay * (progress->training_loss - loss);
     if (!(running <= fit->ceiling)) {
         fit->rate *= rate_after_divergence;
-        progress->training_loss = progress->held_out_loss;
+        progress->training_loss = fit->training.zero_loss;
         return restart(fit);
     }
     progress->training_loss = running;
@@ -258,15 +260,16 @@ static bool begin(struct fit *fit) {
         return false;
     }
     fit->start = fit->tuning->clock();
-    if (!isfinite(progress->training_loss)) {
-        return FAIL(fit->error, PHASM_ERROR_TRAINING,
-                    "the loss is not finite before training starts; scale the rows to about unit "
-                    "spread, and start from finite weights");
-    }
     fit->ceiling =
         divergence_factor * fmax(1, fmax(progress->training_loss, fit->training.zero_loss));
     progress->held_out_loss = HUGE_VAL;
-    return keep_if_best(fit);
+    if (!keep_if_best(fit)) {
+        return false;
+    }
+    return isfinite(progress->training_loss + progress->held_out_loss) ||
+           FAIL(fit->error, PHASM_ERROR_TRAINING,
+                "the loss is not finite before training starts; scale the rows to about unit "
+                "spread, and start from finite weights");
 }
 
 static bool spend_budget(struct fit *fit, bool *interrupted) {
@@ -275,6 +278,7 @@ static bool spend_budget(struct fit *fit, bool *interrupted) {
     size_t measured = smaller(fit->sample, fit->held_out.rows.count);
     size_t check_interval =
         larger(TRAINED_PER_MEASURED, TRAINED_PER_MEASURED * measured / batch_rows(fit));
+    size_t next_check = smaller(check_interval, FIRST_CHECK_STEPS);
     double next_report = 0;
     while (progress->fraction < 1 && !*interrupted) {
         if (!take_step(fit)) {
@@ -284,8 +288,12 @@ static bool spend_budget(struct fit *fit, bool *interrupted) {
         progress->fraction = options->steps ? (double)progress->steps / (double)options->steps
                                             : fmin(1, elapsed / options->seconds);
         bool last = progress->fraction >= 1;
-        if ((last || progress->steps % check_interval == 0) && !keep_if_best(fit)) {
-            return false;
+        if (last || progress->steps == next_check) {
+            /* Sooner at first, while the loss that sets the penalty falls fast. */
+            next_check += smaller(check_interval, next_check);
+            if (!keep_if_best(fit)) {
+                return false;
+            }
         }
         if (options->progress && (last || elapsed >= next_report)) {
             next_report = elapsed + report_seconds;
@@ -306,6 +314,7 @@ static bool finish(struct fit *fit, struct fit_result *result) {
 
 /* ---- Setting up ----------------------------------------------------------------------------- */
 
+/* Each layer keeps the variance of its inputs, and the biases spread the bends over their range. */
 static void draw_weights(phasm_network *network, uint64_t *random) {
     for (size_t i = 0; i < network->layer_count; i++) {
         phasm_layer *layer = &network->layers[i];
@@ -326,7 +335,7 @@ static bool accept_rows(struct fit *fit, const struct fit_rows *training,
         !survey(fit, held_out, "held-out", &fit->held_out)) {
         return false;
     }
-    if (fit->training.mean_weight == 0) {
+    if (fit->training.rows.count == 0 || fit->training.mean_weight == 0) {
         return FAIL(fit->error, PHASM_ERROR_TRAINING,
                     "no training row has a target with any weight; capture more calls");
     }

@@ -180,18 +180,18 @@ TEST(the_callback_stops_a_fit_and_the_best_weights_remain) {
     assert_error_below(0.1);
 }
 
-/* Ridge regression of a constant on two ones gives 2 / (2 + penalty * held-out loss). With a
- * penalty of 1/2 and a held-out loss of 4 that is 1/2, whose training loss is 1/4. */
+/* Ridge regression of a constant on two twos gives 4 / (2 + penalty * held-out loss). With a
+ * penalty of 1/2 and a held-out loss of 4 that is 1, whose training loss is 1. */
 TEST(the_penalty_shrinks_weights_as_ridge_regression_does) {
     network_free(network);
     network = network_new((size_t[]){1, 1}, 1, PHASM_LINEAR);
     const float zeros[2] = {0};
-    training.rows = (struct fit_rows){2, zeros, (float[]){1, 1}, NULL};
-    held_out.rows = (struct fit_rows){2, zeros, (float[]){-1.5F, 2.5F}, NULL};
+    training.rows = (struct fit_rows){2, zeros, (float[]){2, 2}, NULL};
+    held_out.rows = (struct fit_rows){2, zeros, (float[]){-1, 3}, NULL};
     struct watch watch = {.stop_at = 2};
     fit_for_a_second(&watch);
     assert_near(watch.latest.held_out_loss, 4, 1e-3);
-    assert_near(watch.latest.training_loss, 0.25, 1e-2);
+    assert_near(watch.latest.training_loss, 1, 3e-2);
 }
 
 static void assert_fit_fails(struct fit_options options, phasm_result expected,
