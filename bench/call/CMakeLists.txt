@@ -2,7 +2,7 @@
 set(PHASM_PEERS_ROOT "" CACHE PATH "A conda prefix that holds onnxruntime-cpp")
 enable_language(CXX)
 
-add_executable(bench_call main.c peer_engine.c peer_phasm.c)
+add_executable(bench_call main.c networks.c peer_engine.c peer_phasm.c)
 phasm_configure_target(bench_call)
 set_target_properties(bench_call PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PHASM_BIN_DIR}")
 target_link_libraries(bench_call PRIVATE phasm phasm_test_support phasm_engine phasm_bench_common)

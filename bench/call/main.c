@@ -1,7 +1,7 @@
 /* Times one call of a small network through phasm and through its rivals, and prints Markdown. */
+#include "networks.h"
 #include "peers.h"
 
-#include "base/network.h"
 #include "base/random.h"
 #include "common/timing.h"
 #include "engine/engine.h"
@@ -12,13 +12,10 @@
 enum {
     ROWS = 16, /* enough that no call repeats the last, few enough to leave the cache to weights */
     SIZES = 3,
-    MAX_DEPTH = 4,
-    MAX_PEERS = 9,
+    MAX_PEERS = 11,
 };
 
-static const struct size {
-    size_t depth, width;
-} sizes[SIZES] = {{2, 32}, {3, 64}, {MAX_DEPTH, 128}};
+static const struct size { size_t depth, width; } sizes[SIZES] = {{2, 32}, {3, 64}, {4, 128}};
 
 /* Well above what float rounding leaves between two rivals, on outputs of about 1. */
 static const double agreement = 2e-5;
@@ -67,28 +64,6 @@ struct results {
     double nanoseconds[PATTERNS][MAX_PEERS][SIZES];
 };
 
-/* Weights of variance 1 / inputs keep every layer's values near 1, as in a trained network. */
-static phasm_network *random_network(struct size size) {
-    size_t widths[MAX_DEPTH + 2] = {INPUTS};
-    for (size_t i = 1; i <= size.depth; i++) {
-        widths[i] = size.width;
-    }
-    widths[size.depth + 1] = OUTPUTS;
-    phasm_network *network = network_new(widths, size.depth + 1, PHASM_TANH);
-    uint64_t seed = 1;
-    for (size_t i = 0; network && i <= size.depth; i++) {
-        phasm_layer *layer = &network->layers[i];
-        double limit = sqrt(3 / (double)layer->inputs);
-        for (size_t k = 0; k < layer->inputs * layer->outputs; k++) {
-            layer->weights[k] = (float)random_uniform(&seed, -limit, limit);
-        }
-        for (size_t k = 0; k < layer->outputs; k++) {
-            layer->biases[k] = (float)random_uniform(&seed, -0.5, 0.5);
-        }
-    }
-    return network;
-}
-
 static bool open_rival(struct rival *rival, const struct peer *peer, const phasm_network *network) {
     *rival = (struct rival){.peer = peer, .context = peer->open(network)};
     uint64_t seed = 2;
@@ -115,7 +90,7 @@ static bool all_agree(struct rival *rivals, size_t count, const struct pattern *
 }
 
 static bool measure(struct results *results, size_t size, double seconds) {
-    phasm_network *network = random_network(sizes[size]);
+    phasm_network *network = random_network(sizes[size].depth, sizes[size].width);
     struct rival rivals[MAX_PEERS];
     size_t opened = 0;
     while (network && opened < results->count &&
@@ -160,7 +135,7 @@ static void print_table(const struct results *results, size_t pattern) {
 /* Null if this CPU cannot run `kernel`. */
 static const char *kernel_chosen(const char *kernel) {
     struct error error;
-    phasm_network *network = random_network(sizes[0]);
+    phasm_network *network = random_network(1, 1);
     struct engine *engine = network ? engine_new(network, kernel, &error) : NULL;
     const char *name = engine ? engine_kernel_name(engine) : NULL;
     engine_free(engine);
@@ -172,6 +147,7 @@ static void list_peers(struct results *results) {
     const struct peer **next = results->peers;
     *next++ = &peer_phasm;
     *next++ = &peer_engine;
+    *next++ = &peer_engine_guarded;
     if (kernel_chosen("avx512")) {
         *next++ = &peer_engine_avx2;
     }

@@ -1,8 +1,10 @@
 /* phasm's engine alone, without binding, scaling or checks. */
+#include "networks.h"
 #include "peers.h"
 
 #include "engine/engine.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,10 +22,11 @@ static int close_engine(void *context) {
     return 1;
 }
 
-static void *open_kernel(const phasm_network *network, const char *kernel) {
+static void *open_kernel(const phasm_network *network, const phasm_layer *guard,
+                         const char *kernel) {
     struct error error = {.text = "out of memory"};
     struct bare_engine *bare = calloc(1, sizeof *bare);
-    if (bare && (bare->engine = engine_new(network, kernel, &error))) {
+    if (bare && (bare->engine = engine_new_guarded(network, guard, kernel, &error))) {
         size_t bytes = engine_scratch_bytes(bare->engine);
         if ((bare->scratch = aligned_alloc(ENGINE_ALIGNMENT, bytes))) {
             memset(bare->scratch, 0, bytes);
@@ -38,14 +41,25 @@ static void *open_kernel(const phasm_network *network, const char *kernel) {
 }
 
 static void *open_best(const phasm_network *network) {
-    return open_kernel(network, NULL);
+    return open_kernel(network, NULL, NULL);
+}
+
+static void *open_guarded(const phasm_network *network) {
+    phasm_network *guard = random_guard(network);
+    if (!guard) {
+        fputs("engine: out of memory\n", stderr);
+        return NULL;
+    }
+    void *context = open_kernel(network, guard->layers, NULL);
+    network_free(guard);
+    return context;
 }
 
 static void *open_avx2(const phasm_network *network) {
-    return open_kernel(network, "avx2");
+    return open_kernel(network, NULL, "avx2");
 }
 
-static void call_engine(void *context, const double *inputs, double *outputs) {
+static inline void call_engine(void *context, const double *inputs, double *outputs) {
     const struct bare_engine *bare = context;
     float row[INPUTS];
     for (size_t i = 0; i < INPUTS; i++) {
@@ -57,6 +71,16 @@ static void call_engine(void *context, const double *inputs, double *outputs) {
     }
 }
 
+static void call_guarded(void *context, const double *inputs, double *outputs) {
+    const struct bare_engine *bare = context;
+    call_engine(context, inputs, outputs);
+    if (!(engine_score(bare->engine, bare->scratch) < 1)) {
+        outputs[0] = (double)NAN;
+    }
+}
+
 const struct peer peer_engine = {"phasm, engine alone", open_best, call_engine, close_engine};
+const struct peer peer_engine_guarded = {"phasm, engine alone, guarded", open_guarded, call_guarded,
+                                         close_engine};
 const struct peer peer_engine_avx2 = {"phasm, engine alone, AVX2", open_avx2, call_engine,
                                       close_engine};
