@@ -13,9 +13,12 @@ target_link_options(phasm_torch PRIVATE
 set_target_properties(phasm_torch PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY "${PHASM_PLUGIN_DIR}"
     LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map"
-    CXX_VISIBILITY_PRESET hidden
-    # Parsing ATen's headers is most of the work, so do it once.
-    UNITY_BUILD ON)
+    CXX_VISIBILITY_PRESET hidden CXX_EXTENSIONS OFF)
+
+# Parsing ATen's headers is most of the work, so do it once, unless a tool wants each file's command.
+if(NOT CMAKE_EXPORT_COMPILE_COMMANDS)
+    set_target_properties(phasm_torch PROPERTIES UNITY_BUILD ON)
+endif()
 
 # libtorch stays where it is when the installation moves, so its path is absolute.
 if(NOT PHASM_TORCH_LIBRARY_DIR IN_LIST CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES)

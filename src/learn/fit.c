@@ -51,9 +51,9 @@ struct fit {
     size_t sample; /* the most rows that are measured to compare weights */
 
     uint64_t random;
-    size_t *order; /* of the training rows; shuffled as it is read */
-    size_t position;
-    float *inputs; /* one batch */
+    size_t *order;    /* of the training rows; shuffled as it is read */
+    size_t unvisited; /* in this pass: those at the start of `order` */
+    float *inputs;    /* one batch */
     float *targets;
     float *weights;
 
@@ -124,13 +124,14 @@ static double gather(struct fit *fit, const struct row_set *set, size_t row, siz
 
 /* Visits every training row once before any twice. */
 static size_t draw_row(struct fit *fit) {
-    size_t count = fit->training.rows.count;
-    size_t here = fit->position;
-    size_t other = here + (size_t)random_below(&fit->random, count - here);
+    if (fit->unvisited == 0) {
+        fit->unvisited = larger(1, fit->training.rows.count);
+    }
+    size_t other = (size_t)random_below(&fit->random, fit->unvisited);
+    size_t here = --fit->unvisited;
     size_t row = fit->order[other];
     fit->order[other] = fit->order[here];
     fit->order[here] = row;
-    fit->position = here + 1 < count ? here + 1 : 0;
     return row;
 }
 
@@ -204,7 +205,7 @@ static bool keep_if_best(struct fit *fit) {
 /* ---- The loop ------------------------------------------------------------------------------- */
 
 static size_t batch_rows(const struct fit *fit) {
-    return smaller(fit->tuning->batch, fit->training.rows.count);
+    return larger(1, smaller(fit->tuning->batch, fit->training.rows.count));
 }
 
 static phasm_backend_step plan_step(struct fit *fit) {
@@ -335,7 +336,7 @@ static bool accept_rows(struct fit *fit, const struct fit_rows *training,
         !survey(fit, held_out, "held-out", &fit->held_out)) {
         return false;
     }
-    if (fit->training.rows.count == 0 || fit->training.mean_weight == 0) {
+    if (fit->training.mean_weight == 0) {
         return FAIL(fit->error, PHASM_ERROR_TRAINING,
                     "no training row has a target with any weight; capture more calls");
     }
