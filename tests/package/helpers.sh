@@ -93,8 +93,8 @@ expect_learning() {
     expect_text libraries "$(realpath "$2")/"
 }
 
-# expect_ieee_arithmetic FOLDER. Linking with fast math makes gcc and clang before version 13 add a
-# function to a library that changes the arithmetic of the whole process.
+# expect_ieee_arithmetic FOLDER. Linking a library with fast math can add a function to it that
+# changes the arithmetic of the whole process.
 expect_ieee_arithmetic() {
     find "$1" -type f -name 'libphasm*.so*' -exec nm {} + >symbols
     expect_no_match symbols set_fast_math
