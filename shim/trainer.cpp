@@ -44,6 +44,16 @@ at::Tensor &fill_columns(at::Tensor &columns, const float *rows) {
     return columns;
 }
 
+// Turns the squares' slopes into those of the loss with a reach, and returns that loss.
+double reshape_loss(at::Tensor &squares, at::Tensor &slopes, const phasm_backend_rows &rows) {
+    const double unit = rows.reach * rows.reach;
+    at::Tensor &u = squares.mul_(1 / unit);
+    at::Tensor damping = u.add(1).reciprocal_();
+    const at::Tensor levelled = u.mul(damping);
+    slopes.mul_(damping.mul_(damping.add(levelled, rows.stress)));
+    return unit * u.log1p_().mul_(rows.stress).add_(levelled, 1 - rows.stress).sum().item<double>();
+}
+
 } // namespace
 
 Trainer::Trainer(const phasm_network &network, const phasm_backend_training &training,
@@ -103,7 +113,8 @@ double Trainer::forward(Batch &batch, const phasm_backend_rows &rows) {
     } else {
         slopes.copy_(errors);
     }
-    return errors.mul_(slopes).sum().item<double>();
+    errors.mul_(slopes);
+    return rows.reach > 0 ? reshape_loss(errors, slopes, rows) : errors.sum().item<double>();
 }
 
 void Trainer::backward(Batch &batch) {

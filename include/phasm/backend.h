@@ -46,12 +46,16 @@ typedef struct phasm_backend_model phasm_backend_model; /* any number of threads
  * rate, so budgets, sampling, searches and data larger than memory need nothing from the plugin. */
 typedef struct phasm_backend_trainer phasm_backend_trainer;
 
-/* Rows in host memory. Their loss is the sum of weight * error^2 over the target values. */
+/* Rows in host memory. Their loss is a sum over the target values: of s = weight * error^2 or, with
+ * a reach, of what has the slope (1 + stress u) / (1 + u)^2 in s, where u = s / reach^2. That
+ * presses harder on errors as they near the reach, and lets go of those far beyond it. */
 typedef struct phasm_backend_rows {
     size_t count;
     const float *inputs;
     const float *targets;
     const float *weights; /* null for ones, or one per target value */
+    double reach;         /* 0 for none */
+    double stress;
 } phasm_backend_rows;
 
 typedef struct phasm_backend_training {

@@ -197,11 +197,19 @@ PHASM_API phasm_variable *phasm_find_variable(phasm_builder *builder, const char
 
 /* ---- Describing a variable. Each function returns its variable. ----------------------------- */
 
-/* An answer is good when |error| <= absolute + relative * |true value|. */
+/* An answer is good when |error| <= absolute + relative * |true value|. Without this, it may be off
+ * by 1% of the output's standard deviation, or the share that PHASM_TOLERANCE sets. */
 PHASM_API phasm_variable *phasm_tolerance(phasm_variable *output, double absolute, double relative);
 
 /* The original runs for an input outside [low, high]; an output is kept inside it. */
 PHASM_API phasm_variable *phasm_bounds(phasm_variable *variable, double low, double high);
+
+/* Enters the variable in a conservation law, which every answer then obeys to rounding: the
+ * weighted sum of the law's outputs equals that of its inputs, plus a total that is 0 unless set.
+ * There are `count` weights: one for each element, one for all, or none for weights of 1. */
+PHASM_API phasm_variable *phasm_conserve(phasm_variable *variable, const char *law,
+                                         const double *weights, size_t count);
+PHASM_API void phasm_set_total(phasm_builder *builder, const char *law, double total);
 
 /* An integer output that says whether the call worked. Only calls that gave `success` are trained
  * on, and the model writes `success`. */
@@ -264,7 +272,9 @@ typedef enum phasm_mode {
     PHASM_MODE_ORIGINAL = 0,
     PHASM_MODE_CAPTURE = 1,
     PHASM_MODE_TRAIN = 2,
-    PHASM_MODE_INFER = 3
+    PHASM_MODE_INFER = 3,
+    PHASM_MODE_VALIDATE = 4,
+    PHASM_MODE_SUMMARY = 5
 } phasm_mode;
 
 /* Sets what an environment variable sets: phasm_configure("PHASM_DIR", "runs/a"). A null value
@@ -291,6 +301,9 @@ typedef enum phasm_counter {
     PHASM_COUNT_CAPTURED = 3,   /* rows recorded */
     PHASM_COUNT_THINNED = 4,    /* calls left out past PHASM_CAPTURE_LIMIT */
     PHASM_COUNT_UNRECORDED = 5, /* calls that the binding could not read, or no file could take */
+    PHASM_COUNT_AUDITED = 6, /* calls that the model could answer, checked against the original */
+    PHASM_COUNT_OUT_OF_TOLERANCE = 7, /* those of them that it got wrong */
+    PHASM_COUNT_OBSERVED = 8,         /* calls in summary mode */
 
     PHASM_FALLBACK_NO_MODEL = 16,          /* none could be loaded or run */
     PHASM_FALLBACK_BAD_CALL = 17,          /* the pointers do not match the binding */
@@ -303,11 +316,17 @@ typedef enum phasm_counter {
     PHASM_FALLBACK_LENGTH = 24,            /* a bad length or stride, or a cyclic list */
     PHASM_FALLBACK_CATEGORY = 25,          /* a category or tag that training never saw */
     PHASM_FALLBACK_FIXED = 26,             /* a fixed variable has another value */
-    PHASM_FALLBACK_ALIASING = 27           /* buffers overlap in a way that training never saw */
+    PHASM_FALLBACK_ALIASING = 27,          /* buffers overlap in a way that training never saw */
+    PHASM_FALLBACK_UNCERTAIN = 28,         /* the guard's score is over 1 */
+    PHASM_FALLBACK_SWITCHED_OFF = 29       /* audits found the model wrong too often */
 } phasm_counter;
 
 /* The total over all threads of this process; 0 for a counter that this library does not know. */
 PHASM_API size_t phasm_count(const phasm_surrogate *surrogate, phasm_counter counter);
+
+/* The guard's score of this thread's latest call in infer or validate mode. The model answers at 1
+ * or less. Infinite if the call was refused before the network ran, or there has been none. */
+PHASM_API double phasm_last_score(const phasm_surrogate *surrogate);
 
 typedef enum phasm_format {
     PHASM_FORMAT_TEXT = 0,

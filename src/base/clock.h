@@ -2,12 +2,20 @@
 #ifndef PHASM_BASE_CLOCK_H
 #define PHASM_BASE_CLOCK_H
 
+#include <stdint.h>
 #include <time.h>
 
 static inline double clock_seconds(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+/* Leaves the floating-point flags alone. */
+static inline uint64_t clock_nanoseconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
 /* Cheap enough for every captured call, and leaves the floating-point flags alone. */

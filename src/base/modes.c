@@ -9,6 +9,8 @@ static const char *const names[MODE_COUNT][3] = {
     [PHASM_MODE_CAPTURE] = {"capture", "DumpTrainingData"},
     [PHASM_MODE_TRAIN] = {"train", "TrainModel"},
     [PHASM_MODE_INFER] = {"infer", "UseModel"},
+    [PHASM_MODE_VALIDATE] = {"validate", "DumpValidationData"},
+    [PHASM_MODE_SUMMARY] = {"summary", "DumpInputSummary"},
 };
 
 const char *mode_name(phasm_mode mode) {
@@ -53,9 +55,10 @@ bool modes_check(const char *list, struct error *error) {
     while (split_next(&list, &entry)) {
         phasm_mode mode;
         if (!find_mode(entry.mode, &mode)) {
-            return FAIL(error, PHASM_ERROR_ARGUMENT,
-                        "\"%.*s\" is not a mode; use original, capture, train or infer",
-                        (int)entry.mode.length, entry.mode.start);
+            return FAIL(
+                error, PHASM_ERROR_ARGUMENT,
+                "\"%.*s\" is not a mode; use original, capture, train, infer, validate or summary",
+                (int)entry.mode.length, entry.mode.start);
         }
         if (entry.named && entry.surrogate.length == 0) {
             return FAIL(error, PHASM_ERROR_ARGUMENT, "put a surrogate's name before the '='");
@@ -78,5 +81,7 @@ bool modes_next(const char **list, struct mode_entry *entry) {
         return false;
     }
     entry->surrogate = raw.surrogate;
+    entry->leaves_csv = span_is(raw.mode, names[PHASM_MODE_CAPTURE][1]) ||
+                        span_is(raw.mode, names[PHASM_MODE_VALIDATE][1]);
     return find_mode(raw.mode, &entry->mode);
 }

@@ -5,7 +5,7 @@
 #include "base/text.h"
 
 enum {
-    MODE_COUNT = PHASM_MODE_INFER + 1
+    MODE_COUNT = PHASM_MODE_SUMMARY + 1
 };
 
 const char *mode_name(phasm_mode mode);
@@ -13,6 +13,7 @@ const char *mode_name(phasm_mode mode);
 struct mode_entry {
     struct span surrogate; /* empty for the entry that covers all others */
     phasm_mode mode;
+    bool leaves_csv; /* as two of the published names do */
 };
 
 bool modes_check(const char *list, struct error *error);

@@ -16,6 +16,10 @@ static const struct settings defaults = {
     .directory = "phasm-data",
     .device = "cpu",
     .train_seconds = 60,
+    .train_memory = UINT64_C(2) << 30,
+    .tolerance = 0.01,
+    .promise = 0.99,
+    .audit = 0.002,
     .capture_limit = UINT64_C(1) << 30,
     .log_level = PHASM_LOG_INFO,
 };
@@ -114,7 +118,7 @@ static bool parse_seed(struct settings *settings, const char *value, struct erro
     return parse_count(value, &settings->seed, error);
 }
 
-static bool parse_limit(struct settings *settings, const char *value, struct error *error) {
+static bool parse_size(const char *value, uint64_t *size, struct error *error) {
     static const char *const units[] = {"",    "B", NULL, "K",   "KB", "KiB", "M",  "MB",
                                         "MiB", "G", "GB", "GiB", "T",  "TB",  "TiB"};
     double number = 0;
@@ -124,8 +128,43 @@ static bool parse_limit(struct settings *settings, const char *value, struct err
     if (bytes < 1 || bytes > 0x1p60) {
         return REFUSE("use a size such as 500M or 20G");
     }
-    settings->capture_limit = (uint64_t)bytes;
+    *size = (uint64_t)bytes;
     return true;
+}
+
+static bool parse_limit(struct settings *settings, const char *value, struct error *error) {
+    return parse_size(value, &settings->capture_limit, error);
+}
+
+static bool parse_memory(struct settings *settings, const char *value, struct error *error) {
+    return parse_size(value, &settings->train_memory, error);
+}
+
+/* As 0.005 or 0.5%. The ends, 0 and 1, count only if `closed`. */
+static bool parse_share(const char *value, bool closed, double *share, struct error *error) {
+    double number = 0;
+    const char *rest = number_parse(value, &number);
+    bool percent = rest && span_is(trimmed(rest), "%");
+    number /= percent ? 100 : 1;
+    if (!rest || !(percent || trimmed(rest).length == 0) ||
+        !(closed ? number >= 0 && number <= 1 : number > 0 && number < 1)) {
+        return FAIL(error, PHASM_ERROR_ARGUMENT, "use a share %s, such as 0.005 or 0.5%%",
+                    closed ? "from 0 to 1" : "between 0 and 1");
+    }
+    *share = number;
+    return true;
+}
+
+static bool parse_tolerance(struct settings *settings, const char *value, struct error *error) {
+    return parse_share(value, false, &settings->tolerance, error);
+}
+
+static bool parse_promise(struct settings *settings, const char *value, struct error *error) {
+    return parse_share(value, false, &settings->promise, error);
+}
+
+static bool parse_audit(struct settings *settings, const char *value, struct error *error) {
+    return parse_share(value, true, &settings->audit, error);
 }
 
 static bool parse_strict(struct settings *settings, const char *value, struct error *error) {
@@ -159,7 +198,11 @@ static const struct setting {
     {"PHASM_PLUGIN_PATH", parse_plugin_path},
     {"PHASM_TRAIN_SECONDS", parse_seconds},
     {"PHASM_TRAIN_STEPS", parse_steps},
+    {"PHASM_TRAIN_MEMORY", parse_memory},
     {"PHASM_SEED", parse_seed},
+    {"PHASM_TOLERANCE", parse_tolerance},
+    {"PHASM_PROMISE", parse_promise},
+    {"PHASM_AUDIT", parse_audit},
     {"PHASM_CAPTURE_LIMIT", parse_limit},
     {"PHASM_STRICT", parse_strict},
     {"PHASM_LOG", parse_log},
@@ -267,20 +310,34 @@ bool settings_override(struct settings *settings, const char *name, const char *
                                            : REFUSE("the value is empty"));
 }
 
-bool settings_mode(const struct settings *settings, const char *surrogate, phasm_mode *mode) {
+static bool find_entry(const struct settings *settings, const char *surrogate,
+                       struct mode_entry *chosen) {
     bool found = false;
-    bool named = false;
-    *mode = PHASM_MODE_ORIGINAL;
+    *chosen = (struct mode_entry){.mode = PHASM_MODE_ORIGINAL};
     struct mode_entry entry;
     for (const char *list = settings->call_mode; modes_next(&list, &entry);) {
-        bool matches = span_is(entry.surrogate, surrogate);
-        if (matches || (entry.surrogate.length == 0 && !named)) {
-            *mode = entry.mode;
+        if (span_is(entry.surrogate, surrogate) || (entry.surrogate.length == 0 && !found)) {
+            *chosen = entry;
             found = true;
-            named = matches;
         }
     }
     return found;
+}
+
+bool settings_mode(const struct settings *settings, const char *surrogate, phasm_mode *mode) {
+    struct mode_entry entry;
+    bool found = find_entry(settings, surrogate, &entry);
+    *mode = entry.mode;
+    return found;
+}
+
+bool settings_leave_csv(const struct settings *settings, const char *surrogate) {
+    struct mode_entry entry;
+    return find_entry(settings, surrogate, &entry) && entry.leaves_csv;
+}
+
+const char *settings_start_folder(void) {
+    return start_folder;
 }
 
 char *settings_folder(const struct settings *settings) {

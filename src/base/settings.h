@@ -18,6 +18,10 @@ struct settings {
     double train_seconds;
     uint64_t train_steps; /* 0 to go by the clock */
     uint64_t seed;
+    uint64_t train_memory; /* bytes */
+    double tolerance; /* of an output that declares none, as a share of its standard deviation */
+    double promise;   /* the share of answered calls that must be within tolerance */
+    double audit;     /* the share of calls in infer mode that also run the original */
     uint64_t capture_limit; /* bytes per surrogate and process */
     bool strict;
     int log_level; /* the highest phasm_log_level to show; 0 for none */
@@ -36,6 +40,12 @@ bool settings_override(struct settings *settings, const char *name, const char *
 
 /* Whether PHASM_CALL_MODE gives this surrogate a mode. If not, `mode` is PHASM_MODE_ORIGINAL. */
 bool settings_mode(const struct settings *settings, const char *surrogate, phasm_mode *mode);
+
+/* Whether that mode was given by a name that asks for a CSV file too. */
+bool settings_leave_csv(const struct settings *settings, const char *surrogate);
+
+/* The folder that the program was started in. */
+const char *settings_start_folder(void);
 
 /* The absolute path of PHASM_DIR, for the caller to free. A relative one starts from where the
  * program was started, so that a chdir does not scatter its files. Null if memory ran out. */

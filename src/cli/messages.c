@@ -37,7 +37,7 @@ static void send_line(const char *lead, const char *subject, const char *text) {
 static void log_line(void *context, phasm_log_level level, const char *message) {
     (void)context;
     if (!quiet || level == PHASM_LOG_ERROR) {
-        send_line(to_parent ? "I " : "phasm: ", NULL, message);
+        send_line(!to_parent ? "phasm: " : level == PHASM_LOG_ERROR ? "W " : "I ", NULL, message);
     }
 }
 

@@ -21,6 +21,9 @@ enum {
     SECONDS,
     STEPS,
     SEED,
+    TOLERANCE,
+    PROMISE,
+    MEMORY,
     DEVICE,
     PLUGIN_PATH,
     LAYERS,
@@ -38,9 +41,13 @@ static const struct option options[OPTION_COUNT] = {
     [SECONDS] = {"seconds", "S", "PHASM_TRAIN_SECONDS", "the time to spend on each"},
     [STEPS] = {"steps", "N", "PHASM_TRAIN_STEPS", "take N steps instead, unless 0"},
     [SEED] = {"seed", "N", "PHASM_SEED", "with --steps, reproduces a model"},
+    [TOLERANCE] = {"tolerance", "SHARE", "PHASM_TOLERANCE",
+                   "of its spread, for an output that declares none"},
+    [PROMISE] = {"promise", "SHARE", "PHASM_PROMISE", "of answered calls, to be within tolerance"},
+    [MEMORY] = {"memory", "SIZE", "PHASM_TRAIN_MEMORY", "for rows; more are sampled"},
     [DEVICE] = {"device", "DEVICE", "PHASM_DEVICE", "cpu, cuda or cuda:N"},
     [PLUGIN_PATH] = {"plugin-path", "PATH", "PHASM_PLUGIN_PATH", "where the libtorch plugin is"},
-    [LAYERS] = {"layers", "N", NULL, "hidden layers, over the binding's choice"},
+    [LAYERS] = {"layers", "N", NULL, "hidden layers, in place of a search"},
     [WIDTH] = {"width", "N", NULL, "units in each hidden layer"},
     [ACTIVATION] = {"activation", "NAME", NULL, "silu, tanh, relu, gelu, sigmoid or linear"},
     [THREADS] = {"threads", "N", NULL, "more than 1 pays only for wide networks"},
@@ -94,7 +101,7 @@ static bool on_progress(void *context, const struct fit_progress *progress) {
     const struct session *session = context;
     if (session->invocation->settings.log_level >= PHASM_LOG_INFO) {
         char detail[64];
-        snprintf(detail, sizeof detail, "held-out error %.1e", sqrt(progress->held_out_loss));
+        snprintf(detail, sizeof detail, "error %.2g tolerances", sqrt(progress->held_out_loss));
         messages_show_progress(session->name, progress->fraction, detail);
     }
     return stop_time == 0;
@@ -108,6 +115,9 @@ static bool read_options(struct session *session, struct error *error) {
     chosen->fit.device = settings->device;
     chosen->fit.plugin_path = settings->plugin_path;
     chosen->fit.seed = settings->seed;
+    chosen->tolerance = settings->tolerance;
+    chosen->promise = settings->promise;
+    chosen->memory_limit = settings->train_memory;
     chosen->fit.seconds = settings->train_seconds;
     /* --seconds alone outranks a count of steps from the environment. */
     bool by_clock = invocation->values[SECONDS] && !invocation->values[STEPS];
@@ -135,10 +145,11 @@ static bool train_one(struct session *session, const char *name) {
     struct json_writer *writer = &session->writer;
     cJSON *result = json_add_object(writer, session->results, NULL);
     json_add_string(writer, result, "name", name);
-    if (done) {
+    if (trained.version > 0) {
         json_add_integer(writer, result, "version", trained.version);
         output_embed(writer, result, "report", trained.report);
-    } else {
+    }
+    if (!done) {
         json_add_string(writer, result, "error", error.text);
         messages_fail(folder ? name : NULL, &error);
     }

@@ -1,36 +1,27 @@
-/* Measures a model's errors in the outputs' own units, on the path that a program's calls take. */
+/* Measures a model's errors in the outputs' own units, on the calls that it answers. */
 #ifndef PHASM_LEARN_ACCURACY_H
 #define PHASM_LEARN_ACCURACY_H
 
-#include "learn/split.h"
-#include "optics/codec.h"
+#include "learn/examiner.h"
 
-#include <phasm/backend.h>
-
-/* The error of a complex value is a distance, and that of an angle the shorter way round. */
+/* Over every real number of one variable. A wrong category, length or status counts against
+ * `within` alone. */
 struct output_accuracy {
     const phasm_variable *variable;
     size_t calls; /* that were answered and had this variable; with none, no error is known */
     double rmse;
     double worst;
-    double deviation; /* over both sides of the split, of each element about its own mean */
+    double deviation; /* of each number about its own mean, over all the rows */
     double within;    /* the share of those calls with every element inside the tolerance */
 };
 
 struct accuracy {
-    struct output_accuracy *outputs; /* all but a status, in order; for the owner to free */
+    struct output_accuracy *outputs; /* in order; for the owner to free */
     size_t output_count;
-    size_t unanswered; /* held-out calls that would have gone to the original */
+    size_t answered;
 };
 
-struct measured_rows {
-    const struct binding *binding;
-    const struct codec *codec;
-    const void *rows;
-    const struct split *split;
-};
-
-bool accuracy_measure(const struct measured_rows *data, const phasm_network *network,
+bool accuracy_measure(const struct model_parts *model, const struct row_list *rows,
                       struct accuracy *accuracy, struct error *error);
 
 #endif

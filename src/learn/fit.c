@@ -31,6 +31,11 @@ static const double running_loss_decay = 0.98;
 /* Training has diverged when it is this much worse than it began, and than answering zero. */
 static const double divergence_factor = 1e3;
 static const double rate_after_divergence = 0.3;
+/* With by_tolerance. The reach starts wide, so that no value is given up before it has had a
+ * chance, and narrows to this many tolerances over the first part of the budget. */
+static const double final_reach = 1;
+static const double narrowing_share = 0.6;
+static const double tail_stress = 9; /* so that the pressure begins at a third of the reach */
 
 struct row_set {
     struct fit_rows rows;
@@ -154,10 +159,30 @@ static bool restart(struct fit *fit) {
     return fit->trainer || backend_failed(fit, &failure);
 }
 
+/* Measuring always uses the final reach, so that its losses can be compared. */
+static double reach_of(const struct fit *fit, const struct row_set *set, bool stepping) {
+    if (!fit->options->by_tolerance || !set->rows.weights) {
+        return 0;
+    }
+    double last = final_reach / sqrt(set->mean_weight);
+    double first = fmax(last, sqrt(set->zero_loss));
+    return stepping
+               ? last * pow(first / last, fmax(0, 1 - fit->progress.fraction / narrowing_share))
+               : last;
+}
+
+static double reported(const struct fit *fit, const struct row_set *set, double loss) {
+    return fit->options->by_tolerance ? loss * set->mean_weight : loss;
+}
+
 static bool run_batch(struct fit *fit, const struct row_set *set, size_t count,
                       const phasm_backend_step *step, double *loss) {
-    phasm_backend_rows rows = {count, fit->inputs, fit->targets,
-                               set->rows.weights ? fit->weights : NULL};
+    phasm_backend_rows rows = {count,
+                               fit->inputs,
+                               fit->targets,
+                               set->rows.weights ? fit->weights : NULL,
+                               reach_of(fit, set, step != NULL),
+                               tail_stress};
     phasm_backend_error failure;
     return fit->backend->trainer_step(fit->trainer, &rows, step, loss, &failure) ||
            backend_failed(fit, &failure);
@@ -298,7 +323,10 @@ static bool spend_budget(struct fit *fit, bool *interrupted) {
         }
         if (options->progress && (last || elapsed >= next_report)) {
             next_report = elapsed + report_seconds;
-            *interrupted = !options->progress(options->context, progress) && !last;
+            struct fit_progress shown = *progress;
+            shown.training_loss = reported(fit, &fit->training, progress->training_loss);
+            shown.held_out_loss = reported(fit, &fit->held_out, progress->held_out_loss);
+            *interrupted = !options->progress(options->context, &shown) && !last;
         }
     }
     return !*interrupted || keep_if_best(fit);
@@ -309,6 +337,8 @@ static bool finish(struct fit *fit, struct fit_result *result) {
     size_t limit = larger(fit->sample, result->steps * batch_rows(fit) / TRAINED_PER_MEASURED);
     bool measured = restart(fit) && measure(fit, &fit->training, limit, &result->training_loss) &&
                     measure(fit, &fit->held_out, limit, &result->held_out_loss);
+    result->training_loss = reported(fit, &fit->training, result->training_loss);
+    result->held_out_loss = reported(fit, &fit->held_out, result->held_out_loss);
     result->seconds = fit->tuning->clock() - fit->start;
     return measured;
 }

@@ -37,6 +37,10 @@ struct fit_options {
     size_t steps;   /* if nonzero, the budget instead: a seed then reproduces a model exactly */
     fit_callback *progress; /* may be null */
     void *context;
+    /* A weight is 1 / tolerance^2. The loss then attends to the values that are nearly out of
+     * tolerance and gives up on hopeless ones, as at a jump. It is reported in tolerances squared.
+     */
+    bool by_tolerance;
     bool warm_start; /* go on from the network's weights instead of drawing new ones */
 };
 

@@ -2,20 +2,15 @@
 #include "learn/split.h"
 
 #include "base/random.h"
+#include "learn/calibrate.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    HELD_OUT_SHARE = 10,
-    FEWEST_HELD_OUT = 4,
-    /* Few enough to be long, and enough to visit every stage of a run. */
-    MOST_BLOCKS = 16,
-};
-
 enum mark {
-    MARK_HELD_OUT = 1,
-    MARK_CONFLICTING = 2
+    MARK_TUNING = 1,
+    MARK_CALIBRATION = 2,
+    MARK_CONFLICTING = 4
 };
 
 struct groups {
@@ -75,24 +70,36 @@ static bool find_leaders(struct groups *groups, struct split *split) {
     return true;
 }
 
-/* One block lies in each equal stretch of the groups, at a random place short of its ends. The
- * first and last calls, which are the extremes of a sweep, are thus trained on. */
-static void mark_blocks(struct groups *groups, size_t distinct, uint64_t seed) {
-    size_t held_out = distinct / HELD_OUT_SHARE;
-    held_out = held_out < FEWEST_HELD_OUT ? FEWEST_HELD_OUT : held_out;
-    held_out = held_out > SPLIT_MOST_HELD_OUT ? SPLIT_MOST_HELD_OUT : held_out;
-    size_t blocks = held_out < MOST_BLOCKS ? held_out : MOST_BLOCKS;
+static size_t smaller(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+/* Each equal stretch of the groups holds a block of each kind, at a random place short of its ends.
+ * The first and last calls, which are the extremes of a sweep, are thus trained on. */
+static void mark_blocks(struct groups *groups, size_t distinct, size_t proof, uint64_t seed) {
+    /* A fifth; but with few calls up to a third, so that a few may be wrong or refused. */
+    size_t calibration = smaller(distinct / 5, SPLIT_MOST_HELD_OUT);
+    calibration = calibration > 4 * proof ? calibration : smaller(distinct / 3, 4 * proof);
+    const size_t totals[2] = {smaller(distinct / 10, SPLIT_MOST_HELD_OUT), calibration};
     size_t row = 0;
     size_t group = 0;
-    for (size_t block = 0; block < blocks; block++) {
-        size_t stretch = block * distinct / blocks;
-        size_t room = (block + 1) * distinct / blocks - stretch;
-        size_t length = (block + 1) * held_out / blocks - block * held_out / blocks;
-        size_t first = stretch + 1 + random_below(&seed, room - length - 1);
-        for (; group < first + length; row++) {
-            if (groups->leaders[row] == row && group++ >= first) {
-                groups->marks[row] |= MARK_HELD_OUT;
+    for (size_t block = 0; block < SPLIT_BLOCKS; block++) {
+        size_t first = block * distinct / SPLIT_BLOCKS;
+        size_t spare = (block + 1) * distinct / SPLIT_BLOCKS - first;
+        size_t lengths[2];
+        for (int kind = 0; kind < 2; kind++) {
+            lengths[kind] =
+                (block + 1) * totals[kind] / SPLIT_BLOCKS - block * totals[kind] / SPLIT_BLOCKS;
+            spare -= lengths[kind];
+        }
+        for (int kind = 0; kind < 2; kind++) {
+            first += 1 + random_below(&seed, (spare - 1) / 2);
+            for (; group < first + lengths[kind]; row++) {
+                if (groups->leaders[row] == row && group++ >= first) {
+                    groups->marks[row] |= kind ? MARK_CALIBRATION : MARK_TUNING;
+                }
             }
+            first += lengths[kind];
         }
     }
 }
@@ -101,7 +108,9 @@ static void mark_blocks(struct groups *groups, size_t distinct, uint64_t seed) {
 static void list_rows(const struct groups *groups, struct split *split) {
     for (uint32_t i = 0; i < groups->count; i++) {
         unsigned marks = groups->marks[groups->leaders[i]];
-        struct row_list *list = marks & MARK_HELD_OUT ? &split->held_out : &split->training;
+        struct row_list *list = marks & MARK_TUNING        ? &split->tuning
+                                : marks & MARK_CALIBRATION ? &split->calibration
+                                                           : &split->training;
         if (groups->leaders[i] == i || marks & MARK_CONFLICTING) {
             list->indices[list->count++] = i;
         } else {
@@ -110,31 +119,39 @@ static void list_rows(const struct groups *groups, struct split *split) {
     }
 }
 
-static bool check_enough(size_t count, size_t distinct, struct error *error) {
-    if (count < SPLIT_FEWEST_INPUTS) {
-        return FAIL(error, PHASM_ERROR_TRAINING,
-                    "only %zu usable row%s captured, and training needs at least %d (thousands for "
-                    "a good model); capture more calls",
-                    count, count == 1 ? " was" : "s were", SPLIT_FEWEST_INPUTS);
+/* A third calibrate, and a tenth of those may be refused. Each block needs a few rows too. */
+static bool check_enough(size_t count, size_t distinct, double promise, struct error *error) {
+    size_t fewest = calls_to_prove(promise) * 10 / 3;
+    fewest = fewest > 8 * SPLIT_BLOCKS ? fewest : 8 * SPLIT_BLOCKS;
+    if (count < fewest) {
+        return FAIL(
+            error, PHASM_ERROR_TRAINING,
+            "only %zu row%s captured, and a promise of %g%% needs at least %zu (ten thousand "
+            "or more for a good model); capture more calls",
+            count, count == 1 ? " was" : "s were", 100 * promise, fewest);
     }
-    return distinct >= SPLIT_FEWEST_INPUTS ||
+    return distinct >= fewest ||
            FAIL(error, PHASM_ERROR_TRAINING,
-                "the %zu usable rows have only %zu distinct input%s, and training needs at least "
-                "%d; capture more varied calls, or bind the inputs that vary",
-                count, distinct, distinct == 1 ? "" : "s", SPLIT_FEWEST_INPUTS);
+                "the %zu rows have only %zu distinct input%s, and a promise of %g%% needs at least "
+                "%zu; capture more varied calls, or bind the inputs that vary",
+                count, distinct, distinct == 1 ? "" : "s", 100 * promise, fewest);
 }
 
-bool split_rows(const struct binding *binding, const void *rows, size_t count, uint64_t seed,
-                struct split *split, struct error *error) {
-    *split = (struct split){.training.indices = calloc(count + 1, sizeof(uint32_t)),
-                            .held_out.indices = calloc(count + 1, sizeof(uint32_t))};
+bool split_rows(const struct binding *binding, const void *rows, size_t count, double promise,
+                uint64_t seed, struct split *split, struct error *error) {
+    *split = (struct split){0};
     struct groups groups = {binding, rows, count, calloc(count + 1, sizeof(uint32_t)),
                             calloc(count + 1, 1)};
-    bool grouped = split->training.indices && split->held_out.indices && groups.leaders &&
-                   groups.marks && find_leaders(&groups, split);
-    bool done = grouped ? check_enough(count, split->distinct, error) : FAIL_MEMORY(error);
+    bool grouped = groups.leaders && groups.marks && find_leaders(&groups, split);
+    struct row_list *lists[] = {&split->training, &split->tuning, &split->calibration};
+    for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) {
+        *lists[i] =
+            (struct row_list){rows, binding->row_bytes, calloc(count + 1, sizeof(uint32_t)), 0};
+        grouped = grouped && lists[i]->indices;
+    }
+    bool done = grouped ? check_enough(count, split->distinct, promise, error) : FAIL_MEMORY(error);
     if (done) {
-        mark_blocks(&groups, split->distinct, seed);
+        mark_blocks(&groups, split->distinct, calls_to_prove(promise), seed);
         list_rows(&groups, split);
     }
     free(groups.leaders);
@@ -144,6 +161,7 @@ bool split_rows(const struct binding *binding, const void *rows, size_t count, u
 
 void split_free(struct split *split) {
     free(split->training.indices);
-    free(split->held_out.indices);
+    free(split->tuning.indices);
+    free(split->calibration.indices);
     *split = (struct split){0};
 }

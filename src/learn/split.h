@@ -1,32 +1,32 @@
-/* Divides captured rows into those to train on and those to judge the model by. */
+/* Divides captured rows into those to train on, those to choose by, and those to test the promise.
+ */
 #ifndef PHASM_LEARN_SPLIT_H
 #define PHASM_LEARN_SPLIT_H
 
-#include "optics/binding.h"
+#include "learn/examiner.h"
 
 enum {
-    SPLIT_FEWEST_INPUTS = 20,   /* distinct ones */
-    SPLIT_MOST_HELD_OUT = 20000 /* distinct inputs; more would not sharpen the measurement */
+    /* Of tuning rows, and of calibration rows: few enough to be long, and enough to visit every
+     * stage of a run. */
+    SPLIT_BLOCKS = 48,
+    SPLIT_MOST_HELD_OUT = 40000 /* distinct inputs of either kind; more would add little */
 };
 
-/* Indices of rows, rising. */
-struct row_list {
-    uint32_t *indices;
-    size_t count;
-};
-
+/* The lists hold indices, rising. */
 struct split {
     struct row_list training;
-    struct row_list held_out;
+    struct row_list tuning;
+    struct row_list calibration;
     size_t distinct;    /* inputs */
     size_t repeated;    /* rows left out, as copies of an earlier one */
     size_t conflicting; /* distinct inputs that came with more than one output */
 };
 
-/* Holds out a tenth of the distinct inputs, in long runs, since a call resembles its neighbours in
- * time. Rows with equal inputs go to one side. `count` is below 2^31. Free it even on failure. */
-bool split_rows(const struct binding *binding, const void *rows, size_t count, uint64_t seed,
-                struct split *split, struct error *error);
+/* Holds out a tenth of the distinct inputs for tuning and a fifth for calibration, in long runs,
+ * since a call resembles its neighbours in time. Rows with equal inputs stay together. Fails if
+ * there are too few to bear out `promise`. `count` is below 2^31. Free it even on failure. */
+bool split_rows(const struct binding *binding, const void *rows, size_t count, double promise,
+                uint64_t seed, struct split *split, struct error *error);
 
 void split_free(struct split *split);
 

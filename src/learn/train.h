@@ -14,7 +14,9 @@ struct train_options {
     int layers;
     int width;
     int activation;
-    /* In bytes: for the captured rows, and again for their features. More rows are sampled. */
+    double tolerance; /* of an output that declares none, as a share of its standard deviation */
+    double promise;
+    /* In bytes, for the rows and all that is made of them. More rows than fit are sampled. */
     size_t memory_limit;
 };
 
@@ -26,7 +28,9 @@ struct trained {
 };
 
 /* Logs what was left out, the errors of the model and any warnings. If the progress callback stops
- * it, the best model so far is stored, unless that happens at the first step. */
+ * it, the best model so far is stored if it keeps the promise. Otherwise a model that does not is
+ * stored too, to be looked at and to answer nothing; `trained` is then filled in, and the result is
+ * false. */
 bool train_folder(const char *folder, const struct train_options *options, struct trained *trained,
                   struct error *error);
 

@@ -30,6 +30,13 @@ void binding_free(struct binding *binding) {
         free(binding->variables[i]->name);
         free(binding->variables[i]);
     }
+    for (struct law *law = binding->laws; law < binding->laws + binding->law_count; law++) {
+        for (size_t i = 0; i < law->term_count; i++) {
+            free(law->terms[i].weights);
+        }
+        free(law->terms);
+        free(law->name);
+    }
     free(binding->nodes);
     free(binding->roots);
     free(binding->variables);

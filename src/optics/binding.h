@@ -15,6 +15,7 @@ enum {
     BINDING_MAX_VARIABLES = 4096,
     BINDING_MAX_VALUES = 1 << 20, /* elements of all variables together */
     BINDING_MAX_ISOS = 8,         /* per variable */
+    BINDING_MAX_LAWS = 16,
     BINDING_MAX_VIEW_BYTES = 1 << 24,
     BINDING_MAX_JSON_BYTES = 1 << 24,
 };
@@ -130,6 +131,24 @@ struct phasm_variable {
     struct iso isos[BINDING_MAX_ISOS];
 };
 
+struct law_term {
+    const phasm_variable *variable;
+    double *weights;
+    size_t weight_count; /* 1 for all the elements, or one each */
+};
+
+/* The weighted sum of the terms' outputs is that of their inputs, plus the total. */
+struct law {
+    char *name;
+    double total;
+    struct law_term *terms;
+    size_t term_count;
+};
+
+static inline double law_weight(const struct law_term *term, size_t element) {
+    return term->weights[term->weight_count == 1 ? 0 : element];
+}
+
 /* A row is packed: the inputs in the order declared, then the outputs, in their C types. An absent
  * element is zero bytes. In memory a uint32_t follows, the aliasing code: zero if the call's
  * buffers were apart, else a hash of how they overlapped. */
@@ -146,6 +165,8 @@ struct binding {
     size_t local_count;
     phasm_variable **variables;
     size_t variable_count;
+    struct law laws[BINDING_MAX_LAWS];
+    size_t law_count;
 
     int layers; /* hidden layers; with `width`, both 0 if training is to choose */
     int width;
@@ -210,5 +231,8 @@ double row_value(const void *row, const phasm_variable *variable, enum side side
  * control's value after the call, if it has one. */
 int64_t row_control(const void *row, const phasm_variable *control, enum side side, size_t index,
                     size_t repeats);
+
+/* By how much the row's outputs exceed what the law allows, and the sum of its terms' sizes. */
+double law_residual(const struct law *law, const void *row, double *magnitude);
 
 #endif

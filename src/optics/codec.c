@@ -10,16 +10,21 @@
 static const struct codec_array stored[CODEC_ARRAY_COUNT] = {
     {.name = "input.low", .type = PHASM_DOUBLE},
     {.name = "input.high", .type = PHASM_DOUBLE},
+    {.name = "input.log", .type = PHASM_DOUBLE},
     {.name = "input.center", .type = PHASM_DOUBLE},
     {.name = "input.scale", .type = PHASM_DOUBLE},
     {.name = "output.low", .type = PHASM_DOUBLE},
     {.name = "output.high", .type = PHASM_DOUBLE},
+    {.name = "output.log", .type = PHASM_DOUBLE},
     {.name = "output.center", .type = PHASM_DOUBLE},
     {.name = "output.scale", .type = PHASM_DOUBLE},
     {.name = "category.counts", .type = PHASM_INT64},
     {.name = "category.values", .type = PHASM_INT64},
     {.name = "fixed.bytes", .type = PHASM_UINT8},
     {.name = "variable.ranges", .type = PHASM_DOUBLE},
+    {.name = "value.spread", .type = PHASM_DOUBLE},
+    {.name = "value.absolute", .type = PHASM_DOUBLE},
+    {.name = "value.relative", .type = PHASM_DOUBLE},
 };
 
 void codec_arrays(const struct codec *codec, struct codec_array arrays[CODEC_ARRAY_COUNT]) {
@@ -44,6 +49,7 @@ void codec_free(struct codec *codec) {
     for (size_t i = 0; i < CODEC_ARRAY_COUNT; i++) {
         free(codec->arrays[i]);
     }
+    free(codec->first_values);
     free(codec);
 }
 
@@ -122,6 +128,8 @@ static bool lay_out(struct codec *codec, enum side side, struct error *error) {
         if (variable_has(variable, side)) {
             own->codings[own->coding_count++] = coding;
             own->features += variable->count * coding.width;
+            codec->first_values[i] = own->values; /* the outputs are laid out last */
+            own->values += variable->count * type_parts(variable->type);
         }
     }
     codec->aliasing = categories;
@@ -141,7 +149,9 @@ struct codec *codec_new(const struct binding *binding, const struct codec_array 
         return NULL;
     }
     codec->binding = binding;
-    bool made = hold(codec, ARRAY_RANGES, 2 * SIDE_COUNT * binding->variable_count, NULL, error);
+    codec->first_values = calloc(binding->variable_count, sizeof *codec->first_values);
+    bool made = (codec->first_values || FAIL_MEMORY(error)) &&
+                hold(codec, ARRAY_RANGES, 2 * SIDE_COUNT * binding->variable_count, NULL, error);
     for (size_t i = ARRAY_CATEGORY_COUNTS; made && i <= ARRAY_FIXED; i++) {
         made = hold(codec, i, arrays[i].count, arrays[i].data, error);
     }
@@ -151,6 +161,9 @@ struct codec *codec_new(const struct binding *binding, const struct codec_array 
         struct codec_side *own = &codec->sides[i / STATISTIC_COUNT];
         made = hold(codec, i, own->features, NULL, error);
         own->statistics[i % STATISTIC_COUNT] = codec->arrays[i];
+    }
+    for (size_t i = ARRAY_SPREADS; made && i < CODEC_ARRAY_COUNT; i++) {
+        made = hold(codec, i, codec->sides[SIDE_OUT].values, NULL, error);
     }
     if (!made) {
         codec_free(codec);
@@ -188,6 +201,7 @@ static void add_columns(struct codec_side *own, const struct coding *coding) {
         struct column *column = &own->columns[own->column_count++];
         column->offset = (uint32_t)(variable->offset[coding->side] + i * size);
         column->feature = (uint32_t)feature;
+        column->log = own->statistics[LOG][feature];
         column->center = own->statistics[CENTER][feature];
         if (coding->side == SIDE_IN) {
             column->low = fmax(variable->low, own->statistics[LOW][feature]);
@@ -231,13 +245,40 @@ static bool load_numbers(struct codec *codec, size_t array, const struct codec_a
         return misfit(array, error);
     }
     double *numbers = memcpy(codec->arrays[array], from->data, from->count * sizeof(double));
-    size_t statistic = array == ARRAY_RANGES ? LOW : array % STATISTIC_COUNT;
+    size_t statistic = array == ARRAY_RANGES  ? LOW
+                       : array > ARRAY_RANGES ? LOG
+                                              : array % STATISTIC_COUNT;
     for (size_t i = 0; i < from->count; i++) {
         double x = numbers[i];
-        if (isnan(x) || (statistic >= CENTER && isinf(x)) ||
+        if (isnan(x) || (statistic >= LOG && isinf(x)) || (statistic == LOG && x < 0) ||
             (statistic == SCALE && x != 0 && x < DBL_MIN)) {
             return FAIL(error, PHASM_ERROR_FORMAT, "the tensor \"%s\" holds %g", stored[array].name,
                         x);
+        }
+    }
+    return true;
+}
+
+/* A looser tolerance than training kept to is kept too. */
+static bool take_tolerances(struct codec *codec, struct error *error) {
+    const struct codec_side *own = &codec->sides[SIDE_OUT];
+    for (const struct coding *coding = own->codings; coding < own->codings + own->coding_count;
+         coding++) {
+        const phasm_variable *variable = coding->variable;
+        size_t first = value_index(codec, variable, 0, 0);
+        double *absolute = (double *)codec->arrays[ARRAY_ABSOLUTE] + first;
+        double *relative = (double *)codec->arrays[ARRAY_RELATIVE] + first;
+        for (size_t i = 0;
+             variable->has_tolerance && i < variable->count * type_parts(variable->type); i++) {
+            if (variable->absolute < absolute[i] || variable->relative < relative[i]) {
+                return FAIL(error, PHASM_ERROR_BINDING,
+                            "keeps \"%s\" to a tolerance of %g + %g relative, but the binding asks "
+                            "for %g + %g",
+                            variable->name, absolute[i], relative[i], variable->absolute,
+                            variable->relative);
+            }
+            absolute[i] = variable->absolute;
+            relative[i] = variable->relative;
         }
     }
     return true;
@@ -250,7 +291,7 @@ struct codec *codec_load(const struct binding *binding,
     for (size_t i = 0; loaded && i < CODEC_ARRAY_COUNT; i++) {
         loaded = stored[i].type != PHASM_DOUBLE || load_numbers(codec, i, &arrays[i], error);
     }
-    if (!loaded || !codec_prepare(codec, error)) {
+    if (!loaded || !take_tolerances(codec, error) || !codec_prepare(codec, error)) {
         codec_free(codec);
         return NULL;
     }

@@ -24,11 +24,16 @@ struct codec_census {
     size_t rare_aliasing; /* buffers overlap in a rare way */
 };
 
+/* Drops the rows whose fixed variables differ from those of the last successful row, since the
+ * latest values are the ones that the user has moved on to. Returns how many are left, in their
+ * order. */
+size_t codec_keep_latest_fixed(const struct binding *binding, void *rows, size_t count);
+
 /* Fits a codec to `*count` rows of binding->row_bytes, oldest first. Moves the usable rows to the
  * front in their order, and sets `*count` and `census`, even on failure. Fails if none is usable.
- */
+ * An output without a tolerance gets `default_share` of its standard deviation. */
 struct codec *codec_fit(const struct binding *binding, void *rows, size_t *count,
-                        struct codec_census *census, struct error *error);
+                        double default_share, struct codec_census *census, struct error *error);
 void codec_free(struct codec *codec);
 
 /* The width of the network on that side; at least 1. */
@@ -37,12 +42,27 @@ size_t codec_features(const struct codec *codec, enum side side);
 /* Checks the inputs against bounds and trained ranges. Every usable row passes. */
 enum fault codec_encode(const struct codec *codec, const void *row, float *features);
 
-/* What the network should answer for a usable row, at unit spread. A weight is 1, or 0 for a value
- * that is absent or constant and so has no place in the loss. */
-void codec_targets(const struct codec *codec, const void *row, float *targets, float *weights);
+/* What the network should answer for a usable row, at unit spread, and the tolerance of each target
+ * in the same unit. That is 0 for a value that is absent or constant, and so not in the loss. False
+ * for a row whose outputs cannot be learned, such as that of a failed call. */
+bool codec_targets(const struct codec *codec, const void *row, float *targets, float *tolerances);
 
-/* Fills in the outputs of a row that holds the inputs. */
+/* Fills in the outputs of a row that holds the inputs, within their bounds and obeying the laws. */
 enum fault codec_decode(const struct codec *codec, const float *features, void *row);
+
+/* How far off an output may be, where `truth` is its true value. `part` is as for row_value. */
+double codec_tolerance(const struct codec *codec, const phasm_variable *variable, size_t element,
+                       size_t part, double truth);
+
+/* An output of the row `answer` less that of the row `truth`; for an angle, the short way round. It
+ * is infinite if only one row has the element, a category differs, or the truth is not finite. */
+double codec_difference(const phasm_variable *variable, size_t element, size_t part,
+                        const void *truth, const void *answer);
+
+/* The worst error of any output, in tolerances: an answer is good at 1 or less. `culprit`, unless
+ * it is null, gets that output's variable. */
+double codec_error(const struct codec *codec, const void *truth, const void *answer,
+                   const phasm_variable **culprit);
 
 /* The least and greatest values of a variable among the usable rows, over all its elements, in its
  * own units; low > high if it was never present. */
@@ -51,7 +71,7 @@ void codec_range(const struct codec *codec, const phasm_variable *variable, enum
 
 /* A codec is stored as these named arrays of one axis, some of them empty. */
 enum {
-    CODEC_ARRAY_COUNT = 12
+    CODEC_ARRAY_COUNT = 17
 };
 
 struct codec_array {
@@ -65,7 +85,7 @@ struct codec_array {
 void codec_arrays(const struct codec *codec, struct codec_array arrays[CODEC_ARRAY_COUNT]);
 
 /* Copies arrays in that order, having checked them against the binding. Bounds are the binding's
- * own, so a program can tighten them without training again. */
+ * own. So are tolerances; one tighter than training kept to is a PHASM_ERROR_BINDING. */
 struct codec *codec_load(const struct binding *binding,
                          const struct codec_array arrays[CODEC_ARRAY_COUNT], struct error *error);
 

@@ -4,12 +4,16 @@
 
 #include "optics/codec.h"
 
-/* The stored arrays. The first eight have a number for each feature of their side: the range that
- * training saw, after isos and before scaling, with low > high if it saw none; and the scaling,
- * with a scale of 0 for a constant. An output angle's two features hold the angle's own range. */
+#include <math.h>
+
+/* The stored arrays. The first ten have a number for each feature of their side: the range that
+ * training saw after isos, with low > high if it saw none; the threshold of a signed log that it
+ * chose, or 0; and the scaling after that, with a scale of 0 for a constant. An output angle's two
+ * features hold the angle's own range. */
 enum statistic {
     LOW,
     HIGH,
+    LOG,
     CENTER,
     SCALE,
     STATISTIC_COUNT
@@ -19,6 +23,12 @@ enum {
     ARRAY_CATEGORIES,                                     /* each of those lists, ascending */
     ARRAY_FIXED,                                          /* the bytes of each fixed variable */
     ARRAY_RANGES, /* per variable and side, the least and greatest value */
+
+    /* For each real number of the outputs, in its own units: its standard deviation, and the two
+     * parts of its tolerance. */
+    ARRAY_SPREADS,
+    ARRAY_ABSOLUTE,
+    ARRAY_RELATIVE,
 };
 
 /* How one variable appears on one side. */
@@ -35,6 +45,7 @@ struct coding {
 struct column {
     double low; /* for an input, the bounds within the trained range; for an output, the bounds */
     double high;
+    double log;
     double center;
     double factor;
     uint32_t offset;
@@ -43,6 +54,7 @@ struct column {
 
 struct codec_side {
     size_t features;
+    size_t values;          /* real numbers */
     struct coding *codings; /* of every variable on this side */
     size_t coding_count;
     double *statistics[STATISTIC_COUNT];
@@ -58,6 +70,7 @@ struct codec_side {
 struct codec {
     struct codec_side sides[SIDE_COUNT];
     const struct binding *binding;
+    size_t *first_values;    /* of each variable's output */
     const int64_t *aliasing; /* the codes seen; more than one makes a one-hot at the inputs' end */
     size_t aliasing_count;
     void *arrays[CODEC_ARRAY_COUNT];
@@ -74,6 +87,28 @@ bool codec_prepare(struct codec *codec, struct error *error);
 /* The unscaled features of an element that is present. Checks what needs no statistics. */
 enum fault coding_expand(const struct coding *coding, const void *row, size_t element,
                          double *features);
+
+/* The tolerance of a present element's part, in its feature's units before scaling. */
+double coding_tolerance(const struct codec *codec, const struct coding *coding, const void *row,
+                        size_t element, size_t part);
+
+/* Moves the outputs as little as it can, within their bounds, to obey the laws. */
+enum fault codec_conserve(const struct codec *codec, char *row);
+
+/* The signed log that training may choose for a feature. A threshold of 0 stands for none. */
+static inline double compressed(double value, double threshold) {
+    return threshold > 0 ? copysign(log(1 + fabs(value) / threshold), value) : value;
+}
+
+static inline double expanded(double value, double threshold) {
+    return threshold > 0 ? copysign(threshold * (exp(fabs(value)) - 1), value) : value;
+}
+
+/* The index into ARRAY_SPREADS and the arrays after it. */
+static inline size_t value_index(const struct codec *codec, const phasm_variable *variable,
+                                 size_t element, size_t part) {
+    return codec->first_values[variable->index] + element * type_parts(variable->type) + part;
+}
 
 static inline uint32_t row_aliasing(const struct binding *binding, const void *row) {
     uint32_t code;

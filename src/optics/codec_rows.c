@@ -74,16 +74,21 @@ static bool same_fixed(const struct binding *binding, const char *a, const char 
     return true;
 }
 
-/* The latest values are the ones that the user has moved on to. */
-static void keep_latest_fixed(struct rows *rows, struct codec_census *census) {
-    struct rows kept = {rows->binding, rows->data, 0};
-    for (size_t i = 0; i < rows->count; i++) {
-        if (same_fixed(rows->binding, rows_at(rows, i), rows_at(rows, rows->count - 1))) {
-            keep(&kept, rows_at(rows, i));
+size_t codec_keep_latest_fixed(const struct binding *binding, void *data, size_t count) {
+    struct rows rows = {binding, data, count};
+    struct rows kept = {binding, data, 0};
+    size_t last = count;
+    while (last > 0 && !succeeded(binding, rows_at(&rows, last - 1))) {
+        last--;
+    }
+    const char *latest = last > 0 ? rows_at(&rows, last - 1) : NULL;
+    for (size_t i = 0; i < count; i++) {
+        if (!latest || same_fixed(binding, rows_at(&rows, i), latest)) {
+            keep(&kept, rows_at(&rows, i));
+            latest = i + 1 == last ? rows_at(&kept, kept.count - 1) : latest; /* it has moved */
         }
     }
-    census->other_fixed = rows->count - kept.count;
-    *rows = kept;
+    return kept.count;
 }
 
 struct tally {
@@ -134,6 +139,8 @@ static void keep_common_aliasing(struct rows *rows, struct codec_census *census)
 void rows_keep_usable(struct rows *rows, struct codec_census *census) {
     *census = (struct codec_census){0};
     keep_sound(rows, census);
-    keep_latest_fixed(rows, census);
+    size_t count = codec_keep_latest_fixed(rows->binding, rows->data, rows->count);
+    census->other_fixed = rows->count - count;
+    rows->count = count;
     keep_common_aliasing(rows, census);
 }

@@ -1,4 +1,4 @@
-/* The two halves of codec_fit. */
+/* The parts of codec_fit. */
 #ifndef PHASM_OPTICS_CODEC_ROWS_H
 #define PHASM_OPTICS_CODEC_ROWS_H
 
@@ -16,5 +16,9 @@ static inline char *rows_at(const struct rows *rows, size_t index) {
 
 /* Keeps the rows that can be trained on, in their order. */
 void rows_keep_usable(struct rows *rows, struct codec_census *census);
+
+/* Fills in a new codec's ranges, scaling and tolerances. */
+bool codec_measure(struct codec *codec, const struct rows *rows, double default_share,
+                   struct error *error);
 
 #endif

@@ -3,6 +3,7 @@
 #include "base/random.h"
 #include "optics/builder.h"
 
+#include <float.h>
 #include <string.h>
 
 static uint64_t hash_number(uint64_t hash, uint64_t number) {
@@ -41,6 +42,10 @@ uint64_t binding_fingerprint(const struct binding *binding) {
         hash = hash_string(hash, direction_names[variable->direction]);
         hash = hash_string(hash, variable_shape(variable).text);
         hash = hash_number(hash, hash_path(variable));
+        if (type_of_part(variable->type) ==
+            PHASM_LONG_DOUBLE) { /* its format varies with the processor */
+            hash = hash_number(hash, LDBL_MANT_DIG);
+        }
     }
     return hash;
 }
@@ -91,6 +96,27 @@ static bool variable_fits(const phasm_variable *old, const phasm_variable *new,
            DIFFERS("expects \"%s\" through other isos than the binding has", name);
 }
 
+static bool same_law(const struct law *a, const struct law *b) {
+    bool same = a->total == b->total && a->term_count == b->term_count;
+    for (size_t i = 0; same && i < a->term_count; i++) {
+        same = a->terms[i].variable->index == b->terms[i].variable->index;
+        for (size_t element = 0; same && element < a->terms[i].variable->count; element++) {
+            same = law_weight(&a->terms[i], element) == law_weight(&b->terms[i], element);
+        }
+    }
+    return same;
+}
+
+/* A law moves the answers, so the promise was made for these laws alone. */
+static bool laws_fit(const struct binding *trained, const struct binding *binding,
+                     struct error *error) {
+    bool same = trained->law_count == binding->law_count;
+    for (size_t i = 0; same && i < trained->law_count; i++) {
+        same = same_law(&trained->laws[i], &binding->laws[i]);
+    }
+    return same || DIFFERS("expects other conservation laws than the binding has");
+}
+
 bool binding_fits(const struct binding *trained, const struct binding *binding,
                   struct error *error) {
     size_t i = 0;
@@ -102,6 +128,7 @@ bool binding_fits(const struct binding *trained, const struct binding *binding,
     if (i < trained->variable_count) {
         return DIFFERS("expects \"%s\", which the binding lacks", trained->variables[i]->name);
     }
-    return i == binding->variable_count ||
-           DIFFERS("lacks \"%s\", which the binding has", binding->variables[i]->name);
+    return i == binding->variable_count
+               ? laws_fit(trained, binding, error)
+               : DIFFERS("lacks \"%s\", which the binding has", binding->variables[i]->name);
 }

@@ -12,8 +12,9 @@ static inline double clamped(double value, double low, double high) {
 }
 
 static double unscaled(const struct codec_side *own, size_t feature, const float *features) {
-    return own->statistics[CENTER][feature] +
-           own->statistics[SCALE][feature] * (double)features[feature];
+    return expanded(own->statistics[CENTER][feature] +
+                        own->statistics[SCALE][feature] * (double)features[feature],
+                    own->statistics[LOG][feature]);
 }
 
 /* Of the angles with this sine and cosine, the one nearest the middle of those that training saw.
@@ -100,7 +101,8 @@ enum fault codec_decode(const struct codec *codec, const float *features, void *
     const struct codec_side *own = &codec->sides[SIDE_OUT];
     for (size_t i = 0; i < own->column_count; i++) {
         const struct column *column = &own->columns[i];
-        double value = column->center + column->factor * (double)features[column->feature];
+        double value = expanded(column->center + column->factor * (double)features[column->feature],
+                                column->log);
         /* Branches, not selects: they keep the checks off the path of the result. */
         if (__builtin_expect(!(value > column->low && value < column->high), 0)) {
             if (!isfinite(value)) {
@@ -116,5 +118,6 @@ enum fault codec_decode(const struct codec *codec, const float *features, void *
             return FAULT_OUTPUT_UNFIT;
         }
     }
-    return own->other_count ? decode_others(own, features, row) : FAULT_NONE;
+    enum fault fault = own->other_count ? decode_others(own, features, row) : FAULT_NONE;
+    return fault || codec->binding->law_count == 0 ? fault : codec_conserve(codec, row);
 }

@@ -8,6 +8,12 @@
 /* Far beyond any physical quantity, and far enough below DBL_MAX that scaling cannot overflow. */
 #define LARGEST_VALUE 1e300
 
+/* Of a feature's spread. A network of floats can do no better. */
+#define FINEST_TOLERANCE 1e-6
+
+/* In spreads. Only a row that the codec was not fitted to can lie further out. */
+#define FARTHEST_TARGET 1e6F
+
 static enum fault one_hot(const int64_t *categories, size_t count, int64_t value,
                           double *features) {
     bool seen = false;
@@ -50,6 +56,7 @@ enum fault coding_expand(const struct coding *coding, const void *row, size_t el
 
 static float scaled(const struct codec_side *own, size_t feature, double value) {
     double scale = own->statistics[SCALE][feature];
+    value = compressed(value, own->statistics[LOG][feature]);
     return scale > 0 ? (float)((value - own->statistics[CENTER][feature]) / scale) : 0;
 }
 
@@ -120,7 +127,8 @@ __attribute__((noinline)) static enum fault encode_others(const struct codec *co
 }
 
 static inline bool encode_column(const struct column *column, double value, float *features) {
-    features[column->feature] = (float)((value - column->center) * column->factor);
+    features[column->feature] =
+        (float)((compressed(value, column->log) - column->center) * column->factor);
     return value >= column->low && value <= column->high;
 }
 
@@ -147,23 +155,35 @@ enum fault codec_encode(const struct codec *codec, const void *row, float *featu
     return done ? FAULT_NONE : encode_others(codec, row, features);
 }
 
-void codec_targets(const struct codec *codec, const void *row, float *targets, float *weights) {
+bool codec_targets(const struct codec *codec, const void *row, float *targets, float *tolerances) {
     const struct codec_side *own = &codec->sides[SIDE_OUT];
     memset(targets, 0, own->features * sizeof *targets);
-    memset(weights, 0, own->features * sizeof *weights);
+    memset(tolerances, 0, own->features * sizeof *tolerances);
     for (const struct coding *coding = own->codings; coding < own->codings + own->coding_count;
          coding++) {
         for (size_t element = 0; element < coding->variable->count; element++) {
             double values[CODEC_MAX_CATEGORIES];
-            if (!row_has(row, coding->variable, SIDE_OUT, element) ||
-                coding_expand(coding, row, element, values)) {
+            if (!row_has(row, coding->variable, SIDE_OUT, element)) {
                 continue;
+            }
+            if (coding_expand(coding, row, element, values) ||
+                (coding->variable->is_status &&
+                 row_integer(row, coding->variable, SIDE_OUT, element) !=
+                     coding->variable->success)) {
+                return false;
             }
             for (size_t i = 0; i < coding->width; i++) {
                 size_t feature = coding->first + element * coding->width + i;
-                targets[feature] = scaled(own, feature, values[i]);
-                weights[feature] = own->statistics[SCALE][feature] > 0;
+                targets[feature] = fminf(fmaxf(scaled(own, feature, values[i]), -FARTHEST_TARGET),
+                                         FARTHEST_TARGET);
+                double scale = own->statistics[SCALE][feature];
+                size_t part = i * type_parts(coding->variable->type) / coding->width;
+                double tolerance =
+                    scale > 0 ? coding_tolerance(codec, coding, row, element, part) / scale : 0;
+                tolerances[feature] =
+                    scale > 0 ? (float)fmin(fmax(tolerance, FINEST_TOLERANCE), 1) : 0;
             }
         }
     }
+    return true;
 }

@@ -61,7 +61,8 @@ static bool read_document(struct reader *reader, const struct json *root, bool i
     struct json name_at = json_member(root, "name");
     if (!json_check_format(root, BINDING_FORMAT, BINDING_VERSION, error) ||
         !json_check_object(
-            root, KEYS("format", "version", "name", "network", "variables", "callsite"), error) ||
+            root, KEYS("format", "version", "name", "network", "variables", "laws", "callsite"),
+            error) ||
         !json_string(name_at, &name, error)) {
         return false;
     }
@@ -73,10 +74,12 @@ static bool read_document(struct reader *reader, const struct json *root, bool i
     reader->builder->awaits_addresses = true;
     struct json network = json_member(root, "network");
     struct json variables = json_member(root, "variables");
+    struct json laws = json_member(root, "laws");
     struct json callsite = json_member(root, "callsite");
     return reader_built(reader, &name_at) && (!network.value || read_network(reader, &network)) &&
            reader_declare_variables(reader, &variables) && reader_build_tree(reader, &callsite) &&
-           reader_describe_variables(reader) && reader_validate_tree(reader, &callsite);
+           reader_describe_variables(reader) && reader_add_laws(reader, &laws) &&
+           reader_validate_tree(reader, &callsite);
 }
 
 static void discard(phasm_builder *builder) {

@@ -32,6 +32,7 @@ struct declaration *reader_find(const struct reader *reader, struct json at);
 bool reader_declare_variables(struct reader *reader, const struct json *variables);
 bool reader_build_tree(const struct reader *reader, const struct json *callsite);
 bool reader_describe_variables(const struct reader *reader);
+bool reader_add_laws(const struct reader *reader, const struct json *laws);
 bool reader_validate_tree(const struct reader *reader, const struct json *callsite);
 
 #endif

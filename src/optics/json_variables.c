@@ -1,4 +1,4 @@
-/* Reads the "variables" half of binding JSON. */
+/* Reads the "variables" of binding JSON, and the "laws" among them. */
 #include "optics/json_read.h"
 
 #include <math.h>
@@ -176,6 +176,50 @@ bool reader_describe_variables(const struct reader *reader) {
                read_pair(reader, declaration, &bounds) &&
                read_pair(reader, declaration, &tolerance) && read_roles(reader, declaration) &&
                read_isos(reader, declaration);
+    }
+    return read;
+}
+
+static bool read_term(const struct reader *reader, const struct json *term, const char *law) {
+    struct error *error = reader->error;
+    struct json list = json_member(term, "weights");
+    const struct declaration *declaration = NULL;
+    if (!json_check_object(term, KEYS("variable", "weights"), error) ||
+        !(declaration = reader_find(reader, json_member(term, "variable"))) ||
+        (list.value && !json_check_array(&list, error))) {
+        return false;
+    }
+    size_t count = (size_t)cJSON_GetArraySize(list.value);
+    double *weights = calloc(count + 1, sizeof *weights);
+    bool read = weights || FAIL_MEMORY(error);
+    for (struct json at = json_first(&list); read && at.value; json_advance(&at)) {
+        read = json_number(at, &weights[at.index], error);
+    }
+    read = read && phasm_conserve(declaration->variable, law, weights, count) &&
+           reader_built(reader, term);
+    free(weights);
+    return read;
+}
+
+bool reader_add_laws(const struct reader *reader, const struct json *laws) {
+    struct error *error = reader->error;
+    bool read = !laws->value || json_check_array(laws, error);
+    for (struct json law = json_first(laws); read && law.value; json_advance(&law)) {
+        const char *name = NULL;
+        double total = 0;
+        struct json total_at = json_member(&law, "total");
+        struct json terms = json_member(&law, "terms");
+        read = json_check_object(&law, KEYS("name", "total", "terms"), error) &&
+               json_string(json_member(&law, "name"), &name, error) &&
+               (!total_at.value || json_number(total_at, &total, error)) &&
+               json_check_array(&terms, error);
+        if (read) {
+            phasm_set_total(reader->builder, name, total);
+            read = reader_built(reader, &law);
+        }
+        for (struct json term = json_first(&terms); read && term.value; json_advance(&term)) {
+            read = read_term(reader, &term, name);
+        }
     }
     return read;
 }

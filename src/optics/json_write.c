@@ -55,6 +55,21 @@ static void add_variable(struct json_writer *writer, cJSON *variables,
     }
 }
 
+static void add_law(struct json_writer *writer, cJSON *laws, const struct law *law) {
+    cJSON *object = json_add_object(writer, laws, NULL);
+    json_add_string(writer, object, "name", law->name);
+    json_add_number(writer, object, "total", law->total);
+    cJSON *terms = json_add_array(writer, object, "terms");
+    for (const struct law_term *term = law->terms; term < law->terms + law->term_count; term++) {
+        cJSON *entry = json_add_object(writer, terms, NULL);
+        json_add_string(writer, entry, "variable", term->variable->name);
+        cJSON *weights = json_add_array(writer, entry, "weights");
+        for (size_t i = 0; i < term->weight_count; i++) {
+            json_add_number(writer, weights, NULL, term->weights[i]);
+        }
+    }
+}
+
 static void add_details(struct json_writer *writer, cJSON *object, const phasm_node *node) {
     if (node->optic == OPTIC_FIELD || node->optic == OPTIC_LIST) {
         json_add_integer(writer, object, node->optic == OPTIC_LIST ? "next_offset" : "offset",
@@ -112,6 +127,10 @@ char *binding_print_json(const struct binding *binding) {
     cJSON *variables = json_add_array(&writer, root, "variables");
     for (size_t i = 0; i < binding->variable_count; i++) {
         add_variable(&writer, variables, binding->variables[i]);
+    }
+    cJSON *laws = binding->law_count ? json_add_array(&writer, root, "laws") : NULL;
+    for (size_t i = 0; i < binding->law_count; i++) {
+        add_law(&writer, laws, &binding->laws[i]);
     }
     cJSON *callsite = json_add_array(&writer, root, "callsite");
     for (size_t i = 0; i < binding->root_count; i++) {

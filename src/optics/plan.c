@@ -7,6 +7,7 @@
 enum {
     SCRATCH_ALIGNMENT = 64, /* enough for any type that a view may give */
     NO_STAGE = 0,
+    MOST_PAIRED_ROOTS = 64,
 };
 
 /* A variable can be read only after the lengths, strides and tags above it, so the steps come in
@@ -158,6 +159,22 @@ static bool compile_side(struct plan *plan, enum side side) {
     return compiled;
 }
 
+static bool list_pairs(struct plan *plan) {
+    uint32_t count = (uint32_t)plan->binding->root_count;
+    plan->pairs = calloc(count * count / 2 + 1, sizeof *plan->pairs);
+    for (uint32_t a = 0; plan->pairs && a < count; a++) {
+        for (uint32_t b = 0; b < a; b++) {
+            const struct region *x = &plan->extents[a];
+            const struct region *y = &plan->extents[b];
+            if (x->written || y->written) {
+                plan->pairs[plan->pair_count++] = (struct root_pair){
+                    a, b, x->end - y->start - 1, x->end - x->start + y->end - y->start - 1};
+            }
+        }
+    }
+    return plan->pairs != NULL;
+}
+
 static bool survey(struct plan *plan) {
     const struct binding *binding = plan->binding;
     bool rigid = true;
@@ -175,7 +192,7 @@ static bool survey(struct plan *plan) {
         }
         aliasing_extents(binding, plan->extents);
     }
-    return true;
+    return !rigid || binding->root_count > MOST_PAIRED_ROOTS || list_pairs(plan);
 }
 
 struct plan *plan_compile(const struct binding *binding, struct error *error) {
@@ -200,12 +217,14 @@ void plan_discard(struct plan *plan) {
         free(plan->sides[side].steps);
     }
     free(plan->extents);
+    free(plan->pairs);
     free(plan);
 }
 
 bool site_init(struct site *site, const struct plan *plan) {
     *site = (struct site){
         .plan = plan,
+        .local_count = plan->binding->local_count,
         .roots = calloc(plan->binding->root_count, sizeof *site->roots),
         .regions = calloc(plan->region_capacity, sizeof *site->regions),
         .scratch = aligned_alloc(SCRATCH_ALIGNMENT, plan->scratch_bytes + SCRATCH_ALIGNMENT),
@@ -238,6 +257,7 @@ void site_enter_thread(struct site *site) {
 
 enum fault site_check(struct site *site) {
     const struct plan *plan = site->plan;
+    site->checked = false;
     bool any_null = false;
     for (size_t i = 0; i < plan->binding->local_count; i++) {
         any_null |= !site->roots[i];

@@ -34,12 +34,22 @@ struct region {
     bool written;
 };
 
+/* Two roots overlap if the address of a, less that of b, plus the bias, is below the span. */
+struct root_pair {
+    uint32_t a;
+    uint32_t b;
+    uintptr_t bias;
+    uintptr_t span;
+};
+
 struct plan {
     struct plan_side sides[SIDE_COUNT];
     const struct binding *binding;
-    bool has_absent;        /* some variable is conditional */
-    bool calls_functions;   /* of the program, which may call the surrogate in turn */
-    struct region *extents; /* of each root, from its start; null if they depend on the data */
+    bool has_absent;         /* some variable is conditional */
+    bool calls_functions;    /* of the program, which may call the surrogate in turn */
+    struct region *extents;  /* of each root, from its start; null if they depend on the data */
+    struct root_pair *pairs; /* those that matter; null without extents, or for very many roots */
+    size_t pair_count;
     size_t region_capacity;
     size_t scratch_bytes;
 };
@@ -47,6 +57,7 @@ struct plan {
 /* One thread's means to follow a plan. */
 struct site {
     const struct plan *plan;
+    size_t local_count;
     char **roots; /* the address of each */
     bool checked; /* whether `aliasing` and the check for null hold for these addresses */
     uint32_t aliasing;
@@ -68,16 +79,35 @@ enum fault site_check(struct site *site);
 enum fault site_walk_gather(struct site *site, enum side side, char *row);
 enum fault site_walk_scatter(const struct site *site, char *row);
 
-/* Aims the site at a call's locals. Fails if one that cannot be absent is null. */
-static inline enum fault site_aim(struct site *site, const void *const *locals) {
-    size_t count = site->plan->binding->local_count;
-    for (size_t i = 0; i < count; i++) {
-        if (site->roots[i] != locals[i]) {
-            site->roots[i] = (char *)locals[i];
-            site->checked = false;
+static inline bool site_is_apart(const struct site *site) {
+    const struct plan *plan = site->plan;
+    for (const struct root_pair *pair = plan->pairs, *end = pair + plan->pair_count; pair < end;
+         pair++) {
+        if ((uintptr_t)site->roots[pair->a] - (uintptr_t)site->roots[pair->b] + pair->bias <
+            pair->span) {
+            return false;
         }
     }
-    return site->checked ? FAULT_NONE : site_check(site);
+    return true;
+}
+
+/* Aims the site at a call's locals. Fails if one that cannot be absent is null. */
+static inline enum fault site_aim(struct site *site, const void *const *locals) {
+    bool same = site->checked;
+    bool all_there = true;
+    char **roots = site->roots;
+    for (size_t i = 0, count = site->local_count; i < count; i++) {
+        if (roots[i] != locals[i]) {
+            roots[i] = (char *)locals[i];
+            same = false;
+            all_there &= locals[i] != NULL;
+        }
+    }
+    if (same || (site->checked && all_there && site->plan->pairs && !site->aliasing &&
+                 site_is_apart(site))) {
+        return FAULT_NONE;
+    }
+    return site_check(site);
 }
 
 static inline void copy_bytes(void *to, const void *from, size_t size) {

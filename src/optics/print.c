@@ -102,6 +102,14 @@ static void print_graph(struct text *text, const phasm_node *node, size_t *seria
     }
 }
 
+static void print_law(struct text *text, const struct law *law) {
+    text_append(text, "  law %s: conserves", law->name);
+    for (size_t i = 0; i < law->term_count; i++) {
+        text_append(text, "%s \"%s\"", i ? "," : "", law->terms[i].variable->name);
+    }
+    text_append(text, ", with a total of %g\n", law->total);
+}
+
 char *binding_print(const struct binding *binding, phasm_format format) {
     if (format == PHASM_FORMAT_JSON) {
         return binding_print_json(binding);
@@ -118,6 +126,9 @@ char *binding_print(const struct binding *binding, phasm_format format) {
         text_append(&text, "%s\n", binding->name);
         for (size_t i = 0; i < binding->root_count; i++) {
             print_text(&text, binding->roots[i]);
+        }
+        for (size_t i = 0; i < binding->law_count; i++) {
+            print_law(&text, &binding->laws[i]);
         }
     }
     return text_take(&text);

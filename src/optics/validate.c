@@ -148,6 +148,18 @@ static void check_variable(const phasm_variable *variable, const struct binding 
     check_path(variable);
 }
 
+static void check_law(phasm_builder *builder, const struct law *law) {
+    bool has_output = false;
+    for (size_t i = 0; i < law->term_count; i++) {
+        const phasm_variable *variable = law->terms[i].variable;
+        has_output |= variable_has(variable, SIDE_OUT);
+    }
+    if (!has_output) {
+        builder_fail(builder, NULL, "the law \"%s\" has no output; enter one with phasm_conserve",
+                     law->name);
+    }
+}
+
 void builder_validate(phasm_builder *builder) {
     const struct binding *binding = builder->binding;
     unsigned directions = 0;
@@ -157,6 +169,9 @@ void builder_validate(phasm_builder *builder) {
     }
     for (size_t i = 0; i < binding->variable_count && !builder->failed; i++) {
         check_variable(binding->variables[i], binding);
+    }
+    for (size_t i = 0; i < binding->law_count; i++) {
+        check_law(builder, &binding->laws[i]);
     }
     if (directions != PHASM_INOUT) {
         builder->source = binding->node_count ? binding->nodes[0]->source : builder->source;

@@ -1,6 +1,6 @@
 phasm_add_part(runtime
-    call.c callsite.c capture.c counters.c last_error.c predictor.c process.c recorder.c
-    surrogate.c training.c worker.c
+    audit.c call.c callsite.c child.c counters.c last_error.c observe.c predictor.c process.c recorder.c
+    surrogate.c tally.c worker.c
     USES backend engine store optics base)
 
 # libphasm is shared only: it finds the phasm command and the plugin from where it lies, and its end

@@ -1,63 +1,98 @@
 /* The entry of every call, and the path of one that the model answers. */
-#include "engine/engine.h"
-#include "optics/codec.h"
+#include "optics/direct.h"
+#include "runtime/audit.h"
 #include "runtime/callsite.h"
-#include "runtime/capture.h"
 #include "runtime/host.h"
+#include "runtime/observe.h"
 #include "runtime/predictor.h"
 
-static inline __attribute__((always_inline)) enum fault answer(struct worker *worker, bool plain) {
+/* What becomes of a call is the counter that it ends in, or one of these. */
+enum {
+    TO_AUDIT = -1,
+    TO_TRY_AGAIN = -2, /* the short cut cannot tell */
+};
+
+static inline bool is_audited(const struct worker *worker) {
     const struct predictor *predictor = worker->predictor;
+    return audit_hash(worker->features, predictor->feature_count) < predictor->audit_threshold;
+}
+
+static inline int answer_directly(struct worker *worker) {
+    const struct predictor *predictor = worker->predictor;
+    if (worker->site.aliasing || !direct_read(predictor->direct, &worker->site, worker->features)) {
+        return TO_TRY_AGAIN;
+    }
+    const float *outputs = engine_run(predictor->engine, worker->features, worker->scratch);
+    worker->score = engine_score(predictor->engine, worker->scratch);
+    if (__builtin_expect(!(worker->score <= 1), 0)) {
+        return FAULT_UNCERTAIN;
+    }
+    if (__builtin_expect(is_audited(worker), 0)) {
+        return TO_AUDIT;
+    }
+    return direct_write(predictor->direct, &worker->site, outputs, (double *)(void *)worker->row)
+               ? PHASM_COUNT_ANSWERED
+               : TO_TRY_AGAIN;
+}
+
+__attribute__((noinline)) static int answer_by_row(struct worker *worker) {
     enum fault fault = site_gather(&worker->site, SIDE_IN, worker->row);
-    if (fault || (fault = codec_encode(predictor->codec, worker->row, worker->features))) {
-        return fault;
+    if (fault || (fault = predictor_answer_row(worker))) {
+        return (int)fault;
     }
-    const float *outputs = plain ? engine_run(predictor->engine, worker->features, worker->scratch)
-                                 : predictor_run_slowly(worker);
-    if (!plain && !outputs) {
-        return FAULT_NO_MODEL;
+    if (is_audited(worker)) {
+        return TO_AUDIT;
     }
-    fault = codec_decode(predictor->codec, outputs, worker->row);
-    return fault ? fault : site_scatter(&worker->site, worker->row);
+    fault = site_scatter(&worker->site, worker->row);
+    return fault ? (int)fault : PHASM_COUNT_ANSWERED;
 }
 
-__attribute__((noinline)) static enum fault answer_away_from_host(struct worker *worker) {
+__attribute__((noinline)) static int answer_away_from_host(struct worker *worker) {
     AWAY_FROM_HOST;
-    return answer(worker, false);
+    return answer_by_row(worker);
 }
 
-static inline enum fault try_model(phasm_surrogate *surrogate, struct worker *worker) {
+static inline int try_model(phasm_surrogate *surrogate, struct worker *worker) {
     const struct predictor *predictor =
         atomic_load_explicit(&surrogate->predictor, memory_order_acquire);
-    if (__builtin_expect(!predictor || predictor != worker->predictor, 0) &&
-        !predictor_prepare(worker)) {
-        return FAULT_NO_MODEL;
+    if (__builtin_expect(!predictor || predictor != worker->predictor, 0)) {
+        enum fault fault = predictor_prepare(worker);
+        if (fault) {
+            return (int)fault;
+        }
+        predictor = worker->predictor;
     }
-    if (!worker->predictor->plain) {
+    if (__builtin_expect(!predictor->plain, 0)) {
         return answer_away_from_host(worker);
     }
     int saved_errno = *worker->errno_address;
     float_state saved = float_enter();
-    enum fault fault = answer(worker, true);
+    int outcome = predictor->direct ? answer_directly(worker) : TO_TRY_AGAIN;
+    outcome = outcome == TO_TRY_AGAIN ? answer_by_row(worker) : outcome;
     float_restore(saved);
     *worker->errno_address = saved_errno;
-    return fault;
+    return outcome;
 }
 
-__attribute__((noinline)) static int infer(phasm_surrogate *surrogate, const void *const *pointers,
-                                           size_t count, const unsigned char *types) {
+__attribute__((noinline)) static int infer(phasm_call *call, phasm_surrogate *surrogate,
+                                           const void *const *pointers, size_t count,
+                                           const unsigned char *types) {
     struct worker *worker = worker_current(surrogate);
     if (__builtin_expect(!worker, 0) && !(worker = worker_claim(surrogate))) {
         return PHASM_RUN_LAST;
     }
-    enum fault fault = FAULT_BAD_CALL;
+    int outcome = FAULT_BAD_CALL;
+    worker->score = HUGE_VALF;
     if (worker_occupy(worker, (uintptr_t)__builtin_frame_address(0))) {
-        fault = callsite_enter(worker, pointers, count, types);
-        fault = fault ? fault : try_model(surrogate, worker);
+        enum fault fault = callsite_enter(worker, pointers, count, types);
+        outcome = fault ? (int)fault : try_model(surrogate, worker);
         worker_vacate(worker);
     }
-    worker_count(worker, fault ? (int)fault : PHASM_COUNT_ANSWERED);
-    return fault ? PHASM_RUN_LAST : PHASM_DONE;
+    if (__builtin_expect(outcome == TO_AUDIT, 0)) {
+        return observe_begin(call, surrogate, pointers, count, types, PHASM_MODE_INFER);
+    }
+    worker_count(worker, outcome);
+    return outcome == PHASM_COUNT_ANSWERED ? PHASM_DONE : PHASM_RUN_LAST;
 }
 
 int phasm_call_begin(phasm_call *call, phasm_surrogate *surrogate, const void *const *pointers,
@@ -68,10 +103,16 @@ int phasm_call_begin(phasm_call *call, phasm_surrogate *surrogate, const void *c
     if (__builtin_expect(mode == PHASM_MODE_ORIGINAL, 1)) {
         return PHASM_RUN_LAST;
     }
-    return mode == PHASM_MODE_INFER ? infer(surrogate, pointers, count, types)
-                                    : capture_begin(call, surrogate, pointers, count, types);
+    return mode == PHASM_MODE_INFER ? infer(call, surrogate, pointers, count, types)
+                                    : observe_begin(call, surrogate, pointers, count, types, mode);
 }
 
 int phasm_call_next(phasm_call *call) {
-    return call->opaque[0] ? capture_end(call) : PHASM_DONE;
+    return call->opaque[0] ? observe_end(call) : PHASM_DONE;
+}
+
+double phasm_last_score(const phasm_surrogate *surrogate) {
+    AWAY_FROM_HOST;
+    const struct worker *worker = surrogate ? worker_current(surrogate) : NULL;
+    return worker && !isnan(worker->score) ? (double)worker->score : HUGE_VAL;
 }

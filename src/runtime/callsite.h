@@ -11,7 +11,7 @@ bool callsite_check(struct worker *worker, const void *const *pointers, size_t c
 /* Aims the worker's site at the call. */
 static inline enum fault callsite_enter(struct worker *worker, const void *const *pointers,
                                         size_t count, const unsigned char *types) {
-    bool known = count == worker->local_count && (pointers || count == 0) &&
+    bool known = count == worker->site.local_count && (pointers || count == 0) &&
                  (!types || memcmp(types, worker->accepted_types, PHASM_CHECKED_POINTERS) == 0);
     if (__builtin_expect(!known, 0) && !callsite_check(worker, pointers, count, types)) {
         return FAULT_BAD_CALL;

@@ -6,6 +6,7 @@
 #include "runtime/process.h"
 #include "runtime/worker.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 static const char *const reasons[FAULT_END] = {
@@ -20,23 +21,27 @@ static const char *const reasons[FAULT_END] = {
     [FAULT_LENGTH] = "with a bad length",
     [FAULT_CATEGORY] = "with an unseen category",
     [FAULT_FIXED] = "with another fixed value",
+    [FAULT_UNCERTAIN] = "that the guard was unsure of",
+    [FAULT_SWITCHED_OFF] = "after the model was switched off",
     [FAULT_ALIASING] = "with buffers that overlap in an unseen way",
 };
 
 struct totals {
     size_t of[FAULT_END];
+    double worst_error;
 };
 
 static struct totals add_up(phasm_surrogate *surrogate) {
-    struct totals totals = {{0}};
+    struct totals totals = {.worst_error = 0};
     size_t *of = totals.of;
     size_t lost = surrogate->lost_rows;
     pthread_mutex_lock(&surrogate->lock);
     for (const struct worker *worker = surrogate->workers; worker; worker = worker->next) {
+        totals.worst_error = fmax(totals.worst_error, TALLY_LOAD(worker->worst_error));
         for (size_t i = 0; i < FAULT_END; i++) {
             size_t count = atomic_load_explicit(&worker->counts[i], memory_order_relaxed);
             of[i] += count;
-            of[PHASM_COUNT_CALLS] += count;
+            of[PHASM_COUNT_CALLS] += i == PHASM_COUNT_OUT_OF_TOLERANCE ? 0 : count;
             of[PHASM_COUNT_FALLBACKS] += i >= FAULT_FIRST ? count : 0;
         }
     }
@@ -53,15 +58,21 @@ size_t phasm_count(const phasm_surrogate *surrogate, phasm_counter counter) {
                : 0;
 }
 
-static void describe_answers(struct text *line, const size_t *of) {
-    size_t asked = of[PHASM_COUNT_ANSWERED] + of[PHASM_COUNT_FALLBACKS];
-    if (asked == 0) {
-        return;
+static void describe_answers(struct text *line, const struct totals *totals) {
+    const size_t *of = totals->of;
+    size_t asked = of[PHASM_COUNT_ANSWERED] + of[PHASM_COUNT_AUDITED] + of[PHASM_COUNT_FALLBACKS];
+    if (of[PHASM_COUNT_ANSWERED] > 0 || (asked > 0 && of[PHASM_COUNT_AUDITED] == 0)) {
+        /* Rounded down, so that 100% means all. */
+        size_t tenths = (size_t)(1000.0 * (double)of[PHASM_COUNT_ANSWERED] / (double)asked);
+        text_append(line, ", %zu answered by the model (%zu.%zu%%)", of[PHASM_COUNT_ANSWERED],
+                    tenths / 10, tenths % 10);
     }
-    /* Rounded down, so that 100% means all. */
-    size_t tenths = (size_t)(1000.0 * (double)of[PHASM_COUNT_ANSWERED] / (double)asked);
-    text_append(line, ", %zu answered by the model (%zu.%zu%%)", of[PHASM_COUNT_ANSWERED],
-                tenths / 10, tenths % 10);
+    if (of[PHASM_COUNT_AUDITED] > 0) {
+        text_append(line,
+                    ", %zu checked against the original (%zu out of tolerance; worst error %.2g "
+                    "tolerances)",
+                    of[PHASM_COUNT_AUDITED], of[PHASM_COUNT_OUT_OF_TOLERANCE], totals->worst_error);
+    }
     const char *lead = "; fallbacks:";
     for (size_t i = FAULT_FIRST; i < FAULT_END; i++) {
         if (of[i] > 0) {
@@ -89,10 +100,11 @@ void counters_report(phasm_surrogate *surrogate) {
     if (of[PHASM_COUNT_UNRECORDED] > 0) {
         text_append(&line, ", %zu that could not be recorded", of[PHASM_COUNT_UNRECORDED]);
     }
-    describe_answers(&line, of);
+    describe_answers(&line, &totals);
     char *text = text_take(&line);
     if (text) {
         log_message(PHASM_LOG_INFO, "%s: %s", surrogate->binding->name, text);
     }
     free(text);
+    tallies_report(surrogate);
 }

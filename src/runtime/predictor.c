@@ -4,14 +4,16 @@
 #include "backend/backend.h"
 #include "base/log.h"
 #include "base/network.h"
-#include "engine/engine.h"
+#include "optics/direct.h"
+#include "runtime/audit.h"
 #include "runtime/host.h"
 #include "runtime/process.h"
-#include "store/model.h"
+#include "store/shard.h"
 
 #include <stdlib.h>
 
 static const struct predictor no_model;
+static const struct predictor switched_off;
 
 /* libtorch's destructors run before exit handlers that were registered before it was loaded. */
 static atomic_bool torch_is_gone;
@@ -29,6 +31,8 @@ static void predictor_free(struct predictor *predictor) {
         backend_model_free(predictor->torch);
     }
     engine_free(predictor->engine);
+    free(predictor->direct);
+    free(predictor->audit);
     model_free(predictor->model);
     free(predictor);
 }
@@ -59,20 +63,30 @@ static size_t scratch_bytes(const struct predictor *predictor) {
 
 static const float *run(const struct predictor *predictor, const float *features, void *scratch,
                         struct error *error) {
+    /* The guard is always the engine's. */
+    const float *own = engine_run(predictor->engine, features, scratch);
     if (!predictor->torch || !torch_is_safe()) {
-        return engine_run(predictor->engine, features, scratch);
+        return own;
     }
     float *outputs = (float *)scratch + engine_scratch_bytes(predictor->engine) / sizeof(float);
     return backend_model_run(predictor->torch, features, 1, outputs, error) ? outputs : NULL;
 }
 
-const float *predictor_run_slowly(struct worker *worker) {
+enum fault predictor_answer_row(struct worker *worker) {
+    const struct predictor *predictor = worker->predictor;
+    enum fault fault = codec_encode(predictor->codec, worker->row, worker->features);
+    if (fault) {
+        return fault;
+    }
     struct error error;
-    const float *outputs = run(worker->predictor, worker->features, worker->scratch, &error);
+    const float *outputs = run(predictor, worker->features, worker->scratch, &error);
     if (!outputs) {
         surrogate_fault(worker->surrogate, NOTICE_BACKEND, &error);
+        return FAULT_NO_MODEL;
     }
-    return outputs;
+    worker->score = engine_score(predictor->engine, worker->scratch);
+    fault = codec_decode(predictor->codec, outputs, worker->row);
+    return worker->score <= 1 ? fault : FAULT_UNCERTAIN;
 }
 
 static bool passes_tests(const struct predictor *predictor, struct error *error) {
@@ -120,8 +134,22 @@ static bool fill(struct predictor *predictor, const phasm_surrogate *surrogate,
     if (!predictor->model) {
         return false;
     }
-    predictor->codec = predictor->model->codec;
-    predictor->engine = engine_new(predictor->model->network, settings.kernel, error);
+    const struct model *model = predictor->model;
+    if (!model->guard.kept) {
+        return FAIL(error, PHASM_ERROR_TRAINING,
+                    "model %u is not good enough to answer; `phasm info %s` says what would help",
+                    model->version, surrogate->binding->name);
+    }
+    predictor->codec = model->codec;
+    predictor->feature_count = codec_features(model->codec, SIDE_IN);
+    predictor->audit_threshold = audit_threshold(settings.audit);
+    predictor->audit = calloc(1, sizeof *predictor->audit);
+    if (!predictor->audit) {
+        return FAIL_MEMORY(error);
+    }
+    predictor->direct = direct_compile(surrogate->plan, model->codec);
+    predictor->engine =
+        engine_new_guarded(model->network, model->guard.layer, settings.kernel, error);
     bool through_torch = settings.torch_engine && torch_is_safe();
     if (!predictor->engine || (through_torch && !load_into_torch(predictor, &settings, error)) ||
         !passes_tests(predictor, error)) {
@@ -160,6 +188,10 @@ bool predictor_reload(phasm_surrogate *surrogate, struct error *error) {
     return loaded;
 }
 
+bool predictor_switch_off(phasm_surrogate *surrogate, const struct predictor *predictor) {
+    return atomic_compare_exchange_strong(&surrogate->predictor, &predictor, &switched_off);
+}
+
 void predictor_retry(phasm_surrogate *surrogate) {
     const struct predictor *expected = &no_model;
     atomic_compare_exchange_strong(&surrogate->predictor, &expected, NULL);
@@ -181,8 +213,8 @@ static const struct predictor *load_once(phasm_surrogate *surrogate) {
 static bool fit_buffers(struct worker *worker, const struct predictor *predictor) {
     size_t scratch = scratch_bytes(predictor);
     size_t features = aligned(codec_features(predictor->codec, SIDE_IN) * sizeof(float));
-    char *memory =
-        allocate_zeroed(scratch + features + aligned(worker->surrogate->binding->row_bytes));
+    size_t row = aligned(shard_row_bytes(worker->surrogate->binding, SHARD_VALIDATION));
+    char *memory = allocate_zeroed(scratch + features + row);
     if (!memory) {
         surrogate_out_of_memory(worker->surrogate);
         return false;
@@ -195,12 +227,14 @@ static bool fit_buffers(struct worker *worker, const struct predictor *predictor
     return true;
 }
 
-bool predictor_prepare(struct worker *worker) {
+enum fault predictor_prepare(struct worker *worker) {
     const struct predictor *predictor = worker->surrogate->predictor;
-    if (predictor == &no_model) {
-        return false;
+    if (!predictor || (predictor->codec && predictor != worker->predictor)) {
+        AWAY_FROM_HOST;
+        predictor = predictor ? predictor : load_once(worker->surrogate);
+        predictor = !predictor->codec || fit_buffers(worker, predictor) ? predictor : &no_model;
     }
-    AWAY_FROM_HOST;
-    predictor = predictor ? predictor : load_once(worker->surrogate);
-    return predictor->codec && (predictor == worker->predictor || fit_buffers(worker, predictor));
+    return predictor->codec             ? FAULT_NONE
+           : predictor == &switched_off ? FAULT_SWITCHED_OFF
+                                        : FAULT_NO_MODEL;
 }

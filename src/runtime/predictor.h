@@ -2,27 +2,35 @@
 #ifndef PHASM_RUNTIME_PREDICTOR_H
 #define PHASM_RUNTIME_PREDICTOR_H
 
+#include "engine/engine.h"
 #include "runtime/worker.h"
+#include "store/model.h"
 
 struct predictor {
     const struct codec *codec; /* null if there is no model */
     struct engine *engine;
+    struct direct *direct; /* null if the binding has no short cut */
+    size_t feature_count;  /* of the inputs */
+    uint64_t audit_threshold;
+    struct audit *audit;
     struct backend_model *torch; /* null unless PHASM_ENGINE asks for it */
     bool plain;                  /* a call needs neither libtorch nor long double arithmetic */
     struct model *model;
     struct predictor *next;
 };
 
-/* Loads the model on first use, and fits the worker's buffers to the one in force. False if there
- * is none. */
-bool predictor_prepare(struct worker *worker);
+/* Loads the model on first use, and fits the worker's buffers to the one in force. */
+enum fault predictor_prepare(struct worker *worker);
 
-/* Runs the worker's features through libtorch, or the engine once libtorch is not safe to use.
- * Null on failure. */
-const float *predictor_run_slowly(struct worker *worker);
+/* Fills in the outputs of the worker's row from its inputs, and sets the worker's score. The
+ * outputs are there even if the guard refuses them. */
+enum fault predictor_answer_row(struct worker *worker);
 
 /* Replaces the model in force with the newest. On failure the old one stays. */
 bool predictor_reload(phasm_surrogate *surrogate, struct error *error);
+
+/* False if the predictor was no longer in force. */
+bool predictor_switch_off(phasm_surrogate *surrogate, const struct predictor *predictor);
 
 /* Has the next call look for a model again, if none was found. */
 void predictor_retry(phasm_surrogate *surrogate);

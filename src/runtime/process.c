@@ -3,10 +3,10 @@
 
 #include "base/log.h"
 #include "base/modes.h"
+#include "runtime/child.h"
 #include "runtime/counters.h"
 #include "runtime/host.h"
 #include "runtime/recorder.h"
-#include "runtime/training.h"
 #include "runtime/worker.h"
 
 #include <stdlib.h>
@@ -86,6 +86,11 @@ static bool close_run(phasm_surrogate *surrogate) {
     struct error reported_already;
     recorders_flush(surrogate, &reported_already);
     counters_report(surrogate);
+    struct settings settings = runtime_settings();
+    if (!forked && surrogate->capture_state != CAPTURE_UNTRIED &&
+        settings_leave_csv(&settings, surrogate->binding->name)) {
+        child_leave_csv(surrogate);
+    }
     return surrogate->mode == PHASM_MODE_TRAIN && !forked &&
            phasm_count(surrogate, PHASM_COUNT_CAPTURED) > surrogate->trained_rows;
 }
@@ -100,7 +105,7 @@ void process_remove(phasm_surrogate *surrogate) {
     bool due = close_run(surrogate);
     process_unlock();
     if (due) {
-        training_end_run(surrogate->root, surrogate->binding->name, false);
+        child_train(surrogate, false);
     }
 }
 
@@ -142,7 +147,7 @@ __attribute__((destructor(101))) static void end_process(void) {
     }
     for (phasm_surrogate *surrogate = surrogates; surrogate; surrogate = surrogate->next) {
         if (surrogate->training_due && !shares_folder_with_later(surrogate)) {
-            training_end_run(surrogate->root, surrogate->binding->name, true);
+            child_train(surrogate, true);
         }
     }
     process_unlock();
@@ -169,6 +174,8 @@ static void after_fork(bool in_child) {
         }
         if (in_child) {
             surrogate->lost_rows = 0;
+            free(surrogate->summary_path);
+            surrogate->summary_path = NULL;
         }
         pthread_mutex_unlock(&surrogate->lock);
     }

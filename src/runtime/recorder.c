@@ -3,12 +3,10 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "base/random.h"
 #include "runtime/host.h"
 #include "runtime/last_error.h"
 #include "runtime/process.h"
 #include "store/folder.h"
-#include "store/shard.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -61,13 +59,11 @@ void recorder_free(struct recorder *recorder) {
     if (!recorder) {
         return;
     }
-    for (int aliased = 0; aliased < 2; aliased++) {
-        shard_free(recorder->streams[aliased].shard);
-        free(recorder->streams[aliased].buffer);
+    for (int kind = 0; kind < SHARD_KIND_COUNT; kind++) {
+        shard_free(recorder->streams[kind].shard);
+        free(recorder->streams[kind].buffer);
     }
     pthread_mutex_destroy(&recorder->lock);
-    free(recorder->pending);
-    free(recorder->pending_rows);
     free(recorder);
 }
 
@@ -100,7 +96,7 @@ static void write_stream(phasm_surrogate *surrogate, struct stream *stream) {
         count_against_limit(surrogate, bytes);
     } else {
         surrogate->capture_state = CAPTURE_STOPPED;
-        surrogate->lost_rows += rows;
+        surrogate->lost_rows += stream->version ? 0 : rows;
         if (surrogate_notice(surrogate, NOTICE_WRITE)) {
             log_fault(surrogate->binding->name, &error, "Capturing no more");
         }
@@ -109,14 +105,15 @@ static void write_stream(phasm_surrogate *surrogate, struct stream *stream) {
 }
 
 static void write_streams(struct recorder *recorder) {
-    write_stream(recorder->surrogate, &recorder->streams[0]);
-    write_stream(recorder->surrogate, &recorder->streams[1]);
+    for (int kind = 0; kind < SHARD_KIND_COUNT; kind++) {
+        write_stream(recorder->surrogate, &recorder->streams[kind]);
+    }
 }
 
 static void empty_streams(struct recorder *recorder) {
-    for (int aliased = 0; aliased < 2; aliased++) {
-        recorder->streams[aliased].used = 0;
-        recorder->streams[aliased].written = 0;
+    for (int kind = 0; kind < SHARD_KIND_COUNT; kind++) {
+        recorder->streams[kind].used = 0;
+        recorder->streams[kind].written = 0;
     }
 }
 
@@ -130,16 +127,18 @@ __attribute__((noinline)) static void drain(struct recorder *recorder) {
     recorder->last_write = clock_whole_seconds();
 }
 
-__attribute__((noinline)) static bool open_stream(struct recorder *recorder, bool aliased) {
+__attribute__((noinline)) static bool open_stream(struct recorder *recorder, enum shard_kind kind,
+                                                  unsigned version) {
     AWAY_FROM_HOST;
+    drain(recorder); /* of the rows of an earlier version */
     phasm_surrogate *surrogate = recorder->surrogate;
     const struct binding *binding = surrogate->binding;
-    size_t row_bytes = aliased ? binding->row_bytes : binding->value_bytes;
+    size_t row_bytes = shard_row_bytes(binding, kind);
     uint64_t share = surrogate->capture_limit / BUFFERS_PER_LIMIT;
     size_t capacity =
         ((share < BUFFER_BYTES ? (size_t)share : BUFFER_BYTES) / row_bytes + 1) * row_bytes;
     struct error error;
-    struct shard *shard = shard_new(surrogate->folder, binding, aliased, &error);
+    struct shard *shard = shard_new(surrogate->folder, binding, kind, version, &error);
     char *buffer = shard ? malloc(capacity) : NULL;
     if (!buffer) {
         shard_free(shard);
@@ -147,20 +146,23 @@ __attribute__((noinline)) static bool open_stream(struct recorder *recorder, boo
         return false;
     }
     pthread_mutex_lock(&recorder->lock);
-    struct stream *stream = &recorder->streams[aliased];
+    struct stream *stream = &recorder->streams[kind];
+    free(stream->buffer);
+    shard_free(stream->shard);
+    stream->version = version;
     stream->buffer = buffer;
     stream->capacity = capacity;
     stream->row_bytes = row_bytes;
     stream->shard = shard;
     pthread_mutex_unlock(&recorder->lock);
+    recorder->last_write = 0; /* so that the file appears with its first row */
     return true;
 }
 
-bool recorder_add(struct recorder *recorder, const char *row) {
-    uint32_t aliasing;
-    memcpy(&aliasing, row + recorder->surrogate->binding->value_bytes, sizeof aliasing);
-    struct stream *stream = &recorder->streams[aliasing != 0];
-    if (!stream->buffer && !open_stream(recorder, aliasing != 0)) {
+static inline bool add(struct recorder *recorder, enum shard_kind kind, unsigned version,
+                       const char *row) {
+    struct stream *stream = &recorder->streams[kind];
+    if ((!stream->buffer || stream->version != version) && !open_stream(recorder, kind, version)) {
         return false;
     }
     size_t used = atomic_load_explicit(&stream->used, memory_order_relaxed);
@@ -173,6 +175,16 @@ bool recorder_add(struct recorder *recorder, const char *row) {
         drain(recorder);
     }
     return true;
+}
+
+bool recorder_capture(struct recorder *recorder, const char *row) {
+    uint32_t aliasing;
+    memcpy(&aliasing, row + recorder->surrogate->binding->value_bytes, sizeof aliasing);
+    return add(recorder, aliasing ? SHARD_ALIASED : SHARD_PLAIN, 0, row);
+}
+
+bool recorder_validate(struct recorder *recorder, unsigned version, const char *row) {
+    return add(recorder, SHARD_VALIDATION, version, row);
 }
 
 bool recorders_flush(phasm_surrogate *surrogate, struct error *error) {
@@ -189,6 +201,7 @@ bool recorders_flush(phasm_surrogate *surrogate, struct error *error) {
                     FAIL(error, PHASM_ERROR_FILE, "captures could not be written to %s",
                          surrogate->folder ? surrogate->folder : "PHASM_DIR");
     pthread_mutex_unlock(&surrogate->lock);
+    tallies_write(surrogate);
     return complete;
 }
 
@@ -201,9 +214,6 @@ phasm_result phasm_flush(phasm_surrogate *surrogate) {
 void recorder_end_thread(struct worker *worker) {
     struct recorder *recorder = worker->recorder;
     if (recorder) {
-        for (; recorder->depth > 0; recorder->depth--) {
-            worker_count(worker, PHASM_COUNT_UNRECORDED);
-        }
         drain(recorder);
     }
 }
@@ -223,11 +233,10 @@ void recorder_after_fork(struct worker *worker, bool in_child) {
     }
     if (in_child) {
         empty_streams(recorder);
-        recorder->depth = 0; /* calls under way are the parent's to record */
         recorder->random += (uint64_t)getpid();
-        for (int aliased = 0; aliased < 2; aliased++) {
-            if (recorder->streams[aliased].shard) {
-                shard_restart(recorder->streams[aliased].shard);
+        for (int kind = 0; kind < SHARD_KIND_COUNT; kind++) {
+            if (recorder->streams[kind].shard) {
+                shard_restart(recorder->streams[kind].shard);
             }
         }
     }

@@ -3,7 +3,9 @@
 #ifndef PHASM_RUNTIME_RECORDER_H
 #define PHASM_RUNTIME_RECORDER_H
 
+#include "base/random.h"
 #include "runtime/worker.h"
+#include "store/shard.h"
 
 #include <time.h>
 
@@ -15,19 +17,14 @@ struct stream {
     size_t
         written; /* the bytes before this are in the file; guarded by the lock, as is the shard */
     struct shard *shard;
+    unsigned version; /* of the model that is being validated */
 };
 
 struct recorder {
     phasm_surrogate *surrogate;
-    struct stream streams[2]; /* for calls whose buffers were apart, and for aliased ones */
+    struct stream streams[SHARD_KIND_COUNT];
     time_t last_write;
     uint64_t random;
-
-    /* The calls under way, outermost first, and a row for each. */
-    struct pending *pending;
-    char *pending_rows;
-    size_t depth;
-    size_t pending_capacity;
 
     pthread_mutex_t lock;
 };
@@ -42,8 +39,15 @@ static inline struct recorder *recorder_of(struct worker *worker) {
     return recorder && ready ? recorder : recorder_start(worker);
 }
 
-/* False when out of memory. */
-bool recorder_add(struct recorder *recorder, const char *row);
+/* Whether to leave the next row out. At random, since a period could fall in step with a loop. */
+static inline bool recorder_thins(struct recorder *recorder) {
+    unsigned thinning = atomic_load_explicit(&recorder->surrogate->thinning, memory_order_relaxed);
+    return thinning > 0 && random_next(&recorder->random) >> (64 - thinning) != 0;
+}
+
+/* Both are false when out of memory. The second takes the row of a validation shard. */
+bool recorder_capture(struct recorder *recorder, const char *row);
+bool recorder_validate(struct recorder *recorder, unsigned version, const char *row);
 
 /* Writes out every thread's rows. False if any has been lost, now or earlier. */
 bool recorders_flush(phasm_surrogate *surrogate, struct error *error);

@@ -65,6 +65,7 @@ static void destroy(phasm_surrogate *surrogate) {
     binding_free(surrogate->binding);
     free(surrogate->root);
     free(surrogate->folder);
+    free(surrogate->summary_path);
     free(surrogate);
 }
 
@@ -157,7 +158,7 @@ int phasm_build_step(phasm_once *once, phasm_builder **builder) {
 }
 
 static void change_mode(phasm_surrogate *surrogate, phasm_mode mode) {
-    if (mode == PHASM_MODE_INFER && surrogate->mode != PHASM_MODE_INFER) {
+    if (mode != surrogate->mode) {
         predictor_retry(surrogate);
     }
     surrogate->mode = mode;

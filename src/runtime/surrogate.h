@@ -26,6 +26,8 @@ enum capture_state {
     CAPTURE_STOPPED,
 };
 
+struct worker;
+
 struct phasm_surrogate {
     /* Read by every call. */
     _Atomic phasm_mode mode;
@@ -41,8 +43,9 @@ struct phasm_surrogate {
     struct predictor *predictors; /* all that were loaded, since a thread may still be using one */
 
     /* Taken from the settings on first use. */
-    char *root;   /* PHASM_DIR */
-    char *folder; /* this surrogate's */
+    char *root;         /* PHASM_DIR */
+    char *folder;       /* this surrogate's */
+    char *summary_path; /* once one is written */
     uint64_t capture_limit;
 
     _Atomic uint64_t captured_bytes;

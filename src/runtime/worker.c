@@ -2,9 +2,11 @@
 #include "runtime/worker.h"
 
 #include "runtime/host.h"
+#include "runtime/observe.h"
 #include "runtime/process.h"
 #include "runtime/recorder.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum {
@@ -22,6 +24,7 @@ static void end_thread(void *table) {
     for (phasm_surrogate *surrogate = process_lock(); surrogate; surrogate = surrogate->next) {
         struct worker *worker = worker_current(surrogate);
         if (worker) {
+            observe_abandon(worker, 0);
             recorder_end_thread(worker);
             pthread_mutex_lock(&surrogate->lock);
             worker->claimed = false;
@@ -68,7 +71,6 @@ static struct worker *worker_new(phasm_surrogate *surrogate) {
         return NULL;
     }
     worker->surrogate = surrogate;
-    worker->local_count = surrogate->binding->local_count;
     worker->next = surrogate->workers;
     surrogate->workers = worker;
     return worker;
@@ -96,6 +98,7 @@ struct worker *worker_claim(phasm_surrogate *surrogate) {
         return NULL;
     }
     worker->busy = 0;
+    worker->score = HUGE_VALF;
     worker->errno_address = &errno;
     site_enter_thread(&worker->site);
     thread_workers->by_id[surrogate->id] = worker;
@@ -106,6 +109,9 @@ void worker_after_fork(struct worker *worker) {
     for (size_t i = 0; i < FAULT_END; i++) {
         worker->counts[i] = 0;
     }
+    worker->depth = 0; /* calls under way are the parent's to record */
+    worker->worst_error = 0;
+    tally_clear(&worker->tally);
 }
 
 void workers_free(phasm_surrogate *surrogate) {
@@ -114,6 +120,9 @@ void workers_free(phasm_surrogate *surrogate) {
         surrogate->workers = worker->next;
         recorder_free(worker->recorder);
         site_release(&worker->site);
+        tally_clear(&worker->tally);
+        free(worker->pending);
+        free(worker->pending_rows);
         free(worker->scratch);
         free(worker);
     }

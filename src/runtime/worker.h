@@ -3,22 +3,30 @@
 #ifndef PHASM_RUNTIME_WORKER_H
 #define PHASM_RUNTIME_WORKER_H
 
-#include "runtime/surrogate.h"
+#include "runtime/tally.h"
 
 struct worker {
     /* The stack frame of the phasm call that is using the buffers, or 0. */
     uintptr_t busy;
     struct site site;
-    size_t local_count;
     unsigned char accepted_types[PHASM_CHECKED_POINTERS];
     int *errno_address;
 
     /* For answering, sized for this predictor. */
     const struct predictor *predictor;
-    char *row;
+    float score; /* of the latest call */
+    char *row;   /* with room for a validation row, and for a double per output feature */
     float *features;
     void *scratch; /* the engine's; one allocation with the two above */
 
+    /* The calls of the original that are under way and watched, outermost first, and their rows. */
+    struct pending *pending;
+    char *pending_rows;
+    size_t depth;
+    size_t pending_capacity;
+
+    struct tally tally;
+    _Atomic double worst_error;        /* of an audited call, in tolerances */
     struct recorder *_Atomic recorder; /* null until it first captures */
 
     /* By phasm_counter. Only the owner writes them. */

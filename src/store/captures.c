@@ -31,7 +31,8 @@ struct source_file {
 
 struct reader {
     const struct binding *binding; /* null accepts any shard, without messages */
-    struct npy_header expected;    /* with the aliasing field, which a file may lack */
+    enum shard_kind kind;
+    struct npy_header expected; /* with the aliasing field, which a file may lack */
     char *folder;
     struct names names;
     struct source_file *files;
@@ -45,9 +46,10 @@ static bool same_field(const struct npy_field *a, const struct npy_field *b) {
            memcmp(a->shape, b->shape, a->rank * sizeof *a->shape) == 0;
 }
 
-static bool check_fields(const struct npy_header *found, const struct npy_header *expected,
+static bool check_fields(const struct npy_header *found, const struct reader *reader,
                          struct error *error) {
-    size_t required = expected->field_count - 1;
+    const struct npy_header *expected = &reader->expected;
+    size_t required = expected->field_count - (reader->kind == SHARD_ALIASED);
     for (size_t i = 0; i < found->field_count; i++) {
         if (i < expected->field_count && same_field(&found->fields[i], &expected->fields[i])) {
             continue;
@@ -89,7 +91,7 @@ static bool examine(const struct reader *reader, int descriptor, struct source_f
     if (!npy_read(descriptor, &header, error)) {
         return false;
     }
-    bool fits = !reader->binding || check_fields(&header, &reader->expected, error);
+    bool fits = !reader->binding || check_fields(&header, reader, error);
     free(header.fields);
     /* The size is taken after the count, so that a growing file does not seem cut short. */
     struct stat status;
@@ -167,7 +169,8 @@ static bool survey(struct reader *reader, struct error *error) {
     if (!reader->folder) {
         return FAIL_MEMORY(error);
     }
-    if ((reader->binding && !shard_header(reader->binding, true, &reader->expected, error)) ||
+    if ((reader->binding &&
+         !shard_header(reader->binding, reader->kind, &reader->expected, error)) ||
         !names_list(reader->folder, &reader->names, error)) {
         return false;
     }
@@ -200,14 +203,15 @@ static bool count(struct reader reader, struct capture_totals *totals, struct er
     return counted;
 }
 
-static struct reader reader_of(const char *folder, const struct binding *binding) {
-    return (struct reader){.binding = binding,
-                           .folder = text_format("%s/" FOLDER_CAPTURES, folder)};
+static struct reader reader_of(const char *folder, const struct binding *binding,
+                               enum shard_kind kind, unsigned version) {
+    return (struct reader){
+        .binding = binding, .kind = kind, .folder = shard_folder(folder, kind, version)};
 }
 
 bool captures_count(const char *folder, const struct binding *binding,
                     struct capture_totals *totals, struct error *error) {
-    return count(reader_of(folder, binding), totals, error);
+    return count(reader_of(folder, binding, SHARD_ALIASED, 0), totals, error);
 }
 
 bool captures_count_set_aside(const char *folder, const char *fingerprint,
@@ -289,7 +293,7 @@ static void gather_files(struct reader *reader, struct gathering *gathering) {
 
 static bool gather(struct reader *reader, size_t memory_limit, struct captures *captures,
                    struct error *error) {
-    size_t row_bytes = reader->binding->row_bytes;
+    size_t row_bytes = shard_row_bytes(reader->binding, reader->kind);
     uint64_t total = reader->totals.rows;
     uint64_t most = memory_limit / row_bytes < UINT32_MAX ? memory_limit / row_bytes : UINT32_MAX;
     struct gathering gathering = {.captures = captures,
@@ -318,8 +322,14 @@ static bool gather(struct reader *reader, size_t memory_limit, struct captures *
 
 bool captures_read(const char *folder, const struct binding *binding, size_t memory_limit,
                    struct captures *captures, struct error *error) {
+    return captures_read_of_model(folder, binding, SHARD_ALIASED, 0, memory_limit, captures, error);
+}
+
+bool captures_read_of_model(const char *folder, const struct binding *binding, enum shard_kind kind,
+                            unsigned version, size_t memory_limit, struct captures *captures,
+                            struct error *error) {
     *captures = (struct captures){0};
-    struct reader reader = reader_of(folder, binding);
+    struct reader reader = reader_of(folder, binding, kind, version);
     bool read = survey(&reader, error) && gather(&reader, memory_limit, captures, error);
     captures->totals = reader.totals;
     release(&reader);

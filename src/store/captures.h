@@ -2,7 +2,7 @@
 #ifndef PHASM_STORE_CAPTURES_H
 #define PHASM_STORE_CAPTURES_H
 
-#include "optics/binding.h"
+#include "store/shard.h"
 
 struct capture_totals {
     size_t files;
@@ -21,6 +21,11 @@ struct captures {
  * names each file that is passed over or cut short. Finding no rows is not a failure. */
 bool captures_read(const char *folder, const struct binding *binding, size_t memory_limit,
                    struct captures *captures, struct error *error);
+
+/* The same for a model's held-out or validation rows, which have shard_row_bytes each. */
+bool captures_read_of_model(const char *folder, const struct binding *binding, enum shard_kind kind,
+                            unsigned version, size_t memory_limit, struct captures *captures,
+                            struct error *error);
 
 /* What captures_read would find, with the same messages. */
 bool captures_count(const char *folder, const struct binding *binding,

@@ -155,6 +155,11 @@ bool folder_prepare(const char *folder, const struct binding *binding, struct er
     return ready;
 }
 
+bool folder_introduce(const char *folder, const struct binding *binding, struct error *error) {
+    return name_exists(folder, FOLDER_BINDING) ||
+           (folder_make(folder, error) && update_binding(folder, binding, error));
+}
+
 struct binding *folder_binding(const char *folder, struct error *error) {
     if (!name_exists(folder, FOLDER_BINDING)) {
         error_set(error, PHASM_ERROR_FILE,

@@ -9,12 +9,18 @@
 #define FOLDER_BINDING "binding.json"
 #define FOLDER_CAPTURES "captures"
 #define FOLDER_MODELS "models"
+#define FOLDER_HELD_OUT "held-out"
+#define FOLDER_VALIDATIONS "validations"
+#define FOLDER_SUMMARIES "summaries"
 #define FOLDER_SET_ASIDE "set-aside"
 
 /* Makes the folder ready for captures, and writes binding.json if that changes it. Shards of other
  * bindings move to set-aside/<fingerprint>/ with their binding.json, and this binding's own come
  * back from there; either gets a message. Nothing is deleted. */
 bool folder_prepare(const char *folder, const struct binding *binding, struct error *error);
+
+/* Gives the folder this binding.json, unless it has one. */
+bool folder_introduce(const char *folder, const struct binding *binding, struct error *error);
 
 /* The binding of the latest run that captured. Null on failure. */
 struct binding *folder_binding(const char *folder, struct error *error);

@@ -164,6 +164,7 @@ void model_free(struct model *model) {
     codec_free(model->codec);
     binding_free(model->trained);
     network_free(model->network);
+    network_free(model->guard_storage);
     free(model->report);
     free(model->test_inputs);
     free(model->test_outputs);
@@ -236,14 +237,14 @@ static unsigned store(const char *folder, const char *bytes, size_t size, struct
     return version;
 }
 
-unsigned model_save(const char *folder, const struct binding *binding, const struct codec *codec,
-                    const phasm_network *network, const char *report, struct error *error) {
+unsigned model_save(const char *folder, const struct model_parts *parts, struct error *error) {
     size_t size = 0;
-    char *bytes = model_prepare(folder, network_parameters(network), error)
-                      ? model_print(binding, codec, network, report, &size, error)
+    char *bytes = model_prepare(folder, network_parameters(parts->network), error)
+                      ? model_print(parts, &size, error)
                       : NULL;
-    unsigned version =
-        bytes && check_loads(bytes, size, binding, error) ? store(folder, bytes, size, error) : 0;
+    unsigned version = bytes && check_loads(bytes, size, parts->binding, error)
+                           ? store(folder, bytes, size, error)
+                           : 0;
     free(bytes);
     return version;
 }

@@ -8,11 +8,22 @@
 
 #define MODEL_ENDING ".safetensors"
 
+/* What decides whether a model answers. */
+struct model_guard {
+    /* Null, or a lower-triangular layer on the input of the network's last layer. A call's score is
+     * the sum of the squares of its results, and the model answers at 1 or less. */
+    phasm_layer *layer;
+    double promise; /* the share of answered calls that are to be within tolerance */
+    bool kept;      /* whether calibration bore that out; if not, the model answers nothing */
+};
+
 struct model {
     unsigned version;        /* 0 for a file that is not named by one */
     struct binding *trained; /* the binding that it was trained under */
     struct codec *codec;
     phasm_network *network;
+    struct model_guard guard;
+    phasm_network *guard_storage;
     char *report; /* JSON: measured errors and provenance */
 
     /* Features, and the network's answers to them in double precision, rounded. */
@@ -48,8 +59,15 @@ void model_free(struct model *model);
 /* Whether a network of so many parameters could be saved here, to be asked before training it. */
 bool model_prepare(const char *folder, uint64_t parameters, struct error *error);
 
-/* Stores the next version, and returns its number; 0 on failure. `report` is a JSON object. */
-unsigned model_save(const char *folder, const struct binding *binding, const struct codec *codec,
-                    const phasm_network *network, const char *report, struct error *error);
+struct model_parts {
+    const struct binding *binding;
+    const struct codec *codec;
+    const phasm_network *network;
+    struct model_guard guard;
+    const char *report; /* a JSON object */
+};
+
+/* Stores the next version, and returns its number; 0 on failure. */
+unsigned model_save(const char *folder, const struct model_parts *parts, struct error *error);
 
 #endif

@@ -13,6 +13,7 @@
 #define FORMAT_NAME "phasm-model"
 #define FORMAT_VERSION "1"
 #define FEATURE_DENSE "dense"
+#define FEATURE_GUARD "guard"
 
 enum {
     MAX_LAYERS = NETWORK_MAX_HIDDEN_LAYERS + 1,
@@ -20,7 +21,7 @@ enum {
 };
 
 /* The words of "needs" that this version understands. */
-static const char *const known_features[] = {FEATURE_DENSE};
+static const char *const known_features[] = {FEATURE_DENSE, FEATURE_GUARD};
 
 /* ---- The tensors, for both directions ------------------------------------------------------- */
 
@@ -31,6 +32,12 @@ static struct tensor layer_tensor(size_t index, const phasm_layer *layer, bool b
                             .shape = {layer->outputs, layer->inputs},
                             .data = biases ? layer->biases : layer->weights};
     snprintf(tensor.name, sizeof tensor.name, "%zu.%s", 2 * index, biases ? "bias" : "weight");
+    return tensor;
+}
+
+static struct tensor guard_tensor(const phasm_layer *guard, bool biases) {
+    struct tensor tensor = layer_tensor(0, guard, biases);
+    snprintf(tensor.name, sizeof tensor.name, "guard.%s", biases ? "bias" : "weight");
     return tensor;
 }
 
@@ -64,8 +71,8 @@ static char *print_architecture(const phasm_network *network) {
 }
 
 /* `tests` has room for the inputs, outputs and margins of the test vectors. */
-static size_t list_tensors(const struct codec *codec, const phasm_network *network, float *tests,
-                           struct tensor *tensors) {
+static size_t list_tensors(const struct model_parts *parts, float *tests, struct tensor *tensors) {
+    const phasm_network *network = parts->network;
     size_t inputs = network_inputs(network);
     size_t outputs = network_outputs(network);
     float *answers = tests + TEST_VECTOR_COUNT * inputs;
@@ -78,8 +85,12 @@ static size_t list_tensors(const struct codec *codec, const phasm_network *netwo
         tensors[count++] = layer_tensor(i, &network->layers[i], false);
         tensors[count++] = layer_tensor(i, &network->layers[i], true);
     }
+    if (parts->guard.layer) {
+        tensors[count++] = guard_tensor(parts->guard.layer, false);
+        tensors[count++] = guard_tensor(parts->guard.layer, true);
+    }
     struct codec_array arrays[CODEC_ARRAY_COUNT];
-    codec_arrays(codec, arrays);
+    codec_arrays(parts->codec, arrays);
     for (size_t i = 0; i < CODEC_ARRAY_COUNT; i++) {
         tensors[count++] = codec_tensor(&arrays[i]);
     }
@@ -89,21 +100,27 @@ static size_t list_tensors(const struct codec *codec, const phasm_network *netwo
     return count;
 }
 
-char *model_print(const struct binding *binding, const struct codec *codec,
-                  const phasm_network *network, const char *report, size_t *size,
-                  struct error *error) {
+char *model_print(const struct model_parts *parts, size_t *size, struct error *error) {
+    const phasm_network *network = parts->network;
     size_t test_values = network_inputs(network) + 2 * network_outputs(network);
     float *tests = calloc(TEST_VECTOR_COUNT * test_values, sizeof *tests);
     struct tensor *tensors =
-        calloc(2 * network->layer_count + CODEC_ARRAY_COUNT + 3, sizeof *tensors);
-    char *binding_json = binding_print(binding, PHASM_FORMAT_JSON);
+        calloc(2 * network->layer_count + CODEC_ARRAY_COUNT + 5, sizeof *tensors);
+    char *binding_json = binding_print(parts->binding, PHASM_FORMAT_JSON);
     char *architecture = print_architecture(network);
-    size_t count = tests && tensors ? list_tensors(codec, network, tests, tensors) : 0;
+    size_t count = tests && tensors ? list_tensors(parts, tests, tensors) : 0;
     char *bytes = NULL;
     if (count > 0 && binding_json && architecture) {
+        struct number_text promise = number_text(parts->guard.promise);
         const struct metadata metadata[] = {
-            {"format", FORMAT_NAME},        {"version", FORMAT_VERSION}, {"needs", FEATURE_DENSE},
-            {"architecture", architecture}, {"binding", binding_json},   {"report", report},
+            {"format", FORMAT_NAME},
+            {"version", FORMAT_VERSION},
+            {"needs", parts->guard.layer ? FEATURE_DENSE " " FEATURE_GUARD : FEATURE_DENSE},
+            {"promise", promise.digits},
+            {"promise_kept", parts->guard.kept ? "true" : "false"},
+            {"architecture", architecture},
+            {"binding", binding_json},
+            {"report", parts->report},
         };
         bytes = safetensors_print(metadata, COUNT_OF(metadata), tensors, count, size);
     }
@@ -266,6 +283,37 @@ static bool read_network(const struct safetensors *file, struct model *model, st
     return true;
 }
 
+static bool read_guard(const struct safetensors *file, struct model *model, struct error *error) {
+    const char *promise = NULL;
+    const char *kept = NULL;
+    if (!find_text(file, "promise", &promise, error) ||
+        !find_text(file, "promise_kept", &kept, error)) {
+        return false;
+    }
+    model->guard.kept = strcmp(kept, "true") == 0;
+    if (!number_parse(promise, &model->guard.promise) ||
+        !(model->guard.promise > 0 && model->guard.promise < 1)) {
+        return DAMAGED("its promise is not a share");
+    }
+    if (!strstr(safetensors_metadata(file, "needs"), FEATURE_GUARD)) {
+        return true;
+    }
+    size_t width = model->network->layers[model->network->layer_count - 1].inputs;
+    struct tensor weights = guard_tensor(&(phasm_layer){.inputs = width, .outputs = width}, false);
+    struct tensor biases = guard_tensor(&(phasm_layer){.inputs = width, .outputs = width}, true);
+    if (!find_floats(file, &weights, error) || !find_floats(file, &biases, error)) {
+        return false;
+    }
+    model->guard_storage = network_new((size_t[]){width, width}, 1, PHASM_LINEAR);
+    if (!model->guard_storage) {
+        return FAIL_MEMORY(error);
+    }
+    model->guard.layer = model->guard_storage->layers;
+    memcpy(model->guard.layer->weights, weights.data, tensor_bytes(&weights));
+    memcpy(model->guard.layer->biases, biases.data, tensor_bytes(&biases));
+    return true;
+}
+
 static bool read_test_values(const struct safetensors *file, struct tensor tensor, float **values,
                              struct error *error) {
     if (!find_floats(file, &tensor, error)) {
@@ -328,7 +376,8 @@ static bool read_codec(const struct safetensors *file, const struct binding *bin
         arrays[i].data = tensor.data;
     }
     model->codec = codec_load(binding, arrays, error);
-    return model->codec || FAIL_WITHIN(error, "cannot be used: ");
+    return model->codec ||
+           FAIL_WITHIN(error, "%s", error->result == PHASM_ERROR_BINDING ? "" : "cannot be used: ");
 }
 
 static bool read_report(const struct safetensors *file, struct model *model, struct error *error) {
@@ -354,8 +403,8 @@ bool model_parse(char *bytes, size_t size, const struct binding *binding, struct
                  check_format(&file, too_new, error) &&
                  read_binding(&file, binding, model, error) &&
                  read_codec(&file, binding ? binding : model->trained, model, error) &&
-                 read_network(&file, model, error) && read_tests(&file, model, error) &&
-                 read_report(&file, model, error);
+                 read_network(&file, model, error) && read_guard(&file, model, error) &&
+                 read_tests(&file, model, error) && read_report(&file, model, error);
     cJSON_Delete(file.header);
     return valid;
 }

@@ -5,9 +5,7 @@
 #include "store/model.h"
 
 /* The file's bytes, for the caller to free. Null on failure. */
-char *model_print(const struct binding *binding, const struct codec *codec,
-                  const phasm_network *network, const char *report, size_t *size,
-                  struct error *error);
+char *model_print(const struct model_parts *parts, size_t *size, struct error *error);
 
 /* Fills in a zeroed model, which the caller frees even after a failure. An error reads on from the
  * model's name, and gives no cure. It is a PHASM_ERROR_BINDING if the model does not fit `binding`;

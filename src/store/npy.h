@@ -7,8 +7,8 @@
 #include <sys/types.h>
 
 enum {
-    NPY_MAX_NAME = BINDING_MAX_NAME + sizeof INOUT_SUFFIX,
-    NPY_COUNT_DIGITS = 20 /* enough for any 64-bit count */
+    NPY_MAX_NAME = BINDING_MAX_NAME + 16, /* with room for what phasm adds to a variable's */
+    NPY_COUNT_DIGITS = 20                 /* enough for any 64-bit count */
 };
 
 struct npy_field {

@@ -4,7 +4,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "store/claim.h"
-#include "store/folder.h"
+#include "store/names.h"
 #include "store/shard_format.h"
 
 #include <errno.h>
@@ -22,7 +22,7 @@ enum {
 };
 
 struct shard {
-    char *folder; /* of the captures */
+    char *folder; /* that holds it */
     uint64_t fingerprint;
     size_t row_bytes;
     char *header;
@@ -35,17 +35,17 @@ struct shard {
     uint64_t allowance; /* bytes that may be written before free space is checked again */
 };
 
-struct shard *shard_new(const char *folder, const struct binding *binding, bool aliased,
-                        struct error *error) {
+struct shard *shard_new(const char *folder, const struct binding *binding, enum shard_kind kind,
+                        unsigned version, struct error *error) {
     struct npy_header header;
-    if (!shard_header(binding, aliased, &header, error)) {
+    if (!shard_header(binding, kind, &header, error)) {
         return NULL;
     }
     struct shard *shard = calloc(1, sizeof *shard);
     if (shard) {
-        shard->folder = text_format("%s/" FOLDER_CAPTURES, folder);
+        shard->folder = shard_folder(folder, kind, version);
         shard->fingerprint = binding->fingerprint;
-        shard->row_bytes = aliased ? binding->row_bytes : binding->value_bytes;
+        shard->row_bytes = shard_row_bytes(binding, kind);
         shard->header = npy_print(&header, &shard->count_offset);
         shard->header_bytes = header.data_offset;
     }
@@ -182,6 +182,21 @@ bool shard_append(struct shard *shard, const void *rows, size_t count, struct er
     }
     shard->rows += written ? count : 0;
     return written;
+}
+
+bool shard_replace_all(struct shard *shard, const void *rows, size_t count, struct error *error) {
+    struct names names;
+    bool cleared = names_list(shard->folder, &names, error);
+    for (size_t i = 0; cleared && i < names.count; i++) {
+        uint64_t fingerprint = 0;
+        char *path = text_format("%s/%s", shard->folder, names.items[i]);
+        cleared = !shard_name_fingerprint(names.items[i], &fingerprint) ||
+                  (path && unlink(path) == 0) ||
+                  FAIL_ERRNO(error, "cannot remove %s", names.items[i]);
+        free(path);
+    }
+    names_free(&names);
+    return cleared && shard_append(shard, rows, count, error);
 }
 
 void shard_restart(struct shard *shard) {

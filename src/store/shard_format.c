@@ -1,7 +1,8 @@
 /* Makes and reads the names of shards, and lists their fields. */
 #include "store/shard_format.h"
 
-#include "store/names.h"
+#include "base/text.h"
+#include "store/folder.h"
 
 #include <inttypes.h>
 #include <stdatomic.h>
@@ -12,7 +13,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#define ALIASING_FIELD RESERVED_PREFIX "aliasing"
+#define ANSWER_PREFIX RESERVED_PREFIX "model."
 
 enum {
     HOST_BYTES = 32,
@@ -90,10 +91,16 @@ static void describe(struct npy_field *field, const phasm_variable *variable, en
     memcpy(field->shape, variable->shape, variable->rank * sizeof *field->shape);
 }
 
-bool shard_header(const struct binding *binding, bool aliased, struct npy_header *header,
+static void add_own_field(struct npy_header *header, const char *name, phasm_type type) {
+    struct npy_field *field = &header->fields[header->field_count++];
+    snprintf(field->name, sizeof field->name, RESERVED_PREFIX "%s", name);
+    set_type(field, type);
+}
+
+bool shard_header(const struct binding *binding, enum shard_kind kind, struct npy_header *header,
                   struct error *error) {
     *header = (struct npy_header){0};
-    header->fields = calloc(SIDE_COUNT * binding->variable_count + 1, sizeof *header->fields);
+    header->fields = calloc(3 * binding->variable_count + 3, sizeof *header->fields);
     if (!header->fields) {
         return FAIL_MEMORY(error);
     }
@@ -104,10 +111,35 @@ bool shard_header(const struct binding *binding, bool aliased, struct npy_header
             }
         }
     }
-    if (aliased) {
-        struct npy_field *field = &header->fields[header->field_count++];
-        memcpy(field->name, ALIASING_FIELD, sizeof ALIASING_FIELD);
-        set_type(field, PHASM_UINT32);
+    if (kind != SHARD_PLAIN) {
+        add_own_field(header, "aliasing", PHASM_UINT32);
     }
+    if (kind != SHARD_VALIDATION) {
+        return true;
+    }
+    for (size_t i = 0; i < binding->variable_count; i++) {
+        if (variable_has(binding->variables[i], SIDE_OUT)) {
+            struct npy_field *field = &header->fields[header->field_count++];
+            describe(field, binding->variables[i], SIDE_OUT);
+            snprintf(field->name, sizeof field->name, ANSWER_PREFIX "%s",
+                     binding->variables[i]->name);
+        }
+    }
+    add_own_field(header, "score", PHASM_FLOAT);
+    add_own_field(header, "fallback", PHASM_UINT32);
     return true;
+}
+
+size_t shard_row_bytes(const struct binding *binding, enum shard_kind kind) {
+    size_t verdict = binding->value_bytes - binding->input_bytes + sizeof(struct shard_verdict);
+    return kind == SHARD_PLAIN ? binding->value_bytes
+                               : binding->row_bytes + (kind == SHARD_VALIDATION ? verdict : 0);
+}
+
+char *shard_folder(const char *folder, enum shard_kind kind, unsigned version) {
+    return kind <= SHARD_ALIASED
+               ? text_format("%s/" FOLDER_CAPTURES, folder)
+               : text_format("%s/%s/%u", folder,
+                             kind == SHARD_HELD_OUT ? FOLDER_HELD_OUT : FOLDER_VALIDATIONS,
+                             version);
 }

@@ -3,6 +3,7 @@
 #define PHASM_STORE_SHARD_FORMAT_H
 
 #include "store/npy.h"
+#include "store/shard.h"
 
 #define SHARD_ENDING ".npy"
 
@@ -27,8 +28,11 @@ bool shard_name_fingerprint(const char *name, uint64_t *fingerprint);
 /* Whether the name says when the shard was started, in microseconds since 1970. */
 bool shard_name_time(const char *name, uint64_t *time);
 
-/* The header of an empty shard. An aliased one has one more field, at the end. */
-bool shard_header(const struct binding *binding, bool aliased, struct npy_header *header,
+/* The header of an empty shard. */
+bool shard_header(const struct binding *binding, enum shard_kind kind, struct npy_header *header,
                   struct error *error);
+
+/* The path of the shards of this kind, for the caller to free; null if memory ran out. */
+char *shard_folder(const char *folder, enum shard_kind kind, unsigned version);
 
 #endif

@@ -70,7 +70,7 @@ bool append_plane(struct shard *shard, size_t first, size_t count, struct error 
 
 void capture_plane(const struct binding *binding, size_t first, size_t count) {
     struct error error;
-    struct shard *shard = shard_new(sandbox_folder(), binding, false, &error);
+    struct shard *shard = shard_new(sandbox_folder(), binding, SHARD_PLAIN, 0, &error);
     check_done(shard && append_plane(shard, first, count, &error), &error);
     shard_free(shard);
 }
@@ -78,7 +78,7 @@ void capture_plane(const struct binding *binding, size_t first, size_t count) {
 void capture_rows(const struct binding *binding, const void *rows, size_t count) {
     struct error error;
     check_done(folder_prepare(sandbox_folder(), binding, &error), &error);
-    struct shard *shard = shard_new(sandbox_folder(), binding, true, &error);
+    struct shard *shard = shard_new(sandbox_folder(), binding, SHARD_ALIASED, 0, &error);
     check_done(shard && shard_append(shard, rows, count, &error), &error);
     shard_free(shard);
 }
@@ -167,7 +167,7 @@ struct plane_model plane_model(size_t layers, size_t width, phasm_activation act
     struct plane_model model = {.binding = plane_binding(0)};
     struct codec_census census;
     struct error error;
-    model.codec = codec_fit(model.binding, rows, &count, &census, &error);
+    model.codec = codec_fit(model.binding, rows, &count, 0.01, &census, &error);
     check_done(model.codec != NULL, &error);
     model.network = seeded_network(model.codec, layers, width, activation);
     return model;
@@ -182,7 +182,10 @@ void plane_model_free(struct plane_model *model) {
 unsigned save_plane(const char *folder, const struct plane_model *model, const char *report) {
     struct error error;
     unsigned version =
-        model_save(folder, model->binding, model->codec, model->network, report, &error);
+        model_save(folder,
+                   &(struct model_parts){
+                       model->binding, model->codec, model->network, {NULL, 0.99, true}, report},
+                   &error);
     check_done(version > 0, &error);
     return version;
 }

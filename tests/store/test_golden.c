@@ -128,7 +128,7 @@ TEST(the_files_of_every_release_open_and_answer_the_same) {
 static void record(const char *action, const char *folder) {
     struct binding *binding = golden_binding();
     bool captures = strcmp(action, "capture") == 0;
-    struct shard *shard = captures ? shard_new(folder, binding, false, &error) : NULL;
+    struct shard *shard = captures ? shard_new(folder, binding, SHARD_PLAIN, 0, &error) : NULL;
     struct model *model = captures ? NULL : model_load_newest(folder, binding, &error);
     check_done(model || (shard && folder_prepare(folder, binding, &error)), &error);
     for (int i = 0; i < ROWS; i++) {

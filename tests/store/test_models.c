@@ -170,11 +170,18 @@ TEST(parts_that_disagree_are_refused_despite_a_valid_checksum) {
 TEST(a_model_that_would_not_load_is_not_saved) {
     struct plane_model broken = plane_model(1, 4, PHASM_TANH);
     assert_int_equal(
-        model_save(sandbox_folder(), broken.binding, broken.codec, broken.network, "[", &error), 0);
+        model_save(sandbox_folder(),
+                   &(struct model_parts){
+                       broken.binding, broken.codec, broken.network, {NULL, 0.99, true}, "["},
+                   &error),
+        0);
     assert_contains(error.text, "report");
     broken.network->layers[1].weights[2] = NAN;
     assert_int_equal(
-        model_save(sandbox_folder(), broken.binding, broken.codec, broken.network, "{}", &error),
+        model_save(sandbox_folder(),
+                   &(struct model_parts){
+                       broken.binding, broken.codec, broken.network, {NULL, 0.99, true}, "{}"},
+                   &error),
         0);
     assert_contains(error.text, "2.weight holds a NaN");
     assert_int_equal(rmdir(sandbox_path("models")), 0);

@@ -25,7 +25,7 @@ int __wrap_statvfs(const char *path, struct statvfs *disk) {
 }
 
 static struct shard *new_shard(void) {
-    struct shard *shard = shard_new(sandbox_folder(), plane, false, &error);
+    struct shard *shard = shard_new(sandbox_folder(), plane, SHARD_PLAIN, 0, &error);
     check_done(shard != NULL, &error);
     return shard;
 }
@@ -169,7 +169,7 @@ TEST(a_disk_that_fills_later_stops_a_long_capture) {
 TEST(foreign_files_are_named_passed_over_and_kept) {
     struct binding *other = plane_binding(3);
     double wide_rows[2][6] = {{0}};
-    struct shard *shard = shard_new(sandbox_folder(), other, false, &error);
+    struct shard *shard = shard_new(sandbox_folder(), other, SHARD_PLAIN, 0, &error);
     assert_true(shard_append(shard, wide_rows, 2, &error));
     size_t size = 0;
     char *bytes = read_bytes(entry_path("captures", 0), &size);

@@ -40,14 +40,17 @@ static void *write_rounds(void *argument) {
     struct writer *writer = argument;
     struct error *error = &writer->error;
     const char *folder = sandbox_folder();
-    struct shard *shard = shard_new(folder, plane.binding, false, error);
+    struct shard *shard = shard_new(folder, plane.binding, SHARD_PLAIN, 0, error);
     writer->failed = !shard || !folder_prepare(folder, plane.binding, error);
     for (size_t round = 0; round < ROUNDS && !writer->failed; round++) {
         size_t turn = writer->index * ROUNDS + round;
         char report[32];
         snprintf(report, sizeof report, "{\"turn\":%zu}", turn);
         writer->versions[round] =
-            model_save(folder, plane.binding, plane.codec, plane.network, report, error);
+            model_save(folder,
+                       &(struct model_parts){
+                           plane.binding, plane.codec, plane.network, {NULL, 0.99, true}, report},
+                       error);
         writer->failed = !writer->versions[round] || !append_plane(shard, turn * ROWS, ROWS, error);
         if (round % 3 == 2) {
             shard_restart(shard);

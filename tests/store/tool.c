@@ -36,7 +36,8 @@ static void fill_row(const struct binding *binding, size_t index, char *row) {
 static void capture_three(const char *folder, phasm_builder *builder, bool aliased) {
     struct binding *binding = finish(builder);
     check_done(folder_prepare(folder, binding, &error), &error);
-    struct shard *shard = checked(shard_new(folder, binding, aliased, &error));
+    struct shard *shard =
+        checked(shard_new(folder, binding, aliased ? SHARD_ALIASED : SHARD_PLAIN, 0, &error));
     char *row = calloc(1, binding->row_bytes);
     for (size_t i = 0; i < 3; i++) {
         fill_row(binding, i, row);
@@ -71,7 +72,7 @@ static void write_names(const char *folder, char **names) {
 /* Says when the first rows are in, and goes on until it is killed or has written 1 GB. */
 static void write_until_killed(const char *folder) {
     struct binding *binding = plane_binding(0);
-    struct shard *shard = checked(shard_new(folder, binding, false, &error));
+    struct shard *shard = checked(shard_new(folder, binding, SHARD_PLAIN, 0, &error));
     for (size_t rows = 0; rows < 40000000; rows += 9973) {
         check_done(append_plane(shard, rows, 9973, &error), &error);
         if (rows == 0) {

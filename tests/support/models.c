@@ -42,8 +42,9 @@ static struct binding *binding_of(const phasm_surrogate *surrogate, char **folde
 }
 
 static void store(char *folder, struct binding *binding, struct codec *codec,
-                  const phasm_network *network) {
-    require(codec && model_save(folder, binding, codec, network, "{}", &error) > 0);
+                  const phasm_network *network, const phasm_layer *guard) {
+    struct model_parts parts = {binding, codec, network, {(phasm_layer *)guard, 0.99, true}, "{}"};
+    require(codec && model_save(folder, &parts, &error) > 0);
     codec_free(codec);
     binding_free(binding);
     free(folder);
@@ -51,21 +52,28 @@ static void store(char *folder, struct binding *binding, struct codec *codec,
 
 void store_test_model(phasm_surrogate *surrogate, const phasm_network *network, double low,
                       double high) {
+    store_guarded_test_model(surrogate, network, NULL, low, high);
+}
+
+void store_guarded_test_model(phasm_surrogate *surrogate, const phasm_network *network,
+                              const phasm_layer *guard, double low, double high) {
     char *folder = NULL;
     struct binding *binding = binding_of(surrogate, &folder);
     struct codec_array arrays[CODEC_ARRAY_COUNT];
     codec_arrays(NULL, arrays);
     for (size_t i = 0; i < CODEC_ARRAY_COUNT; i++) {
         const char *name = arrays[i].name;
-        size_t count = strstr(name, "input.")    ? network_inputs(network)
-                       : strstr(name, "output.") ? network_outputs(network)
-                       : strstr(name, "ranges")  ? 4 * binding->variable_count
-                       : strstr(name, "counts")  ? binding->variable_count + 1
-                                                 : strstr(name, "values") != NULL;
+        size_t count = strstr(name, "input.") ? network_inputs(network)
+                       : strstr(name, "output.") || strstr(name, "value.")
+                           ? network_outputs(network)
+                       : strstr(name, "ranges") ? 4 * binding->variable_count
+                       : strstr(name, "counts") ? binding->variable_count + 1
+                                                : strstr(name, "values") != NULL;
         double *numbers = zeroed(count, sizeof(double));
-        double value = strstr(name, "low")    ? low
-                       : strstr(name, "high") ? high
-                                              : strstr(name, "scale") != NULL;
+        double value = strstr(name, "absolute") ? TEST_MODEL_TOLERANCE
+                       : strstr(name, "low")    ? low
+                       : strstr(name, "high")   ? high
+                                                : strstr(name, "scale") != NULL;
         for (size_t k = 0; k < count; k++) {
             numbers[k] = value;
         }
@@ -75,7 +83,7 @@ void store_test_model(phasm_surrogate *surrogate, const phasm_network *network, 
         arrays[i].count = count;
         arrays[i].data = numbers;
     }
-    store(folder, binding, codec_load(binding, arrays, &error), network);
+    store(folder, binding, codec_load(binding, arrays, &error), network, guard);
     for (size_t i = 0; i < CODEC_ARRAY_COUNT; i++) {
         free((void *)arrays[i].data);
     }
@@ -129,7 +137,7 @@ void store_linear_model(phasm_surrogate *surrogate) {
     struct codec_census census;
     require(phasm_flush(surrogate) == PHASM_OK &&
             captures_read(folder, binding, (size_t)1 << 30, &captures, &error));
-    struct codec *codec = codec_fit(binding, captures.rows, &captures.count, &census, &error);
+    struct codec *codec = codec_fit(binding, captures.rows, &captures.count, 0.01, &census, &error);
     require(codec != NULL);
     size_t widths[] = {codec_features(codec, SIDE_IN), codec_features(codec, SIDE_OUT)};
     phasm_network *network = network_new(widths, 1, PHASM_LINEAR);
@@ -137,7 +145,7 @@ void store_linear_model(phasm_surrogate *surrogate) {
     for (size_t output = 0; output < widths[1]; output++) {
         fit_output(codec, &captures, binding->row_bytes, output, network->layers);
     }
-    store(folder, binding, codec, network);
+    store(folder, binding, codec, network, NULL);
     network_free(network);
     free(captures.rows);
 }

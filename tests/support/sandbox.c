@@ -28,11 +28,13 @@ int sandbox_enter(void **state) {
     static const char *const settings[] = {
         "PHASM_CALL_MODE", "PHASM_DIR",           "PHASM_DEVICE",      "PHASM_ENGINE",
         "PHASM_LOG",       "PHASM_TRAIN_SECONDS", "PHASM_TRAIN_STEPS", "PHASM_SEED",
-        "PHASM_STRICT",    "PHASM_CAPTURE_LIMIT", "PHASM_PLUGIN_PATH"};
+        "PHASM_STRICT",    "PHASM_CAPTURE_LIMIT", "PHASM_PLUGIN_PATH", "PHASM_AUDIT",
+        "PHASM_PROMISE",   "PHASM_TOLERANCE",     "PHASM_TRAIN_MEMORY"};
     for (size_t i = 0; i < sizeof settings / sizeof *settings; i++) {
         unsetenv(settings[i]);
         phasm_configure(settings[i], NULL);
     }
+    phasm_configure("PHASM_AUDIT", "0"); /* so that a test knows which calls the model answers */
     messages[0] = '\0';
     phasm_set_logger(collect, NULL);
     const char *temporary = getenv("TMPDIR");

@@ -1,5 +1,5 @@
-/* Starts `phasm train`, relays its messages, and waits for it. */
-#include "runtime/training.h"
+/* Starts the phasm command, relays its messages, and waits for it. */
+#include "runtime/child.h"
 
 #include "base/installation.h"
 #include "base/log.h"
@@ -10,7 +10,6 @@
 #include "runtime/recorder.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -27,7 +26,7 @@
 
 enum {
     MESSAGE_DESCRIPTOR = 3
-}; /* where `phasm train --child` writes its lines */
+}; /* where `phasm ... --child` writes its lines */
 
 /* The host's, less what is meant for the host alone. Settings go as options. */
 static char **child_environment(int log_level) {
@@ -76,41 +75,48 @@ static int spawn(pid_t *child, const char **arguments, char **environment, int m
     return status;
 }
 
-static bool start(pid_t *child, const char *root, const char *name, int messages,
-                  struct error *error) {
-    struct settings settings = runtime_settings();
-    struct number_text seconds = number_text(settings.train_seconds);
-    char steps[24];
-    char seed[24];
-    snprintf(steps, sizeof steps, "%" PRIu64, settings.train_steps);
-    snprintf(seed, sizeof seed, "%" PRIu64, settings.seed);
+enum {
+    MOST_OPTIONS = 12
+};
+
+/* A command on one surrogate. Each option is "--name=value", and is for run to free. */
+struct job {
+    const char *subcommand;
+    const phasm_surrogate *surrogate;
+    bool at_exit;
+    char *options[MOST_OPTIONS];
+    size_t option_count;
+};
+
+static void add_option(struct job *job, const char *name, const char *value) {
+    job->options[job->option_count++] = value ? text_format("--%s=%s", name, value) : NULL;
+}
+
+static bool start(pid_t *child, const struct job *job, int messages, struct error *error) {
+    const char *name = job->surrogate->binding->name;
     char *command = installation_path(INSTALLED_COMMANDS, "phasm");
-    char **environment = child_environment(settings.log_level);
-    const char *arguments[20] = {command,     "train",        "--child",      "--dir", root,
-                                 "--seconds", seconds.digits, "--steps",      steps,   "--seed",
-                                 seed,        "--device",     settings.device};
-    size_t count = 0;
-    while (command && arguments[count]) {
-        count++;
-    }
-    if (settings.plugin_path) {
-        arguments[count++] = "--plugin-path";
-        arguments[count++] = settings.plugin_path;
+    char **environment = child_environment(runtime_settings().log_level);
+    const char *arguments[MOST_OPTIONS + 6] = {command, job->subcommand, "--child"};
+    size_t count = 3;
+    bool complete = command && environment;
+    for (size_t i = 0; i < job->option_count; i++) {
+        complete &= (arguments[count++] = job->options[i]) != NULL;
     }
     arguments[count++] = "--";
     arguments[count] = name;
-    int status = command && environment ? spawn(child, arguments, environment, messages) : ENOMEM;
+    int status = complete ? spawn(child, arguments, environment, messages) : ENOMEM;
     if (status != 0) {
         error_set(error, PHASM_ERROR_TRAINING,
-                  "cannot start %s: %s; the captures are kept, so run `phasm train %s`",
-                  command ? command : "phasm", strerror(status), name);
+                  "cannot start %s: %s; the captures are kept, so run `phasm %s %s`",
+                  command ? command : "phasm", strerror(status), job->subcommand, name);
     }
     free(command);
     free(environment);
     return status == 0;
 }
 
-/* Lines are "E cause" for a failure and "I message" for the rest. False after a failure. */
+/* Lines are "E cause" for a failure, "W message" for a warning and "I message" for the rest. False
+ * after a failure. */
 static bool relay(FILE *messages, struct error *error) {
     bool succeeded = true;
     char *line = NULL;
@@ -129,7 +135,7 @@ static bool relay(FILE *messages, struct error *error) {
         if (line[0] == 'E') {
             succeeded = FAIL(error, PHASM_ERROR_TRAINING, "%s", line + 2);
         } else {
-            log_message(PHASM_LOG_INFO, "%s", line + 2);
+            log_message(line[0] == 'W' ? PHASM_LOG_ERROR : PHASM_LOG_INFO, "%s", line + 2);
         }
     }
     free(line);
@@ -143,28 +149,28 @@ static bool reap(pid_t child, bool relayed, struct error *error) {
         return relayed;
     }
     return FAIL(error, PHASM_ERROR_TRAINING,
-                "`phasm train` ended with %s %d; the captures are kept, so run it again",
+                "the phasm command ended with %s %d; the captures are kept, so run it again",
                 WIFSIGNALED(status) ? "signal" : "status",
                 WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status));
 }
 
-static bool train(const char *root, const char *name, bool at_exit, struct error *error) {
+static bool start_and_wait(const struct job *job, struct error *error) {
     int ends[2];
     FILE *messages = NULL;
     if (pipe2(ends, O_CLOEXEC) != 0) {
-        return FAIL_ERRNO(error, "cannot start training");
+        return FAIL_ERRNO(error, "cannot start the phasm command");
     }
     pid_t child = 0;
     bool started = ((messages = fdopen(ends[0], "r")) || FAIL_MEMORY(error)) &&
-                   start(&child, root, name, ends[1], error);
+                   start(&child, job, ends[1], error);
     close(ends[1]);
     /* The program is over, so Ctrl-C is for the training, which then keeps its best model. */
     struct sigaction previous;
-    if (at_exit) {
+    if (job->at_exit) {
         sigaction(SIGINT, &(struct sigaction){.sa_handler = SIG_IGN}, &previous);
     }
-    bool trained = started && reap(child, relay(messages, error), error);
-    if (at_exit) {
+    bool done = started && reap(child, relay(messages, error), error);
+    if (job->at_exit) {
         sigaction(SIGINT, &previous, NULL);
     }
     if (messages) {
@@ -172,7 +178,55 @@ static bool train(const char *root, const char *name, bool at_exit, struct error
     } else {
         close(ends[0]);
     }
-    return trained;
+    return done;
+}
+
+static bool run(struct job *job, struct error *error) {
+    add_option(job, "dir", job->surrogate->root);
+    bool done = start_and_wait(job, error);
+    for (size_t i = 0; i < job->option_count; i++) {
+        free(job->options[i]);
+    }
+    return done;
+}
+
+static bool train(const phasm_surrogate *surrogate, bool at_exit, struct error *error) {
+    struct settings settings = runtime_settings();
+    struct job job = {.subcommand = "train", .surrogate = surrogate, .at_exit = at_exit};
+    const struct {
+        const char *name;
+        double value;
+    } numbers[] = {{"seconds", settings.train_seconds}, {"steps", (double)settings.train_steps},
+                   {"seed", (double)settings.seed},     {"memory", (double)settings.train_memory},
+                   {"tolerance", settings.tolerance},   {"promise", settings.promise}};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        add_option(&job, numbers[i].name, number_text(numbers[i].value).digits);
+    }
+    add_option(&job, "device", settings.device);
+    if (settings.plugin_path) {
+        add_option(&job, "plugin-path", settings.plugin_path);
+    }
+    return run(&job, error);
+}
+
+void child_leave_csv(const phasm_surrogate *surrogate) {
+    /* The published name goes to the first surrogate, and each later one adds its own. */
+    static atomic_flag taken[2] = {ATOMIC_FLAG_INIT, ATOMIC_FLAG_INIT};
+    bool validating = surrogate->mode == PHASM_MODE_VALIDATE;
+    bool later = atomic_flag_test_and_set(&taken[validating]);
+    const char *name = surrogate->binding->name;
+    char *path =
+        text_format("%s/%s_captures%s%s.csv", settings_start_folder(),
+                    validating ? "validation" : "training", later ? "_" : "", later ? name : "");
+    struct job job = {.subcommand = "export", .surrogate = surrogate};
+    add_option(&job, "rows", validating ? "validation" : "captures");
+    add_option(&job, "format", "published");
+    add_option(&job, "output", path);
+    free(path);
+    struct error error;
+    if (!run(&job, &error)) {
+        log_fault(name, &error, "Leaving no CSV file");
+    }
 }
 
 /* The C library would flush these only after training, and a batch system may not wait that long.
@@ -186,13 +240,13 @@ static void flush_host_output(void) {
     }
 }
 
-void training_end_run(const char *root, const char *name, bool at_exit) {
+void child_train(const phasm_surrogate *surrogate, bool at_exit) {
     if (at_exit) {
         flush_host_output();
     }
     struct error error;
-    if (!train(root, name, at_exit, &error)) {
-        log_fault(name, &error, "No model was trained");
+    if (!train(surrogate, at_exit, &error)) {
+        log_fault(surrogate->binding->name, &error, "No new model will answer");
     }
 }
 
@@ -207,8 +261,7 @@ phasm_result phasm_train(phasm_surrogate *surrogate) {
     bool settled = surrogate_settle(surrogate, &error);
     pthread_mutex_unlock(&surrogate->lock);
     size_t captured = phasm_count(surrogate, PHASM_COUNT_CAPTURED);
-    if (!settled || !train(surrogate->root, surrogate->binding->name, false, &error) ||
-        !predictor_reload(surrogate, &error)) {
+    if (!settled || !train(surrogate, false, &error) || !predictor_reload(surrogate, &error)) {
         return error_publish(&error);
     }
     surrogate->trained_rows = captured;

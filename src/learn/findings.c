@@ -1,0 +1,313 @@
+/* Puts the findings of a training run into words and into JSON. */
+#include "learn/findings.h"
+
+#include "base/json.h"
+#include "base/log.h"
+#include "base/text.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum {
+    MOST_OUTPUTS_NAMED = 4 /* in messages; the report has them all */
+};
+
+/* An RMSE above this share of the standard deviation is little better than answering the mean. */
+static const double useless_error = 0.5;
+/* A model that answers less than this share of calls comes with advice. */
+static const double expected_share = 0.9;
+
+static const struct reason {
+    size_t offset;
+    const char *key;
+    const char *words;
+} reasons[] = {
+    {offsetof(struct codec_census, failed), "failed", "whose status was not success"},
+    {offsetof(struct codec_census, other_fixed), "other_fixed",
+     "with an earlier value of a fixed variable"},
+    {offsetof(struct codec_census, not_finite), "not_finite", "with a NaN or infinity"},
+    {offsetof(struct codec_census, out_of_bounds), "out_of_bounds", "outside the declared bounds"},
+    {offsetof(struct codec_census, outside_iso), "outside_iso",
+     "with a value that an iso cannot take, such as the log of zero"},
+    {offsetof(struct codec_census, rare_aliasing), "rare_aliasing",
+     "whose buffers overlap in a rare way"},
+};
+
+static size_t rows_left_out(const struct codec_census *census, const struct reason *reason) {
+    size_t count = 0;
+    memcpy(&count, (const char *)census + reason->offset, sizeof count);
+    return count;
+}
+
+struct finding_text findings_census(const struct codec_census *census) {
+    struct finding_text list = {""};
+    for (size_t i = 0; i < COUNT_OF(reasons); i++) {
+        size_t used = strlen(list.text);
+        size_t count = rows_left_out(census, &reasons[i]);
+        if (count > 0) {
+            snprintf(list.text + used, sizeof list.text - used, "%s%zu %s", used ? ", " : "", count,
+                     reasons[i].words);
+        }
+    }
+    return list;
+}
+
+/* ---- JSON ----------------------------------------------------------------------------------- */
+
+static void add_count(struct json_writer *writer, cJSON *parent, const char *key, uint64_t count) {
+    json_add_integer(writer, parent, key, (int64_t)count);
+}
+
+static void add_outputs(struct json_writer *writer, const struct accuracy *accuracy) {
+    cJSON *outputs = json_add_array(writer, writer->root, "outputs");
+    for (size_t i = 0; i < accuracy->output_count; i++) {
+        const struct output_accuracy *output = &accuracy->outputs[i];
+        cJSON *entry = json_add_object(writer, outputs, NULL);
+        json_add_string(writer, entry, "name", output->variable->name);
+        add_count(writer, entry, "calls", output->calls);
+        json_add_number(writer, entry, "standard_deviation", output->deviation);
+        if (output->calls > 0) {
+            json_add_number(writer, entry, "rmse", output->rmse);
+            json_add_number(writer, entry, "worst_error", output->worst);
+            json_add_number(writer, entry, "within_tolerance", output->within);
+        }
+    }
+}
+
+static void add_rows(struct json_writer *writer, const struct findings *findings) {
+    cJSON *rows = json_add_object(writer, writer->root, "rows");
+    add_count(writer, rows, "files", findings->captures.totals.files);
+    add_count(writer, rows, "captured", findings->captures.totals.rows);
+    add_count(writer, rows, "read", findings->captures.count);
+    cJSON *left_out = json_add_object(writer, rows, "left_out");
+    for (size_t i = 0; i < COUNT_OF(reasons); i++) {
+        add_count(writer, left_out, reasons[i].key, rows_left_out(&findings->census, &reasons[i]));
+    }
+    add_count(writer, left_out, "repeated", findings->split.repeated);
+    add_count(writer, rows, "training", findings->trained_rows);
+    add_count(writer, rows, "tuning", findings->split.tuning.count);
+    add_count(writer, rows, "calibration", findings->split.calibration.count);
+    add_count(writer, rows, "distinct_inputs", findings->split.distinct);
+    add_count(writer, rows, "conflicting_inputs", findings->split.conflicting);
+}
+
+static void add_training(struct json_writer *writer, const struct findings *findings) {
+    char date[32] = "";
+    time_t now = time(NULL);
+    struct tm parts;
+    if (gmtime_r(&now, &parts)) {
+        strftime(date, sizeof date, "%Y-%m-%dT%H:%M:%SZ", &parts);
+    }
+    const struct fit_options *options = findings->options;
+    cJSON *training = json_add_object(writer, writer->root, "training");
+    json_add_string(writer, training, "date", date);
+    json_add_string(writer, training, "phasm", PHASM_VERSION);
+    json_add_string(writer, training, "backend", findings->backend);
+    json_add_string(writer, training, "device", options->device ? options->device : "cpu");
+    json_add_integer(writer, training, "threads", options->threads);
+    add_count(writer, training, "seed", options->seed);
+    const struct search_result *search = &findings->search;
+    add_count(writer, training, "steps", search->steps);
+    json_add_number(writer, training, "seconds", search->seconds);
+    json_add_bool(writer, training, "interrupted", search->interrupted);
+    if (findings->original_seconds > 0) {
+        json_add_number(writer, training, "original_seconds", findings->original_seconds);
+    }
+}
+
+/* Four digits are plenty for a plot, and keep the model's header small. */
+static void add_rounded(struct json_writer *writer, cJSON *parent, const char *key, double value) {
+    char digits[32];
+    snprintf(digits, sizeof digits, "%.4g", value);
+    json_add_number(writer, parent, key, strtod(digits, NULL));
+}
+
+static void add_trials(struct json_writer *writer, const struct search_result *search) {
+    cJSON *trials = json_add_array(writer, writer->root, "trials");
+    for (size_t i = 0; i < search->trial_count; i++) {
+        const struct trial *trial = &search->trials[i];
+        cJSON *entry = json_add_object(writer, trials, NULL);
+        json_add_integer(writer, entry, "layers", trial->size.layers);
+        json_add_integer(writer, entry, "width", trial->size.width);
+        json_add_bool(writer, entry, "chosen", i == search->chosen);
+        add_count(writer, entry, "steps", trial->fit.steps);
+        add_rounded(writer, entry, "training_loss", trial->fit.training_loss);
+        add_rounded(writer, entry, "tuning_loss", trial->fit.held_out_loss);
+        add_rounded(writer, entry, "answered", trial->answered);
+        add_rounded(writer, entry, "network_seconds", trial->network_seconds);
+        add_rounded(writer, entry, "expected_seconds", trial->expected_seconds);
+        cJSON *curve = json_add_array(writer, entry, "curve");
+        for (const struct curve_point *point = search->curve;
+             point < search->curve + search->curve_count; point++) {
+            if (point->trial == i) {
+                cJSON *triple = json_add_array(writer, curve, NULL);
+                add_rounded(writer, triple, NULL, point->seconds);
+                add_rounded(writer, triple, NULL, point->training_loss);
+                add_rounded(writer, triple, NULL, point->tuning_loss);
+            }
+        }
+    }
+}
+
+static void add_promise(struct json_writer *writer, const struct findings *findings) {
+    const struct outcome *outcome = &findings->outcome;
+    cJSON *promise = json_add_object(writer, writer->root, "promise");
+    json_add_number(writer, promise, "share", findings->promise);
+    json_add_number(writer, promise, "confidence", CALIBRATION_CONFIDENCE);
+    json_add_bool(writer, promise, "kept", findings->kept);
+    add_count(writer, promise, "rows", outcome->rows);
+    add_count(writer, promise, "answered", outcome->answered);
+    add_count(writer, promise, "wrong", outcome->wrong);
+    add_count(writer, promise, "independent", (uint64_t)outcome->independent);
+    add_rounded(writer, promise, "wrong_at_most", outcome->bound);
+    add_rounded(writer, promise, "decoys_answered", findings->decoys_answered);
+    struct finding_text advice = findings_advice(findings);
+    if (advice.text[0]) {
+        json_add_string(writer, promise, "advice", advice.text);
+    }
+}
+
+char *findings_json(const struct findings *findings) {
+    struct json_writer writer = {0};
+    json_add_object(&writer, NULL, NULL);
+    add_promise(&writer, findings);
+    add_outputs(&writer, &findings->accuracy);
+    add_rows(&writer, findings);
+    add_training(&writer, findings);
+    add_trials(&writer, &findings->search);
+    return json_finish(&writer, false);
+}
+
+/* ---- Messages ------------------------------------------------------------------------------- */
+
+static double relative_error(const struct output_accuracy *output) {
+    return output->deviation > 0 ? output->rmse / output->deviation : 0;
+}
+
+/* Rounded down, so that 100% means every call. */
+static double percent(size_t part, size_t whole) {
+    return floor(1000 * (double)part / (double)whole) / 10;
+}
+
+static const struct output_accuracy *worst_output(const struct accuracy *accuracy) {
+    const struct output_accuracy *worst = accuracy->outputs;
+    for (const struct output_accuracy *output = worst;
+         output < accuracy->outputs + accuracy->output_count; output++) {
+        if (output->calls > 0 &&
+            (output->within != worst->within ? output->within < worst->within
+                                             : relative_error(output) > relative_error(worst))) {
+            worst = output;
+        }
+    }
+    return worst;
+}
+
+static void advise_on_fit(struct text *text, const struct findings *findings) {
+    const struct fit_result *fit = &findings->search.trials[findings->search.chosen].fit;
+    const char *name = worst_output(&findings->accuracy)->variable->name;
+    if (!isfinite(findings->needed_tolerance)) {
+        text_append(text,
+                    "too many calls fail, or have a category, length or value of \"%s\" that the "
+                    "model misses; keep such calls away with phasm_bounds, or ",
+                    name);
+    } else {
+        text_append(
+            text,
+            "its errors, most of all in \"%s\", are too large; allow %.2g times the tolerance, or ",
+            name, 1.2 * findings->needed_tolerance);
+    }
+    text_append(text, "%s",
+                fit->held_out_loss > 2 * fit->training_loss
+                    ? "capture more calls, since it fits its training rows much better than others"
+                    : "train for longer");
+}
+
+struct finding_text findings_advice(const struct findings *findings) {
+    const struct outcome *outcome = &findings->outcome;
+    const struct output_accuracy *worst = worst_output(&findings->accuracy);
+    struct text text = {0};
+    if (findings->kept && (double)outcome->answered >= expected_share * (double)outcome->rows) {
+        return (struct finding_text){""};
+    }
+    if (2 * findings->accuracy.answered < outcome->rows && findings->needed_tolerance <= 1) {
+        text_append(&text, "most held-out calls lie away from the rest; capture calls that cover "
+                           "their ranges, in several runs");
+    } else if (relative_error(worst) > useless_error) {
+        text_append(&text,
+                    "its error in \"%s\" (%.2g) is not well below the standard deviation (%.2g); "
+                    "look for noise, or an input that is not bound",
+                    worst->variable->name, worst->rmse, worst->deviation);
+    } else if (findings->needed_tolerance <= 1) {
+        text_append(&text,
+                    "%zu of %zu answered calibration calls were wrong, but they are worth only "
+                    "%.0f independent ones; capture more calls, in several runs",
+                    outcome->wrong, outcome->answered, outcome->independent);
+    } else {
+        advise_on_fit(&text, findings);
+    }
+    struct finding_text advice;
+    char *words = text_take(&text);
+    snprintf(advice.text, sizeof advice.text, "%s", words ? words : "capture more calls");
+    free(words);
+    return advice;
+}
+
+static void describe_errors(struct text *text, const struct accuracy *accuracy) {
+    bool many = accuracy->output_count > MOST_OUTPUTS_NAMED;
+    const char *lead = many ? "; RMSE of the worst output, " : "; RMSE ";
+    for (size_t i = 0; i < (many ? 1 : accuracy->output_count); i++) {
+        const struct output_accuracy *output =
+            many ? worst_output(accuracy) : &accuracy->outputs[i];
+        const phasm_variable *variable = output->variable;
+        if (output->calls > 0 && output->deviation > 0 && !variable->is_status &&
+            !variable_is_category(variable)) {
+            text_append(text, "%s%s %.2g (%.1e of its spread)", lead, variable->name, output->rmse,
+                        relative_error(output));
+            lead = ", ";
+        }
+    }
+}
+
+void findings_announce(const struct findings *findings, unsigned version) {
+    const char *name = findings->binding->name;
+    const struct search_result *search = &findings->search;
+    const struct outcome *outcome = &findings->outcome;
+    if (findings->split.conflicting > 0) {
+        log_message(PHASM_LOG_ERROR,
+                    "%s: warning: %zu of %zu distinct inputs gave different outputs on different "
+                    "calls; the function is random, has changed, or reads something that is not "
+                    "bound",
+                    name, findings->split.conflicting, findings->split.distinct);
+    }
+    if (!findings->kept) {
+        return;
+    }
+    struct text text = {0};
+    describe_errors(&text, &findings->accuracy);
+    char *errors = text_take(&text);
+    struct network_size size = search->trials[search->chosen].size;
+    log_message(
+        PHASM_LOG_INFO,
+        "%s: trained model %u (%dx%d) on %zu rows in %.*f s%s; it answers %g%% of held-out calls, "
+        "%g%% of those within tolerance%s",
+        name, version, size.layers, size.width, findings->trained_rows,
+        search->seconds < 10 ? 1 : 0, search->seconds, search->interrupted ? " (interrupted)" : "",
+        percent(outcome->answered, outcome->rows),
+        percent(outcome->answered - outcome->wrong, outcome->answered), errors ? errors : "");
+    free(errors);
+    if (findings->decoys_answered > 1 - findings->promise) {
+        log_message(PHASM_LOG_ERROR,
+                    "%s: warning: the captured calls fill only part of their ranges, and model %u "
+                    "answers %.2g%% of made-up calls from the rest, where it may be wrong; capture "
+                    "more varied calls, or train for longer",
+                    name, version, 100 * findings->decoys_answered);
+    }
+    struct finding_text advice = findings_advice(findings);
+    if (advice.text[0]) {
+        log_message(PHASM_LOG_ERROR, "%s: warning: model %u leaves many calls to the original: %s",
+                    name, version, advice.text);
+    }
+}

@@ -1,0 +1,44 @@
+/* What a training run found, as JSON for the model file and as messages for the user. */
+#ifndef PHASM_LEARN_FINDINGS_H
+#define PHASM_LEARN_FINDINGS_H
+
+#include "learn/accuracy.h"
+#include "learn/calibrate.h"
+#include "learn/search.h"
+#include "store/captures.h"
+
+struct findings {
+    const struct binding *binding;
+    struct captures captures; /* `count` is the number read, before any were left out */
+    struct codec_census census;
+    struct split split;
+    size_t trained_rows;
+    const struct fit_options *options;
+    const char *backend;
+    double original_seconds; /* per call; 0 if no run timed it */
+    struct search_result search;
+
+    double promise;
+    bool kept;
+    struct outcome outcome;   /* on the calibration rows */
+    double decoys_answered;   /* as a share; 0 if the calls fill their ranges */
+    struct accuracy accuracy; /* there too; of all calls in range if the promise is not kept */
+    double needed_tolerance; /* in present tolerances, for the promise to hold on the tuning rows */
+};
+
+/* For the caller to free; null if memory ran out. docs/formats.md lists the keys. */
+char *findings_json(const struct findings *findings);
+
+/* Such as "12 with a NaN or infinity, 3 outside the declared bounds"; empty if there were none. */
+struct finding_text {
+    char text[400];
+};
+struct finding_text findings_census(const struct codec_census *census);
+
+/* Why the promise is not kept or few calls are answered, and what would help; else empty. */
+struct finding_text findings_advice(const struct findings *findings);
+
+/* Logs the summary of a saved model, and any warnings. */
+void findings_announce(const struct findings *findings, unsigned version);
+
+#endif

@@ -1,0 +1,70 @@
+/* Finds the network that makes calls cheapest, fallbacks included, within one budget. */
+#ifndef PHASM_LEARN_SEARCH_H
+#define PHASM_LEARN_SEARCH_H
+
+#include "learn/decoys.h"
+#include "learn/split.h"
+
+enum {
+    SEARCH_MOST_TRIALS = 8,
+    SEARCH_CURVE_POINTS = 400
+};
+
+struct network_size {
+    int layers; /* hidden */
+    int width;
+};
+
+struct search {
+    const struct binding *binding;
+    const struct codec *codec;
+    struct row_list training; /* usable rows alone */
+    struct row_list tuning;
+    struct decoys decoys;
+    /* With the decoys and their flag, if there are any. */
+    struct fit_rows training_features;
+    struct fit_rows tuning_features;
+    struct fit_options options;
+    phasm_activation activation;
+    struct network_size size; /* a width of 0 asks for a search */
+    double promise;
+    double original_seconds; /* per call */
+};
+
+/* One run of the optimiser, and what the tuning rows say of its network. */
+struct trial {
+    struct network_size size;
+    struct fit_result fit;
+    double answered; /* share of calls */
+    double network_seconds;
+    double expected_seconds; /* per call, fallbacks included */
+};
+
+struct curve_point {
+    size_t trial;
+    double seconds; /* since the search began */
+    double training_loss;
+    double tuning_loss;
+};
+
+struct search_result {
+    phasm_network *network; /* these two are for the owner to free, even after a failure */
+    phasm_network *guard;   /* its one layer, before calibration */
+    size_t chosen;          /* of the trials */
+    struct trial trials[SEARCH_MOST_TRIALS];
+    size_t trial_count;
+    struct curve_point curve[SEARCH_CURVE_POINTS];
+    size_t curve_count;
+    size_t steps;
+    double seconds;
+    bool interrupted;
+};
+
+/* The size that a search starts from, and that serves when the budget is too short for one. */
+struct network_size search_first_size(const struct codec *codec);
+
+uint64_t network_size_parameters(struct network_size size, const struct codec *codec);
+
+bool search_network(const struct search *search, struct search_result *result, struct error *error);
+
+#endif

@@ -1,0 +1,81 @@
+/* A short cut for the commonest binding: floats and doubles at fixed places, without isos or laws.
+ * It goes between the program's data and the features with no row between. On any doubt it changes
+ * nothing and says no, and the plan and the codec then do the same work and name the reason. */
+#ifndef PHASM_OPTICS_DIRECT_H
+#define PHASM_OPTICS_DIRECT_H
+
+#include "optics/codec_parts.h"
+#include "optics/plan.h"
+
+struct direct_column {
+    double low; /* inclusive for an input; for an output, what lies strictly inside needs no care */
+    double high;
+    double log;
+    double center;
+    double factor;
+    size_t offset;
+    uint32_t root;
+    bool is_float;
+    bool is_plain; /* a double without a log */
+};
+
+struct direct {
+    size_t inputs;
+    size_t outputs;
+    struct direct_column columns[]; /* one per feature: the inputs, then the outputs */
+};
+
+/* For the caller to free. Null if the binding is not of this kind, or memory ran out. */
+struct direct *direct_compile(const struct plan *plan, const struct codec *codec);
+
+/* The site is aimed, and its buffers are apart. */
+static inline bool direct_read(const struct direct *direct, const struct site *site,
+                               float *features) {
+    char *const *roots = site->roots;
+    for (const struct direct_column *column = direct->columns, *end = column + direct->inputs;
+         column < end; column++) {
+        const char *place = roots[column->root] + column->offset;
+        double value;
+        double seen;
+        if (__builtin_expect(column->is_plain, 1)) {
+            memcpy(&value, place, sizeof value);
+            seen = value;
+        } else {
+            value = column->is_float ? (double)*(float *)memcpy(&(float){0}, place, sizeof(float))
+                                     : *(double *)memcpy(&(double){0}, place, sizeof(double));
+            seen = compressed(value, column->log);
+        }
+        if (__builtin_expect(!(value >= column->low && value <= column->high), 0)) {
+            return false;
+        }
+        *features++ = (float)((seen - column->center) * column->factor);
+    }
+    return true;
+}
+
+/* `values` has room for a double per output. */
+static inline bool direct_write(const struct direct *direct, const struct site *site,
+                                const float *features, double *values) {
+    const struct direct_column *columns = direct->columns + direct->inputs;
+    size_t count = direct->outputs;
+    for (size_t i = 0; i < count; i++) {
+        double value = columns[i].center + columns[i].factor * (double)features[i];
+        value = __builtin_expect(columns[i].is_plain, 1) ? value : expanded(value, columns[i].log);
+        if (__builtin_expect(!(value > columns[i].low && value < columns[i].high), 0)) {
+            return false;
+        }
+        values[i] = value;
+    }
+    char *const *roots = site->roots;
+    for (size_t i = 0; i < count; i++) {
+        char *place = roots[columns[i].root] + columns[i].offset;
+        if (__builtin_expect(columns[i].is_float, 0)) {
+            memcpy(place, &(float){(float)values[i]}, sizeof(float));
+        } else {
+            memcpy(place, &values[i], sizeof(double));
+        }
+    }
+    return true;
+}
+
+#endif

@@ -1,0 +1,106 @@
+/* Judges the model on calls that the original has answered, and weighs the evidence against it. */
+#include "runtime/audit.h"
+
+#include "base/log.h"
+#include "runtime/host.h"
+#include "runtime/predictor.h"
+#include "runtime/recorder.h"
+
+#include <math.h>
+
+/* Each test is a CUSUM of the log of the odds between one rate of failure and the promised rate, so
+ * a long good start hides no later change. A model that just keeps its promise passes ten million
+ * audits before a false alarm in a test, on average; one that is always wrong is off after four. */
+#define ALARM_ODDS 1e7
+
+static bool weigh(struct audit *audit, double allowed, bool failed) {
+    const double suspected[AUDIT_TESTS] = {allowed + fmin(allowed, (1 - allowed) / 4),
+                                           sqrt(allowed), (3 + allowed) / 4};
+    bool broken = false;
+    for (size_t i = 0; i < AUDIT_TESTS; i++) {
+        double step =
+            failed ? log(suspected[i] / allowed) : log((1 - suspected[i]) / (1 - allowed));
+        audit->evidence[i] = fmax(0, audit->evidence[i] + step);
+        broken |= audit->evidence[i] > log(ALARM_ODDS);
+    }
+    return broken;
+}
+
+/* An input that is audited is audited every time, and its repeats are no new evidence. */
+static bool is_repeat(struct audit *audit, uint64_t hash) {
+    for (size_t i = 0; i < AUDIT_REMEMBERED && i < audit->failures; i++) {
+        if (audit->failed_inputs[i] == hash) {
+            return true;
+        }
+    }
+    audit->failed_inputs[audit->failures++ % AUDIT_REMEMBERED] = hash;
+    return false;
+}
+
+static void hold_to_promise(struct worker *worker, double error, const phasm_variable *culprit) {
+    phasm_surrogate *surrogate = worker->surrogate;
+    const struct predictor *predictor = worker->predictor;
+    const struct model *model = predictor->model;
+    struct audit *audit = predictor->audit;
+    bool failed = error > 1;
+    pthread_mutex_lock(&surrogate->lock);
+    if (!failed || !is_repeat(audit, audit_hash(worker->features, predictor->feature_count))) {
+        audit->calls++;
+        if (weigh(audit, 1 - model->guard.promise, failed) &&
+            predictor_switch_off(surrogate, predictor)) {
+            struct error broken;
+            error_set(
+                &broken, PHASM_ERROR_TRAINING,
+                "model %u breaks its promise: %zu of %zu audited calls were out of tolerance, the "
+                "last in \"%s\" by %.3g times, and the calls that it answered may be as wrong; "
+                "look for an input that is not bound, then capture and train again",
+                model->version, audit->failures, audit->calls,
+                culprit ? culprit->name : "its pointers", error);
+            log_fault(surrogate->binding->name, &broken, "Calling the original from here on");
+        }
+    }
+    pthread_mutex_unlock(&surrogate->lock);
+}
+
+/* The worker's row becomes that of a validation shard. */
+static void record(struct worker *worker, const char *truth, enum fault fault) {
+    const struct binding *binding = worker->surrogate->binding;
+    struct recorder *recorder = recorder_of(worker);
+    if (!recorder || recorder_thins(recorder)) {
+        return;
+    }
+    size_t output_bytes = binding->value_bytes - binding->input_bytes;
+    struct shard_verdict verdict = {worker->score, fault};
+    memcpy(worker->row + binding->row_bytes, worker->row + binding->input_bytes, output_bytes);
+    memcpy(worker->row + binding->row_bytes + output_bytes, &verdict, sizeof verdict);
+    memcpy(worker->row, truth, binding->row_bytes);
+    recorder_validate(recorder, worker->predictor->model->version, worker->row);
+}
+
+int audit_call(struct worker *worker, phasm_mode mode, const char *row, bool complete) {
+    AWAY_FROM_HOST;
+    enum fault fault = predictor_prepare(worker);
+    if (fault) {
+        return (int)fault;
+    }
+    const struct binding *binding = worker->surrogate->binding;
+    memcpy(worker->row, row, binding->row_bytes);
+    memset(worker->row + binding->input_bytes, 0, binding->value_bytes - binding->input_bytes);
+    fault = predictor_answer_row(worker);
+    if (!fault) {
+        const phasm_variable *culprit = NULL;
+        double error =
+            complete ? codec_error(worker->predictor->codec, row, worker->row, &culprit) : HUGE_VAL;
+        TALLY_STORE(worker->worst_error, fmax(TALLY_LOAD(worker->worst_error), error));
+        if (error > 1) {
+            worker_count(worker, PHASM_COUNT_OUT_OF_TOLERANCE);
+        }
+        if (mode == PHASM_MODE_INFER) {
+            hold_to_promise(worker, error, culprit);
+        }
+    }
+    if (mode == PHASM_MODE_VALIDATE && complete) {
+        record(worker, row, fault);
+    }
+    return fault ? (int)fault : PHASM_COUNT_AUDITED;
+}

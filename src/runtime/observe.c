@@ -1,0 +1,193 @@
+/* Reads a call's inputs and outputs into a row. The original may call the surrogate again, or never
+ * return, so each call under way has its own row on a stack. */
+#include "runtime/observe.h"
+
+#include "base/clock.h"
+#include "runtime/audit.h"
+#include "runtime/callsite.h"
+#include "runtime/host.h"
+#include "runtime/recorder.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Far more than a stack of calls needs, unless the rows are huge. */
+#define MAX_PENDING_BYTES ((size_t)256 << 20)
+
+enum {
+    GOES_ON = PHASM_COUNT_CALLS
+}; /* in place of the counter that a call ends in */
+
+/* What the words of a phasm_call hold. */
+enum {
+    CALL_SURROGATE,
+    CALL_POINTERS,
+    CALL_WORKER,
+    CALL_DEPTH,
+};
+
+struct pending {
+    const phasm_call *call;
+    uintptr_t frame;
+    phasm_mode mode;
+    uint64_t start; /* in nanoseconds; 0 if this call is not timed */
+};
+
+static char *pending_row(const struct worker *worker, size_t depth) {
+    return worker->pending_rows + depth * worker->surrogate->binding->row_bytes;
+}
+
+static bool grow_pending(struct worker *worker) {
+    AWAY_FROM_HOST;
+    size_t capacity = 2 * worker->pending_capacity + 1;
+    size_t bytes = capacity * worker->surrogate->binding->row_bytes;
+    if (bytes > MAX_PENDING_BYTES && worker->pending_capacity > 0) {
+        return false;
+    }
+    struct pending *pending = realloc(worker->pending, capacity * sizeof *pending);
+    worker->pending = pending ? pending : worker->pending;
+    char *rows = pending ? realloc(worker->pending_rows, bytes) : NULL;
+    if (!rows) {
+        surrogate_out_of_memory(worker->surrogate);
+        return false;
+    }
+    worker->pending_rows = rows;
+    worker->pending_capacity = capacity;
+    return true;
+}
+
+void observe_abandon(struct worker *worker, size_t depth) {
+    for (; worker->depth > depth; worker->depth--) {
+        worker_count(worker, PHASM_COUNT_UNRECORDED);
+    }
+}
+
+/* A call that began further down the stack than this one, or in the same place, has been left. */
+static size_t living_depth(const struct worker *worker, const struct pending *now) {
+    size_t depth = worker->depth;
+    while (depth > 0 && (worker->pending[depth - 1].frame < now->frame ||
+                         worker->pending[depth - 1].call == now->call)) {
+        depth--;
+    }
+    return depth;
+}
+
+__attribute__((noinline)) static enum fault gather_with_functions(struct worker *worker,
+                                                                  enum side side, char *row) {
+    int saved_errno = errno;
+    float_state saved = float_enter();
+    enum fault fault = site_gather(&worker->site, side, row);
+    float_restore(saved);
+    errno = saved_errno;
+    return fault;
+}
+
+static inline enum fault gather(struct worker *worker, enum side side, char *row) {
+    return worker->site.plan->calls_functions ? gather_with_functions(worker, side, row)
+                                              : site_gather(&worker->site, side, row);
+}
+
+static bool is_judged(phasm_mode mode) {
+    return mode == PHASM_MODE_INFER || mode == PHASM_MODE_VALIDATE;
+}
+
+static int counter_of(enum fault fault, phasm_mode mode) {
+    return is_judged(mode) ? (int)fault : PHASM_COUNT_UNRECORDED;
+}
+
+static inline int read_inputs(phasm_call *call, struct worker *worker, struct pending now) {
+    if (now.mode == PHASM_MODE_CAPTURE || now.mode == PHASM_MODE_TRAIN) {
+        struct recorder *recorder = recorder_of(worker);
+        if (!recorder || recorder_thins(recorder)) {
+            return recorder ? PHASM_COUNT_THINNED : PHASM_COUNT_UNRECORDED;
+        }
+    }
+    size_t depth = living_depth(worker, &now);
+    observe_abandon(worker, depth);
+    if (depth == worker->pending_capacity && !grow_pending(worker)) {
+        return PHASM_COUNT_UNRECORDED;
+    }
+    enum fault fault = gather(worker, SIDE_IN, pending_row(worker, depth));
+    if (fault) {
+        return counter_of(fault, now.mode);
+    }
+    call->opaque[CALL_SURROGATE] = worker->surrogate;
+    call->opaque[CALL_WORKER] = worker;
+    call->opaque[CALL_DEPTH] = (void *)depth;
+    now.start =
+        now.mode != PHASM_MODE_INFER && tally_wants_time(&worker->tally) ? clock_nanoseconds() : 0;
+    worker->pending[worker->depth++] = now;
+    return GOES_ON;
+}
+
+int observe_begin(phasm_call *call, phasm_surrogate *surrogate, const void *const *pointers,
+                  size_t count, const unsigned char *types, phasm_mode mode) {
+    struct worker *worker = worker_current(surrogate);
+    if (__builtin_expect(!worker, 0) && !(worker = worker_claim(surrogate))) {
+        return PHASM_RUN_LAST;
+    }
+    struct pending now = {call, (uintptr_t)__builtin_frame_address(0), mode, 0};
+    int outcome = counter_of(FAULT_BAD_CALL, mode);
+    worker->score = HUGE_VALF;
+    if (worker_occupy(worker, now.frame)) {
+        enum fault fault = callsite_enter(worker, pointers, count, types);
+        call->opaque[CALL_POINTERS] = (void *)pointers;
+        outcome = fault ? counter_of(fault, mode) : read_inputs(call, worker, now);
+        worker_vacate(worker);
+    }
+    if (outcome == GOES_ON) {
+        return PHASM_RUN;
+    }
+    worker_count(worker, outcome);
+    return PHASM_RUN_LAST;
+}
+
+/* A model trained without these calls could answer one of them wrongly. */
+__attribute__((cold, noinline)) static int note_unreadable_outputs(phasm_surrogate *surrogate) {
+    static const struct error error = {
+        PHASM_ERROR_BINDING, "a call left a bad length or a null pointer, or changed a list or an "
+                             "optional pointer, which "
+                             "a model cannot do; keep such calls away from the surrogate"};
+    surrogate_fault(surrogate, NOTICE_UNREADABLE, &error);
+    return PHASM_COUNT_UNRECORDED;
+}
+
+/* Returns the counter that the call ends in. */
+static inline int deliver(struct worker *worker, phasm_mode mode, char *row, bool complete) {
+    if (is_judged(mode)) {
+        return audit_call(worker, mode, row, complete);
+    }
+    if (!complete) {
+        return note_unreadable_outputs(worker->surrogate);
+    }
+    if (mode == PHASM_MODE_SUMMARY) {
+        return tally_add_ranges(worker, row) ? PHASM_COUNT_OBSERVED : PHASM_COUNT_UNRECORDED;
+    }
+    struct recorder *recorder = atomic_load_explicit(&worker->recorder, memory_order_relaxed);
+    return recorder_capture(recorder, row) ? PHASM_COUNT_CAPTURED : PHASM_COUNT_UNRECORDED;
+}
+
+int observe_end(phasm_call *call) {
+    struct worker *worker = worker_current(call->opaque[CALL_SURROGATE]);
+    size_t depth = (size_t)call->opaque[CALL_DEPTH];
+    call->opaque[CALL_SURROGATE] = NULL;
+    /* A coroutine may have moved to another thread, or have been taken for abandoned. */
+    if (!worker || worker != call->opaque[CALL_WORKER] || depth >= worker->depth ||
+        worker->pending[depth].call != call) {
+        return PHASM_DONE;
+    }
+    const struct pending *pending = &worker->pending[depth];
+    if (pending->start) {
+        tally_add_time(&worker->tally, clock_nanoseconds() - pending->start);
+    }
+    worker->busy = 0; /* whatever the original began has ended */
+    worker_occupy(worker, (uintptr_t)__builtin_frame_address(0));
+    observe_abandon(worker, depth + 1);
+    worker->depth = depth;
+    char *row = pending_row(worker, depth);
+    bool complete =
+        !site_aim(&worker->site, call->opaque[CALL_POINTERS]) && !gather(worker, SIDE_OUT, row);
+    worker_count(worker, deliver(worker, pending->mode, row, complete));
+    worker_vacate(worker);
+    return PHASM_DONE;
+}

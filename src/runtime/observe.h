@@ -1,0 +1,17 @@
+/* Watches calls of the original: reads the inputs before it runs and the outputs after, and hands
+ * the row on to be captured, summarised or compared with the model's answer. */
+#ifndef PHASM_RUNTIME_OBSERVE_H
+#define PHASM_RUNTIME_OBSERVE_H
+
+#include "runtime/worker.h"
+
+/* Both return a phasm_step. `mode` says what becomes of the row; infer means an audit. A call that
+ * needs observe_end has call->opaque[0] set. */
+int observe_begin(phasm_call *call, phasm_surrogate *surrogate, const void *const *pointers,
+                  size_t count, const unsigned char *types, phasm_mode mode);
+int observe_end(phasm_call *call);
+
+/* Counts the calls under way beyond the first `depth` as never having returned. */
+void observe_abandon(struct worker *worker, size_t depth);
+
+#endif
