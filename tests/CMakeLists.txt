@@ -23,6 +23,19 @@ function(phasm_add_test name)
     set_tests_properties(${folder}.${name} PROPERTIES LABELS "${test_LABELS}" TIMEOUT 300)
 endfunction()
 
+set(PHASM_TEST_PYTHON python3 CACHE STRING "A Python with NumPy and safetensors, for the tests")
+
+# phasm_add_python_test(<name> <program> [LABELS <label>...]) runs test_<name>.py of the current
+# folder, with the path of the target <program> in TESTED_PROGRAM.
+function(phasm_add_python_test name program)
+    cmake_parse_arguments(PARSE_ARGV 2 test "" "" LABELS)
+    get_filename_component(folder "${CMAKE_CURRENT_SOURCE_DIR}" NAME)
+    add_test(NAME ${folder}.${name}
+        COMMAND "${PHASM_TEST_PYTHON}" -B "${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py")
+    set_tests_properties(${folder}.${name} PROPERTIES LABELS "${test_LABELS}" TIMEOUT 300
+        ENVIRONMENT "TESTED_PROGRAM=$<TARGET_FILE:${program}>")
+endfunction()
+
 foreach(folder base optics store engine backend runtime learn cli languages docs package)
     add_subdirectory(${folder})
 endforeach()

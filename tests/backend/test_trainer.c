@@ -16,7 +16,7 @@ static phasm_backend_trainer *start(const phasm_network *network,
 
 static double take_step(phasm_backend_trainer *trainer, const struct fit_rows *rows,
                         const phasm_backend_step *step) {
-    phasm_backend_rows batch = {rows->count, rows->inputs, rows->targets, rows->weights};
+    phasm_backend_rows batch = {rows->count, rows->inputs, rows->targets, rows->weights, 0, 0};
     phasm_backend_error error;
     double loss = 0;
     assert_true(load_plugin()->trainer_step(trainer, &batch, step, &loss, &error));

@@ -9,21 +9,21 @@ enum {
     ROWS = 4
 };
 
-/* Holds out every row. The variable in the result is not to be used. */
+/* Measures every row. The variable in the result is not to be used. */
 static struct output_accuracy measure_zeros(phasm_builder *builder, void *rows) {
     struct binding *binding = finish(builder);
     struct error error;
     struct codec_census census;
     size_t count = ROWS;
-    struct codec *codec = codec_fit(binding, rows, &count, &census, &error);
+    struct codec *codec = codec_fit(binding, rows, &count, 0.01, &census, &error);
     check_done(codec != NULL, &error);
     assert_int_equal(count, ROWS);
     size_t widths[] = {codec_features(codec, SIDE_IN), codec_features(codec, SIDE_OUT)};
     phasm_network *network = network_new(widths, 1, PHASM_LINEAR);
-    struct split split = {.held_out = {(uint32_t[ROWS]){0, 1, 2, 3}, ROWS}};
-    struct measured_rows data = {binding, codec, rows, &split};
+    struct model_parts model = {binding, codec, .network = network};
+    struct row_list list = {rows, binding->row_bytes, NULL, ROWS};
     struct accuracy accuracy;
-    check_done(accuracy_measure(&data, network, &accuracy, &error), &error);
+    check_done(accuracy_measure(&model, &list, &accuracy, &error), &error);
     assert_int_equal(accuracy.output_count, 1);
     struct output_accuracy output = accuracy.outputs[0];
     free(accuracy.outputs);
@@ -81,15 +81,17 @@ TEST(absent_elements_do_not_count_and_each_element_has_its_own_mean) {
     assert_near(z.deviation, sqrt(10.0 / 5), 1e-9);
 }
 
-TEST(a_complex_error_is_a_distance) {
+TEST(each_part_of_a_complex_number_has_its_own_error) {
     phasm_variable *n = NULL;
     phasm_builder *builder = with_input(&n);
-    add_local(builder, PHASM_COMPLEX_DOUBLE, "z", 0, PHASM_OUT);
+    phasm_tolerance(add_local(builder, PHASM_COMPLEX_DOUBLE, "z", 0, PHASM_OUT), 4.5, 0);
     struct pair_row rows[ROWS] = {
         {0, {3, 4}, 0}, {1, {-3, 4}, 0}, {2, {3, -4}, 0}, {3, {-3, -4}, 0}};
     struct output_accuracy z = measure_zeros(builder, rows);
-    assert_near(z.rmse, 5, 1e-9);
-    assert_near(z.deviation, 5, 1e-9);
+    assert_near(z.rmse, sqrt(12.5), 1e-9);
+    assert_near(z.deviation, sqrt(12.5), 1e-9);
+    assert_near(z.worst, 4, 1e-9);
+    assert_near(z.within, 1, 0);
 }
 
 TEST(an_angle_s_error_and_spread_go_the_shorter_way_round) {
@@ -106,7 +108,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(errors_and_tolerances_are_in_the_output_s_units_at_any_scale),
         cmocka_unit_test(absent_elements_do_not_count_and_each_element_has_its_own_mean),
-        cmocka_unit_test(a_complex_error_is_a_distance),
+        cmocka_unit_test(each_part_of_a_complex_number_has_its_own_error),
         cmocka_unit_test(an_angle_s_error_and_spread_go_the_shorter_way_round),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

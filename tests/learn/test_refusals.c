@@ -3,7 +3,7 @@
 #include "store/fixture.h"
 
 static struct binding *plane;
-static struct plane_row rows[100];
+static struct plane_row rows[1000];
 static struct train_options options;
 
 static void capture(size_t count, size_t period, size_t not_finite) {
@@ -32,24 +32,31 @@ TEST(a_folder_without_rows) {
     assert_int_equal(entry_count("models"), 0);
 }
 
+TEST(too_few_rows_for_the_promise) {
+    capture(500, 500, 0);
+    assert_refused("only 500 rows were captured, and a promise of 99% needs at least 996");
+    options.promise = 0.999;
+    assert_refused("a promise of 99.9% needs at least 9983");
+}
+
 TEST(too_few_rows_once_the_unusable_are_left_out) {
-    capture(30, 30, 11);
-    assert_refused("only 19 usable rows were captured, and training needs at least 20");
-    assert_contains(sandbox_log(), "plane: leaving out 11 of 30 rows: 11 with a NaN or infinity");
+    capture(1000, 1000, 990);
+    assert_refused("usable");
+    assert_contains(sandbox_log(), "with a NaN or infinity");
 }
 
 TEST(no_usable_row) {
-    capture(50, 50, 50);
-    assert_refused("none of the 50 captured rows is usable (50 with a NaN or infinity)");
+    capture(1000, 1000, 1000);
+    assert_refused("none of the 567 training rows is usable (567 with a NaN or infinity)");
 }
 
 TEST(the_same_few_calls_over_and_over) {
-    capture(100, 3, 0);
-    assert_refused("the 100 usable rows have only 3 distinct inputs");
+    capture(1000, 3, 0);
+    assert_refused("the 1000 rows have only 3 distinct inputs");
 }
 
 TEST(a_network_past_the_limits) {
-    capture(100, 100, 0);
+    capture(1000, 1000, 0);
     options.layers = 65;
     assert_refused("0 to 64 hidden layers");
     options.layers = 64;
@@ -58,7 +65,7 @@ TEST(a_network_past_the_limits) {
 }
 
 TEST(nowhere_to_store_the_model) {
-    capture(100, 100, 0);
+    capture(1000, 1000, 0);
     write_bytes(sandbox_path("models"), "", 0);
     assert_refused("cannot make the folder");
 }
@@ -66,6 +73,7 @@ TEST(nowhere_to_store_the_model) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         SANDBOXED(a_folder_without_rows),
+        SANDBOXED(too_few_rows_for_the_promise),
         SANDBOXED(too_few_rows_once_the_unusable_are_left_out),
         SANDBOXED(no_usable_row),
         SANDBOXED(the_same_few_calls_over_and_over),

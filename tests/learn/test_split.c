@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 enum {
-    MOST_ROWS = 300000
+    MOST_ROWS = 450000
 };
 
 static struct binding *plane;
@@ -19,44 +19,71 @@ static void fill(size_t count, size_t period) {
     }
 }
 
-static struct split split_of(size_t count, uint64_t seed) {
+static struct split split_for(double promise, size_t count, uint64_t seed) {
     struct split split;
-    check_done(split_rows(plane, rows, count, seed, &split, &error), &error);
-    assert_int_equal(split.training.count + split.held_out.count + split.repeated, count);
+    check_done(split_rows(plane, rows, count, promise, seed, &split, &error), &error);
+    assert_int_equal(split.training.count + split.tuning.count + split.calibration.count +
+                         split.repeated,
+                     count);
     return split;
 }
 
-static void assert_no_input_on_both_sides(const struct split *split) {
-    static bool held_out[MOST_ROWS];
-    memset(held_out, 0, sizeof held_out);
-    for (size_t i = 0; i < split->held_out.count; i++) {
-        held_out[(size_t)rows[split->held_out.indices[i]].x] = true;
-    }
-    for (size_t i = 0; i < split->training.count; i++) {
-        assert_false(held_out[(size_t)rows[split->training.indices[i]].x]);
+static struct split split_of(size_t count, uint64_t seed) {
+    return split_for(0.99, count, seed);
+}
+
+static void assert_no_input_in_two_lists(const struct split *split) {
+    static unsigned char owners[MOST_ROWS];
+    memset(owners, 0, sizeof owners);
+    const struct row_list *lists[] = {&split->training, &split->tuning, &split->calibration};
+    for (unsigned char owner = 1; owner <= COUNT_OF(lists); owner++) {
+        const struct row_list *list = lists[owner - 1];
+        for (size_t i = 0; i < list->count; i++) {
+            size_t input = (size_t)rows[list->indices[i]].x;
+            assert_true(owners[input] == 0 || owners[input] == owner);
+            owners[input] = owner;
+        }
     }
 }
 
-TEST(a_tenth_is_held_out_in_long_runs_from_every_stage) {
-    fill(16000, MOST_ROWS);
-    struct split split = split_of(16000, 1);
-    assert_int_equal(split.held_out.count, 1600);
-    for (size_t i = 0; i < split.held_out.count; i++) {
-        assert_int_equal(split.held_out.indices[i] / 1000, i / 100);
-        assert_int_equal(split.held_out.indices[i], split.held_out.indices[i - i % 100] + i % 100);
+static void assert_one_run_in_each_stage(const struct row_list *list, size_t run, size_t stage) {
+    assert_int_equal(list->count, SPLIT_BLOCKS * run);
+    for (size_t i = 0; i < list->count; i++) {
+        assert_int_equal(list->indices[i] / stage, i / run);
+        assert_int_equal(list->indices[i], list->indices[i - i % run] + i % run);
     }
-    assert_no_input_on_both_sides(&split);
+}
+
+TEST(a_tenth_tunes_and_a_fifth_calibrates_in_long_runs_from_every_stage) {
+    size_t count = (size_t)SPLIT_BLOCKS * 1000;
+    fill(count, MOST_ROWS);
+    struct split split = split_of(count, 1);
+    assert_one_run_in_each_stage(&split.tuning, 100, 1000);
+    assert_one_run_in_each_stage(&split.calibration, 200, 1000);
+    assert_no_input_in_two_lists(&split);
     split_free(&split);
 }
 
-TEST(every_small_count_splits_and_trains_on_both_ends) {
-    fill(400, MOST_ROWS);
-    for (size_t count = SPLIT_FEWEST_INPUTS; count <= 400; count++) {
-        struct split split = split_of(count, count);
-        assert_in_range(split.held_out.count, 4, count / 5);
-        assert_int_equal(split.training.indices[0], 0);
-        assert_int_equal(split.training.indices[split.training.count - 1], count - 1);
+TEST(every_count_that_is_accepted_can_prove_the_promise_and_trains_on_both_ends) {
+    static const struct {
+        double promise;
+        size_t fewest;
+    } cases[] = {{0.5, 384}, {0.9, 384}, {0.99, 996}};
+    fill(2000, MOST_ROWS);
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        double promise = cases[i].promise;
+        struct split split;
+        assert_false(split_rows(plane, rows, cases[i].fewest - 1, promise, 1, &split, &error));
         split_free(&split);
+        for (size_t count = cases[i].fewest; count < cases[i].fewest + 400; count++) {
+            split = split_for(promise, count, count);
+            assert_int_equal(split.tuning.count, count / 10);
+            assert_in_range(split.calibration.count, count / 5, count / 3);
+            assert_true(pow(promise, (double)split.calibration.count) < 0.05);
+            assert_int_equal(split.training.indices[0], 0);
+            assert_int_equal(split.training.indices[split.training.count - 1], count - 1);
+            split_free(&split);
+        }
     }
 }
 
@@ -65,9 +92,10 @@ TEST(the_held_out_rows_have_a_cap_and_follow_the_seed) {
     struct split splits[] = {split_of(MOST_ROWS, 7), split_of(MOST_ROWS, 7),
                              split_of(MOST_ROWS, 8)};
     size_t bytes = SPLIT_MOST_HELD_OUT * sizeof(uint32_t);
-    assert_int_equal(splits[0].held_out.count, SPLIT_MOST_HELD_OUT);
-    assert_memory_equal(splits[0].held_out.indices, splits[1].held_out.indices, bytes);
-    assert_memory_not_equal(splits[0].held_out.indices, splits[2].held_out.indices, bytes);
+    assert_int_equal(splits[0].calibration.count, SPLIT_MOST_HELD_OUT);
+    assert_int_equal(splits[0].tuning.count, SPLIT_MOST_HELD_OUT);
+    assert_memory_equal(splits[0].calibration.indices, splits[1].calibration.indices, bytes);
+    assert_memory_not_equal(splits[0].calibration.indices, splits[2].calibration.indices, bytes);
     for (size_t i = 0; i < COUNT_OF(splits); i++) {
         split_free(&splits[i]);
     }
@@ -77,9 +105,9 @@ TEST(a_run_captured_three_times_counts_once) {
     fill(3000, 1000);
     struct split split = split_of(3000, 1);
     assert_int_equal(split.repeated, 2000);
-    assert_int_equal(split.held_out.count, 100);
+    assert_int_equal(split.tuning.count, 100);
     assert_int_equal(split.conflicting, 0);
-    assert_no_input_on_both_sides(&split);
+    assert_no_input_in_two_lists(&split);
     split_free(&split);
 }
 
@@ -91,26 +119,27 @@ TEST(inputs_with_several_outputs_keep_all_their_rows_on_one_side) {
     struct split split = split_of(3000, 1);
     assert_int_equal(split.conflicting, 500);
     assert_int_equal(split.repeated, 1000);
-    assert_no_input_on_both_sides(&split);
+    assert_no_input_in_two_lists(&split);
     split_free(&split);
 }
 
 TEST(aliasing_tells_inputs_apart) {
-    fill(200, 100);
-    for (size_t i = 100; i < 200; i++) {
+    fill(1000, 500);
+    for (size_t i = 500; i < 1000; i++) {
         rows[i].aliasing = 5;
         rows[i].z = 0;
     }
-    struct split split = split_of(200, 1);
-    assert_int_equal(split.distinct, 200);
+    struct split split = split_of(1000, 1);
+    assert_int_equal(split.distinct, 1000);
     assert_int_equal(split.conflicting, 0);
     split_free(&split);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_tenth_is_held_out_in_long_runs_from_every_stage),
-        cmocka_unit_test(every_small_count_splits_and_trains_on_both_ends),
+        cmocka_unit_test(a_tenth_tunes_and_a_fifth_calibrates_in_long_runs_from_every_stage),
+        cmocka_unit_test(
+            every_count_that_is_accepted_can_prove_the_promise_and_trains_on_both_ends),
         cmocka_unit_test(the_held_out_rows_have_a_cap_and_follow_the_seed),
         cmocka_unit_test(a_run_captured_three_times_counts_once),
         cmocka_unit_test(inputs_with_several_outputs_keep_all_their_rows_on_one_side),
