@@ -146,6 +146,7 @@ static const char *kernel_chosen(const char *kernel) {
 static void list_peers(struct results *results) {
     const struct peer **next = results->peers;
     *next++ = &peer_phasm;
+    *next++ = &peer_phasm_guarded;
     *next++ = &peer_engine;
     *next++ = &peer_engine_guarded;
     if (kernel_chosen("avx512")) {

@@ -5,6 +5,15 @@
 #include "peers.h"
 
 #include <math.h>
+#include <stdio.h>
+
+static phasm_network *new_or_complain(const size_t *widths, size_t layer_count) {
+    phasm_network *network = network_new(widths, layer_count, PHASM_TANH);
+    if (!network) {
+        fputs("out of memory\n", stderr);
+    }
+    return network;
+}
 
 static void fill(float *values, size_t count, double limit, uint64_t *seed) {
     for (size_t i = 0; i < count; i++) {
@@ -19,7 +28,7 @@ phasm_network *random_network(size_t depth, size_t width) {
         widths[i] = width;
     }
     widths[depth + 1] = OUTPUTS;
-    phasm_network *network = network_new(widths, depth + 1, PHASM_TANH);
+    phasm_network *network = new_or_complain(widths, depth + 1);
     uint64_t seed = 1;
     for (size_t i = 0; network && i <= depth; i++) {
         phasm_layer *layer = &network->layers[i];
@@ -33,7 +42,7 @@ phasm_network *random_network(size_t depth, size_t width) {
 /* A row has at most width + 1 terms, none above the limit, and the score squares width of them. */
 phasm_network *random_guard(const phasm_network *network) {
     size_t width = network->layers[network->layer_count - 1].inputs;
-    phasm_network *guard = network_new((size_t[]){width, width}, 1, PHASM_LINEAR);
+    phasm_network *guard = new_or_complain((size_t[]){width, width}, 1);
     double limit = 1 / ((double)(width + 1) * sqrt((double)width));
     uint64_t seed = 3;
     for (size_t row = 0; guard && row < width; row++) {

@@ -1,4 +1,5 @@
-/* Seeded networks for the rivals to run. Each is null when out of memory. */
+/* Seeded networks for the rivals to run. Each function says so and returns null when out of memory.
+ */
 #ifndef PHASM_BENCH_CALL_NETWORKS_H
 #define PHASM_BENCH_CALL_NETWORKS_H
 

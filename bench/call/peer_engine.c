@@ -46,11 +46,7 @@ static void *open_best(const phasm_network *network) {
 
 static void *open_guarded(const phasm_network *network) {
     phasm_network *guard = random_guard(network);
-    if (!guard) {
-        fputs("engine: out of memory\n", stderr);
-        return NULL;
-    }
-    void *context = open_kernel(network, guard->layers, NULL);
+    void *context = guard ? open_kernel(network, guard->layers, NULL) : NULL;
     network_free(guard);
     return context;
 }

@@ -24,7 +24,7 @@ struct peer {
     int (*close)(void *context);
 };
 
-extern const struct peer peer_phasm;
+extern const struct peer peer_phasm, peer_phasm_guarded;
 extern const struct peer peer_engine, peer_engine_guarded, peer_engine_avx2;
 extern const struct peer peer_eigen_columns, peer_eigen_rows, peer_eigen_lazy;
 extern const struct peer peer_torchscript_traced, peer_torchscript_tuned;
