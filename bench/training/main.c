@@ -45,8 +45,8 @@ static const struct contest {
     const struct problem *problem;
     struct adam adam;
 } contests[] = {
-    {&refraction_problem, {{2e-2, 256, 100, 500, 0.2}}},
-    {&kinetics_problem, {{2e-2, 256, 100, 100, 0.2}}},
+    {&refraction_problem, {{4e-2, 512, 100, 500, 0.2}}},
+    {&kinetics_problem, {{1e-2, 256, 33, 500, 0.2}}},
     {&binomial_problem, {{2e-2, 256, 100, 100, 0.2}}},
 };
 
