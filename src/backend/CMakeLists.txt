@@ -1,1 +1,8 @@
 phasm_add_part(backend load.c model.c process.c USES base)
+
+# AddressSanitizer aborts when the plugin throws, unless libstdc++ was there as the program started.
+if(PHASM_WITH_TORCH AND PHASM_SANITIZE MATCHES address)
+    set(early_libstdcxx "-Wl,--push-state,--no-as-needed,-lstdc++,--pop-state")
+    target_link_libraries(phasm_backend INTERFACE
+        "$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:${early_libstdcxx}>")
+endif()
