@@ -21,6 +21,10 @@ enum {
  */
 #define NEAR_MISS 0.5F
 
+/* Of the wrong answers that the promise allows, a threshold is raised only while the held-out rows
+ * show at most this share. The last few calls would be won at the price of all the margin. */
+#define MARGIN 0.5
+
 /* A threshold may let this share of decoys through. Those up to the quantile are proposed anyway:
  * the promise is about calls like the captured ones, and the user is warned. */
 #define DECOY_LEAK 0.003
@@ -141,11 +145,10 @@ double calibration_estimate(const struct calibration_rows *rows, double promise,
     if (!propose(rows, thresholds)) {
         return -1;
     }
-    /* Proof takes a margin: about half of what is allowed, for a usual number of rows. */
     for (size_t i = THRESHOLDS; i-- > 0;) {
         struct outcome outcome = apply(rows->tuning, thresholds[i], slack);
         if (outcome.answered > 0 &&
-            (double)outcome.wrong <= (1 - promise) / 2 * (double)outcome.answered) {
+            (double)outcome.wrong <= MARGIN * (1 - promise) * (double)outcome.answered) {
             return (double)outcome.answered / (double)outcome.rows;
         }
     }
@@ -180,6 +183,9 @@ bool calibrate(const struct calibration_rows *rows, double promise, struct outco
         struct outcome calls = apply(rows->calls, thresholds[i], 1);
         bool passed = tested.bound <= 1 - promise &&
                       (double)calls.wrong <= (1 - promise) * (double)calls.answered;
+        struct outcome tuned = apply(rows->tuning, thresholds[i], 1);
+        passed &= !*kept || (double)(tested.wrong + tuned.wrong) <=
+                                MARGIN * (1 - promise) * (double)(tested.answered + tuned.answered);
         if (passed || !*kept) {
             *outcome = tested;
         }

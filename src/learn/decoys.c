@@ -118,17 +118,39 @@ static struct row_list collect(struct maker *maker, char *rows, size_t wanted, b
     return list;
 }
 
+/* Adds an even sample of the calls that pass the range check but gave nothing to learn. */
+static void add_failures(const struct maker *maker, char *rows, size_t room,
+                         struct row_list *list) {
+    const struct decoy_source *source = maker->source;
+    const struct row_list *captured = source->captured;
+    size_t unusable = captured->count - source->training->count;
+    size_t looked_at = unusable <= room
+                           ? captured->count
+                           : (size_t)((double)captured->count * (double)room / (double)unusable);
+    float *targets = maker->features + maker->width;
+    for (size_t i = 0, end = list->count + room; unusable > 0 && i < looked_at && list->count < end;
+         i++) {
+        const char *row = row_list_at(captured, captures_sample(i, looked_at, captured->count));
+        if (!codec_encode(source->codec, row, maker->features) &&
+            !codec_targets(source->codec, row, targets, targets)) {
+            memcpy(rows + list->count++ * list->row_bytes, row, list->row_bytes);
+        }
+    }
+}
+
 bool decoys_make(const struct decoy_source *source, struct decoys *decoys) {
     const struct fit_rows *real = source->training_features;
     size_t width = codec_features(source->codec, SIDE_IN);
     size_t testing = source->most / 4 < MOST_TESTING ? source->most / 4 : MOST_TESTING;
-    size_t training = (size_t)fmin(fmin(MOST_TRAINING, (double)(source->most - testing)),
+    size_t training = (size_t)fmin(fmin(MOST_TRAINING, (double)(source->most - testing) / 2),
                                    (double)real->count / 2);
     double searches = (double)(MOST_MEASURED + TRIES_PER_DECOY * (testing + training));
     size_t count =
         (size_t)fmin((double)real->count, NEIGHBOUR_WORK / searches / (double)(width + 1) + 1);
-    float *numbers = calloc((width + 1) * count + width, sizeof *numbers);
-    *decoys = (struct decoys){.memory = calloc(testing + training + 1, source->binding->row_bytes)};
+    float *numbers = calloc((width + 1) * count + width + codec_features(source->codec, SIDE_OUT),
+                            sizeof *numbers);
+    *decoys =
+        (struct decoys){.memory = calloc(testing + 2 * training + 1, source->binding->row_bytes)};
     if (!numbers || !decoys->memory) {
         free(numbers);
         return false;
@@ -142,11 +164,11 @@ bool decoys_make(const struct decoy_source *source, struct decoys *decoys) {
     }
     maker.far = find_far(&maker);
     struct row_list found = collect(&maker, decoys->memory, testing, false);
-    if (found.count >= FEWEST_TESTING) {
-        decoys->testing = found;
-        decoys->training =
-            collect(&maker, decoys->memory + testing * found.row_bytes, training, true);
-    }
+    char *rows = decoys->memory + testing * found.row_bytes;
+    found.count = found.count >= FEWEST_TESTING ? found.count : 0;
+    decoys->testing = found;
+    decoys->training = collect(&maker, rows, found.count ? training : 0, true);
+    add_failures(&maker, rows, training, &decoys->training);
     free(numbers);
     return true;
 }

@@ -1,4 +1,5 @@
-/* Decoys are made-up inputs that pass the range check but lie away from every captured call.
+/* Decoys are made-up inputs that pass the range check but lie away from every captured call. The
+ * inputs of calls that failed serve as decoys too.
  *
  * Nothing makes a network's last layer tell such inputs from real ones, and for data along a
  * winding curve it does not. So where there are decoys, the network is also trained to flag them in
@@ -10,7 +11,7 @@
 #include "learn/examiner.h"
 #include "learn/fit.h"
 
-/* Their outputs mean nothing. Both lists are empty if the calls fill their ranges. */
+/* Their outputs mean nothing. Both lists are empty if good calls fill their ranges. */
 struct decoys {
     struct row_list training; /* near the calls and far from them */
     struct row_list testing;  /* from all over the ranges */
@@ -20,7 +21,8 @@ struct decoys {
 struct decoy_source {
     const struct binding *binding;
     const struct codec *codec;
-    const struct row_list *training;
+    const struct row_list *training; /* the usable rows */
+    const struct row_list *captured; /* those and the others */
     const struct fit_rows *training_features;
     const struct fit_rows *tuning_features; /* show how far a real call may be from the others */
     size_t most;

@@ -180,9 +180,13 @@ static bool choose_size(const struct training *training, struct search *search,
 static bool add_decoys(struct training *training, struct search *search, float *memory[2]) {
     size_t most = training->options->memory_limit / MEMORY_SHARES / 4 /
                   (training->binding->row_bytes + features_bytes_per_row(training->codec));
-    struct decoy_source source = {training->binding,        training->codec,
-                                  &search->training,        &search->training_features,
-                                  &search->tuning_features, most,
+    struct decoy_source source = {training->binding,
+                                  training->codec,
+                                  &search->training,
+                                  &training->findings.split.training,
+                                  &search->training_features,
+                                  &search->tuning_features,
+                                  most,
                                   search->options.seed};
     if (!decoys_make(&source, &training->decoys)) {
         return false;

@@ -69,7 +69,7 @@ static void describe_answers(struct text *line, const struct totals *totals) {
     }
     if (of[PHASM_COUNT_AUDITED] > 0) {
         text_append(line,
-                    ", %zu checked against the original (%zu out of tolerance; worst error %.2g "
+                    ", %zu checked against the original (%zu out of tolerance; worst error %.3g "
                     "tolerances)",
                     of[PHASM_COUNT_AUDITED], of[PHASM_COUNT_OUT_OF_TOLERANCE], totals->worst_error);
     }

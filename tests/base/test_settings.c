@@ -46,6 +46,8 @@ TEST(sizes_devices_and_numbers_are_read) {
     assert_true(read_with("PHASM_DEVICE", " CUDA:1 "));
     assert_string_equal(settings.device, "cuda:1");
     assert_true(read_with("PHASM_TRAIN_STEPS", "1e4") && settings.train_steps == 10000);
+    assert_true(read_with("PHASM_TOLERANCE", "0.5 %") && settings.tolerance == 0.005);
+    assert_true(read_with("PHASM_AUDIT", "0") && settings.audit == 0);
     assert_true(read_with("PHASM_STRICT", "Yes") && settings.strict);
     assert_true(read_with("PHASM_ENGINE", "Torch") && settings.torch_engine);
 }
@@ -66,6 +68,9 @@ TEST(a_bad_value_is_named_and_leaves_the_default) {
         {"PHASM_DEVICE", "gpu"},
         {"PHASM_ENGINE", "onnx"},
         {"PHASM_STRICT", "2"},
+        {"PHASM_PROMISE", "99"},
+        {"PHASM_PROMISE", "1"},
+        {"PHASM_AUDIT", "0,1"},
         {"PHASM_LOG", "loud"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {

@@ -1,3 +1,4 @@
+phasm_add_test(calibrate LINK phasm_learn)
 foreach(name split accuracy refusals)
     phasm_add_test(${name} LINK phasm_learn phasm_store_fixture)
 endforeach()

@@ -168,6 +168,8 @@ TEST(every_description_survives_json_exactly) {
     phasm_as_signed_log(phasm_as_affine(phasm_as_type(x, PHASM_FLOAT), 1e-300, -2), 0.7);
     phasm_as_angle(phasm_as_change(x, x), 2 * M_PI);
     phasm_status(PHASM_LOCAL_PRIMITIVE(b, long, "status", PHASM_OUT), INT64_MIN + 1);
+    phasm_conserve(x, "mass", &(double){0.1}, 1);
+    phasm_set_total(b, "mass", 1.0 / 7);
     phasm_fixed(PHASM_LOCAL_PRIMITIVE(b, int, "order", PHASM_IN));
     phasm_as_category(PHASM_LOCAL_PRIMITIVE(b, unsigned, "flags", PHASM_IN));
     struct binding *built = binding_finish(b, &error);

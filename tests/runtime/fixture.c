@@ -56,21 +56,29 @@ phasm_surrogate *plane_with_model(phasm_builder *builder) {
     return surrogate;
 }
 
-void *captured_rows(const char *name, size_t row_bytes, size_t *count) {
+static void *stored_rows(const char *name, enum shard_kind kind, size_t row_bytes, size_t *count) {
     struct error error;
     struct captures captures = {0};
     char *path = text_format("%s/binding.json", sandbox_path(name));
     struct binding *binding = binding_read(path, &error);
-    if (!binding ||
-        !captures_read(sandbox_path(name), binding, (size_t)1 << 30, &captures, &error)) {
+    if (!binding || !captures_read_of_model(sandbox_path(name), binding, kind, 1, (size_t)1 << 30,
+                                            &captures, &error)) {
         fail_msg("%s", error.text);
     } else {
-        assert_int_equal(binding->row_bytes, row_bytes);
+        assert_int_equal(shard_row_bytes(binding, kind), row_bytes);
     }
     binding_free(binding);
     free(path);
     *count = captures.count;
     return captures.rows;
+}
+
+void *captured_rows(const char *name, size_t row_bytes, size_t *count) {
+    return stored_rows(name, SHARD_ALIASED, row_bytes, count);
+}
+
+void *validated_rows(const char *name, size_t row_bytes, size_t *count) {
+    return stored_rows(name, SHARD_VALIDATION, row_bytes, count);
 }
 
 void scenario_dispatch(int argc, char **argv, const struct scenario *scenarios, size_t count) {

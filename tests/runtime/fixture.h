@@ -30,6 +30,9 @@ phasm_surrogate *plane_with_model(phasm_builder *builder);
 /* The captured rows of a surrogate, of `row_bytes` with their aliasing codes. The caller frees. */
 void *captured_rows(const char *name, size_t row_bytes, size_t *count);
 
+/* The same for the validation rows of model 1. */
+void *validated_rows(const char *name, size_t row_bytes, size_t *count);
+
 struct __attribute__((packed)) plane_row {
     double x, y, z;
     uint32_t aliasing;

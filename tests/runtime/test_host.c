@@ -144,7 +144,8 @@ static int answers_under_seccomp(void) {
 
 TEST(an_answered_call_makes_no_system_call_and_holds_no_new_memory) {
     phasm_free(plane_with_model(plane_builder()));
-    assert_int_equal(scenario_run("PHASM_CALL_MODE=infer", "answers_under_seccomp").status, 0);
+    assert_int_equal(
+        scenario_run("PHASM_CALL_MODE=infer PHASM_AUDIT=0", "answers_under_seccomp").status, 0);
 }
 
 static int logs_to_a_closed_pipe(void) {

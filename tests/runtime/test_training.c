@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#define BRIEFLY "PHASM_TRAIN_STEPS=300 "
+#define BRIEFLY "PHASM_TRAIN_STEPS=600 "
 
 static phasm_surrogate *surrogate;
 
@@ -28,16 +28,16 @@ static bool torch_is_loaded(void) {
 }
 
 TEST(the_api_trains_in_a_child_and_the_new_model_takes_over) {
-    phasm_configure("PHASM_TRAIN_STEPS", "300");
+    phasm_configure("PHASM_TRAIN_STEPS", "600");
     phasm_configure("PHASM_CALL_MODE", "train");
-    calls(1000);
+    calls(3000);
     assert_int_equal(phasm_train(surrogate), PHASM_OK);
     assert_int_equal(sandbox_log_count("trained model 1"), 1);
     phasm_set_mode(surrogate, PHASM_MODE_INFER);
     assert_answered(surrogate, assert_near(plane(surrogate, 0.5, 0.5), 1.5, 0.02));
 
     phasm_set_mode(surrogate, PHASM_MODE_TRAIN);
-    for (int i = 0; i < 1000; i++) {
+    for (int i = 0; i < 3000; i++) {
         plane(surrogate, uniform(1, 2), uniform(0, 1));
     }
     assert_int_equal(phasm_train(surrogate), PHASM_OK);
@@ -60,7 +60,7 @@ TEST(a_failure_reaches_the_caller_even_if_children_are_ignored) {
 }
 
 static int ends_with_status_3(void) {
-    calls(1000);
+    calls(3000);
     printf("results\n");
     return 3;
 }
@@ -73,7 +73,7 @@ TEST(a_run_in_train_mode_keeps_its_output_and_status) {
     outcome =
         scenario_run(BRIEFLY "PHASM_CALL_MODE=train PHASM_DEVICE=cuda:99", "ends_with_status_3");
     assert_int_equal(outcome.status, 3);
-    assert_contains(outcome.err, "No model was trained.");
+    assert_contains(outcome.err, "No new model will answer.");
 }
 
 static void answer_late(void) {
