@@ -173,35 +173,54 @@ struct plane_model plane_model(size_t layers, size_t width, phasm_activation act
     return model;
 }
 
+void plane_model_add_guard(struct plane_model *model) {
+    size_t width = model->network->layers[model->network->layer_count - 1].inputs;
+    model->guard = network_new((size_t[]){width, width}, 1, PHASM_LINEAR);
+    uint64_t random = width;
+    for (size_t i = 0; i < width; i++) {
+        for (size_t k = 0; k <= i; k++) {
+            model->guard->layers->weights[i * width + k] = (float)random_uniform(&random, -1, 1);
+        }
+        model->guard->layers->biases[i] = (float)random_uniform(&random, -1, 1);
+    }
+}
+
 void plane_model_free(struct plane_model *model) {
     network_free(model->network);
+    network_free(model->guard);
     codec_free(model->codec);
     binding_free(model->binding);
 }
 
 unsigned save_plane(const char *folder, const struct plane_model *model, const char *report) {
     struct error error;
-    unsigned version =
-        model_save(folder,
-                   &(struct model_parts){
-                       model->binding, model->codec, model->network, {NULL, 0.99, true}, report},
-                   &error);
+    struct model_guard guard = {model->guard ? model->guard->layers : NULL, 0.99, true};
+    struct model_parts parts = {model->binding, model->codec, model->network, guard, report};
+    unsigned version = model_save(folder, &parts, &error);
     check_done(version > 0, &error);
     return version;
 }
 
-void run_network(const phasm_network *network, const float *inputs, float *outputs) {
+static float run_guarded(const phasm_network *network, const phasm_layer *guard,
+                         const float *inputs, float *outputs) {
     struct error error;
-    struct engine *engine = engine_new(network, NULL, &error);
+    struct engine *engine = engine_new_guarded(network, guard, NULL, &error);
     check_done(engine != NULL, &error);
     void *scratch = aligned_alloc(ENGINE_ALIGNMENT, engine_scratch_bytes(engine));
     memset(scratch, 0, engine_scratch_bytes(engine));
     memcpy(outputs, engine_run(engine, inputs, scratch), network_outputs(network) * sizeof(float));
+    float score = engine_score(engine, scratch);
     free(scratch);
     engine_free(engine);
+    return score;
 }
 
-enum fault answer_row(const struct model *model, void *row) {
+void run_network(const phasm_network *network, const float *inputs, float *outputs) {
+    run_guarded(network, NULL, inputs, outputs);
+}
+
+enum fault answer_and_score(const struct model *model, void *row, float *score) {
+    *score = HUGE_VALF;
     float inputs[MOST_FEATURES];
     float outputs[MOST_FEATURES];
     assert_true(network_inputs(model->network) <= MOST_FEATURES);
@@ -210,8 +229,12 @@ enum fault answer_row(const struct model *model, void *row) {
     if (fault != FAULT_NONE) {
         return fault;
     }
-    run_network(model->network, inputs, outputs);
+    *score = run_guarded(model->network, model->guard.layer, inputs, outputs);
     return codec_decode(model->codec, outputs, row);
+}
+
+enum fault answer_row(const struct model *model, void *row) {
+    return answer_and_score(model, row, &(float){0});
 }
 
 void reseal(char *bytes, size_t size) {

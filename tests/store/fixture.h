@@ -63,8 +63,10 @@ struct plane_model {
     struct binding *binding;
     struct codec *codec;
     phasm_network *network;
+    phasm_network *guard; /* null until one is added */
 };
 struct plane_model plane_model(size_t layers, size_t width, phasm_activation activation);
+void plane_model_add_guard(struct plane_model *model);
 void plane_model_free(struct plane_model *model);
 unsigned save_plane(const char *folder, const struct plane_model *model, const char *report);
 
@@ -74,8 +76,9 @@ phasm_network *seeded_network(const struct codec *codec, size_t layers, size_t w
 /* Runs the native engine, and copies its outputs. */
 void run_network(const phasm_network *network, const float *inputs, float *outputs);
 
-/* Replaces the outputs of a row with the model's answer. */
+/* Replaces the outputs of a row with the model's answer, whatever the guard's score. */
 enum fault answer_row(const struct model *model, void *row);
+enum fault answer_and_score(const struct model *model, void *row, float *score);
 
 /* Gives an edited model file the checksum of its new contents, if it still has a place for one. */
 void reseal(char *bytes, size_t size);
