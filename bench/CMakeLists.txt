@@ -1,6 +1,3 @@
-add_subdirectory(common)
-foreach(folder call training binding)
-    if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt")
-        add_subdirectory(${folder})
-    endif()
+foreach(folder common accuracy binding call training)
+    add_subdirectory(${folder})
 endforeach()

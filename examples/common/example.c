@@ -14,6 +14,9 @@ enum {
     TIMED_ROUNDS = 5,
 };
 
+/* Errors are counted against this share of the standard deviation, whatever the tolerance. */
+#define YARDSTICK 0.005
+
 /* Over the calls that the model answered. */
 struct output_errors {
     double mean; /* of the true values */
@@ -30,6 +33,7 @@ struct run {
     double *outputs;
     double *truths;
     struct output_errors *errors;
+    float *each_error; /* of each output of each answered call; null unless measuring */
     size_t answered;
 };
 
@@ -49,6 +53,7 @@ static void record_errors(struct run *run, const double *inputs) {
         errors->deviations += shift * (truth - errors->mean);
         errors->squared_errors += error * error;
         errors->worst = fmax(errors->worst, error);
+        run->each_error[(run->answered - 1) * run->problem->output_count + i] = (float)error;
     }
 }
 
@@ -62,7 +67,7 @@ static double make_calls(struct run *run, size_t calls, uint64_t seed) {
         for (size_t i = 0; i < run->problem->output_count; i++) {
             sum += run->outputs[i];
         }
-        if (phasm_count(run->surrogate, PHASM_COUNT_ANSWERED) > run->answered) {
+        if (run->each_error && phasm_count(run->surrogate, PHASM_COUNT_ANSWERED) > run->answered) {
             record_errors(run, inputs);
         }
     }
@@ -89,6 +94,20 @@ static double time_per_call(const struct run *run, problem_function *function) {
     return best / (double)calls;
 }
 
+static double share_within_yardstick(const struct run *run) {
+    size_t outputs = run->problem->output_count;
+    size_t within = 0;
+    for (size_t call = 0; call < run->answered; call++) {
+        bool good = true;
+        for (size_t i = 0; i < outputs; i++) {
+            double deviation = sqrt(run->errors[i].deviations / (double)run->answered);
+            good &= (double)run->each_error[call * outputs + i] <= YARDSTICK * deviation;
+        }
+        within += good;
+    }
+    return (double)within / (double)run->answered;
+}
+
 static void print_errors(const struct run *run) {
     double largest = 0;
     for (size_t i = 0; i < run->problem->output_count; i++) {
@@ -102,22 +121,26 @@ static void print_errors(const struct run *run) {
         largest = relative > largest || isnan(relative) ? relative : largest;
     }
     printf("  relative RMS error: %.2e of the standard deviation\n", largest);
+    printf("  within %g%% of the standard deviation: %.2f%% of answered calls\n", 100 * YARDSTICK,
+           100 * share_within_yardstick(run));
 }
 
 static void print_comparison(const struct run *run, size_t calls) {
+    size_t fallbacks = phasm_count(run->surrogate, PHASM_COUNT_FALLBACKS);
     if (run->answered > 0) {
         double original = time_per_call(run, run->problem->original);
         double answered = time_per_call(run, run->wrapped);
         printf("  times are the best of %d more rounds of %zu calls\n", TIMED_ROUNDS,
                timed_calls(run));
         printf("  original: %.1f ns per call\n", original);
-        printf("  answered: %.1f ns per call\n", answered);
+        printf("  model: %.1f ns per call\n", answered);
         printf("  speed-up: %.*fx per answered call\n", original > 10 * answered ? 0 : 2,
                original / answered);
         print_errors(run);
     }
-    printf("  fallbacks: %.2f%% of calls\n",
-           100.0 * (double)(calls - run->answered) / (double)calls);
+    printf("  answered: %.2f%% of calls; fallbacks: %.2f%%; audits: %.2f%%\n",
+           100.0 * (double)run->answered / (double)calls, 100.0 * (double)fallbacks / (double)calls,
+           100.0 * (double)(calls - run->answered - fallbacks) / (double)calls);
 }
 
 static bool parse_number(const char *text, unsigned long long *number) {
@@ -130,11 +153,15 @@ int example_main(int argc, char **argv, const struct problem *problem, problem_f
                  phasm_surrogate *surrogate) {
     unsigned long long calls = DEFAULT_CALLS;
     unsigned long long seed = 1;
+    bool plain = argc > 1 && strcmp(argv[argc - 1], "--plain") == 0;
+    bool measuring = !plain && phasm_get_mode(surrogate) == PHASM_MODE_INFER;
+    argc -= plain;
     if (argc > 3 || (argc > 1 && !parse_number(argv[1], &calls)) || calls == 0 ||
         (argc > 2 && !parse_number(argv[2], &seed))) {
         fprintf(stderr,
-                "usage: %s [calls] [seed]\n"
-                "Run it with PHASM_CALL_MODE=train, then with infer and another seed.\n",
+                "usage: %s [calls] [seed] [--plain]\n"
+                "Run it with PHASM_CALL_MODE=train, then with infer and another seed. In infer "
+                "mode it\nmeasures speed and errors, unless --plain.\n",
                 argv[0]);
         return 2;
     }
@@ -146,12 +173,15 @@ int example_main(int argc, char **argv, const struct problem *problem, problem_f
         .outputs = calloc(problem->output_count, sizeof(double)),
         .truths = calloc(problem->output_count, sizeof(double)),
         .errors = calloc(problem->output_count, sizeof(struct output_errors)),
+        .each_error =
+            measuring ? calloc((size_t)calls, problem->output_count * sizeof(float)) : NULL,
     };
-    bool allocated = run.inputs && run.outputs && run.truths && run.errors;
+    bool allocated =
+        run.inputs && run.outputs && run.truths && run.errors && (run.each_error || !measuring);
     if (allocated) {
         double sum = make_calls(&run, (size_t)calls, seed);
         printf("%s: %llu calls, whose outputs sum to %.9g\n", problem->name, calls, sum);
-        if (phasm_get_mode(surrogate) == PHASM_MODE_INFER) {
+        if (measuring) {
             print_comparison(&run, (size_t)calls);
         }
         /* Before what phasm writes to stderr as the program ends. */
@@ -163,5 +193,6 @@ int example_main(int argc, char **argv, const struct problem *problem, problem_f
     free(run.outputs);
     free(run.truths);
     free(run.errors);
+    free(run.each_error);
     return allocated ? 0 : 1;
 }

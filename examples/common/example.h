@@ -11,8 +11,8 @@
 extern "C" {
 #endif
 
-/* Takes `[calls] [seed]` from the command line, and returns the exit status. `wrapped` is the
- * problem's function called through `surrogate`, once per call. */
+/* Takes `[calls] [seed] [--plain]` from the command line, and returns the exit status. `wrapped` is
+ * the problem's function called through `surrogate`, once per call. */
 int example_main(int argc, char **argv, const struct problem *problem, problem_function *wrapped,
                  phasm_surrogate *surrogate);
 

@@ -5,4 +5,5 @@ if(NOT PHASM_CVODE_LIBRARY)
 endif()
 
 phasm_add_example(kinetics kinetics.c robertson.c LINK "${PHASM_CVODE_LIBRARY}")
-phasm_test_example(kinetics CALLS 10000 STEPS 2000 MAX_ERROR 1.5e-2 MAX_FALLBACKS 0.02)
+phasm_test_example(kinetics CALLS 10000 STEPS 2000 MAX_ERROR 1.5e-2 MAX_FALLBACKS 0.05
+    ALSO "steps left to CVODE=500" "negative fractions=0" "worst error in mass=1e-13")

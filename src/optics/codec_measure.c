@@ -217,12 +217,25 @@ static void settle_feature(const struct measuring *m, const struct coding *codin
     }
 }
 
-static void settle_tolerances(const struct measuring *m, const phasm_variable *variable,
+/* Angles on both sides of the end of a turn are close together, as their sines and cosines show. */
+static double spread_round_circle(const struct measuring *m, const struct coding *coding,
+                                  size_t value) {
+    double period = isos_period(coding->variable);
+    if (period == 0 || coding->variable->iso_count > 1) {
+        return HUGE_VAL;
+    }
+    const struct tally *pair = &m->features[coding->first + 2 * value];
+    double variance = pow(spread_of(&pair[0].scaled), 2) + pow(spread_of(&pair[1].scaled), 2);
+    return variance < 1 ? sqrt(-log1p(-variance)) * period / (2 * M_PI) : HUGE_VAL;
+}
+
+static void settle_tolerances(const struct measuring *m, const struct coding *coding,
                               double default_share) {
+    const phasm_variable *variable = coding->variable;
     bool exact = variable->is_status || variable_is_category(variable);
     size_t first = value_index(m->codec, variable, 0, 0);
     for (size_t i = first; i < first + variable->count * type_parts(variable->type); i++) {
-        double spread = spread_of(&m->values[i]);
+        double spread = fmin(spread_of(&m->values[i]), spread_round_circle(m, coding, i - first));
         double noise = 4 * rounding_of(variable->type) * largest_size(&m->values[i]);
         ((double *)m->codec->arrays[ARRAY_SPREADS])[i] = spread;
         ((double *)m->codec->arrays[ARRAY_ABSOLUTE])[i] =
@@ -291,7 +304,7 @@ bool codec_measure(struct codec *codec, const struct rows *rows, double default_
         run_passes(&m, rows);
     }
     for (size_t i = 0; measured && i < outputs->coding_count; i++) {
-        settle_tolerances(&m, outputs->codings[i].variable, default_share);
+        settle_tolerances(&m, &outputs->codings[i], default_share);
         measured = check_angle(outputs, &outputs->codings[i], error);
     }
     free(m.features);

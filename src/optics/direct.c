@@ -8,7 +8,15 @@ static bool suits(const struct plan *plan, const struct codec *codec) {
     bool suits = plan->extents && codec->binding->law_count == 0 && codec->aliasing_count == 1 &&
                  codec->aliasing[0] == 0;
     for (int side = 0; side < SIDE_COUNT; side++) {
-        suits &= plan->sides[side].step_count == 0 && codec->sides[side].other_count == 0;
+        const struct codec_side *own = &codec->sides[side];
+        suits &= plan->sides[side].step_count == 0 && own->column_count > 0 &&
+                 own->other_count <= DIRECT_MAX_CONSTANTS;
+        for (size_t i = 0; i < own->other_count; i++) {
+            const phasm_variable *variable = own->others[i]->variable;
+            /* The codec holds even a fixed variable to its bounds. */
+            suits &= (variable->is_fixed && isinf(variable->low) && isinf(variable->high)) ||
+                     (variable->is_status && variable->count == 1);
+        }
     }
     return suits;
 }
@@ -39,6 +47,25 @@ static void join_side(const struct plan *plan, const struct codec *codec, enum s
     }
 }
 
+static void join_constants(const struct plan *plan, const struct codec *codec, enum side side,
+                           struct direct *direct) {
+    const struct codec_side *own = &codec->sides[side];
+    const struct copy *copy = plan->sides[side].copies;
+    direct->constant_counts[side] = own->other_count;
+    for (size_t i = 0; i < own->other_count; i++) {
+        const phasm_variable *variable = own->others[i]->variable;
+        while (copy->row_offset != variable->offset[side]) {
+            copy++;
+        }
+        struct direct_constant *constant = &direct->constants[side][i];
+        *constant = (struct direct_constant){copy->root, copy->offset, copy->size,
+                                             own->others[i]->fixed, 0};
+        if (variable->is_status) {
+            type_store_integer(variable->type, &constant->success, variable->success);
+        }
+    }
+}
+
 struct direct *direct_compile(const struct plan *plan, const struct codec *codec) {
     size_t inputs = codec_features(codec, SIDE_IN);
     size_t outputs = codec_features(codec, SIDE_OUT);
@@ -50,6 +77,8 @@ struct direct *direct_compile(const struct plan *plan, const struct codec *codec
         direct->outputs = outputs;
         join_side(plan, codec, SIDE_IN, direct->columns);
         join_side(plan, codec, SIDE_OUT, direct->columns + inputs);
+        join_constants(plan, codec, SIDE_IN, direct);
+        join_constants(plan, codec, SIDE_OUT, direct);
     }
     return direct;
 }

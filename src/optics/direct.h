@@ -1,6 +1,7 @@
-/* A short cut for the commonest binding: floats and doubles at fixed places, without isos or laws.
- * It goes between the program's data and the features with no row between. On any doubt it changes
- * nothing and says no, and the plan and the codec then do the same work and name the reason. */
+/* A short cut for the commonest binding: floats and doubles at fixed places, without isos or laws,
+ * beside any fixed variables and statuses. It goes between the program's data and the features with
+ * no row between. On any doubt it changes nothing and says no, and the plan and the codec then do
+ * the same work and name the reason. */
 #ifndef PHASM_OPTICS_DIRECT_H
 #define PHASM_OPTICS_DIRECT_H
 
@@ -19,9 +20,24 @@ struct direct_column {
     bool is_plain; /* a double without a log */
 };
 
+/* A fixed variable to compare, or a status to write. */
+struct direct_constant {
+    size_t root;
+    size_t offset;
+    size_t size;
+    const void *fixed;
+    int64_t success; /* in its first `size` bytes */
+};
+
+enum {
+    DIRECT_MAX_CONSTANTS = 8
+}; /* on each side */
+
 struct direct {
     size_t inputs;
     size_t outputs;
+    size_t constant_counts[SIDE_COUNT];
+    struct direct_constant constants[SIDE_COUNT][DIRECT_MAX_CONSTANTS];
     struct direct_column columns[]; /* one per feature: the inputs, then the outputs */
 };
 
@@ -50,6 +66,15 @@ static inline bool direct_read(const struct direct *direct, const struct site *s
         }
         *features++ = (float)((seen - column->center) * column->factor);
     }
+    for (size_t i = 0; __builtin_expect(i < direct->constant_counts[SIDE_IN], 0); i++) {
+        const struct direct_constant *constant = &direct->constants[SIDE_IN][i];
+        const char *place = roots[constant->root] + constant->offset;
+        if (constant->size == sizeof(double)
+                ? memcmp(place, constant->fixed, sizeof(double)) != 0
+                : memcmp(place, constant->fixed, constant->size) != 0) {
+            return false;
+        }
+    }
     return true;
 }
 
@@ -74,6 +99,10 @@ static inline bool direct_write(const struct direct *direct, const struct site *
         } else {
             memcpy(place, &values[i], sizeof(double));
         }
+    }
+    for (size_t i = 0; __builtin_expect(i < direct->constant_counts[SIDE_OUT], 0); i++) {
+        const struct direct_constant *constant = &direct->constants[SIDE_OUT][i];
+        copy_bytes(roots[constant->root] + constant->offset, &constant->success, constant->size);
     }
     return true;
 }
