@@ -47,7 +47,7 @@ static const struct contest {
 } contests[] = {
     {&refraction_problem, {{4e-2, 512, 100, 500, 0.2}}},
     {&kinetics_problem, {{1e-2, 256, 33, 500, 0.2}}},
-    {&binomial_problem, {{2e-2, 256, 100, 100, 0.2}}},
+    {&binomial_problem, {{1e-2, 256, 100, 100, 0.2}}},
 };
 
 struct arguments {
@@ -193,7 +193,7 @@ int main(int argc, char **argv) {
     struct arguments arguments = {.seconds = 10, .seeds = 3};
     if (!parse(argc, argv, &arguments)) {
         fputs("usage: bench_training [--seconds PER_FIT] [--seeds COUNT] [--sweep]\n"
-              "--sweep tunes Adam again first, in about 20 fits per function. Use it with "
+              "--sweep tunes Adam again first, in about 15 fits per function. Use it with "
               "--seconds.\n",
               stderr);
         return 2;
