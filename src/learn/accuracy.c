@@ -37,7 +37,8 @@ static void compare(const struct examiner *examiner, const char *truth,
     tally->calls_within += present && within;
 }
 
-/* By Welford's running sums, one number at a time. */
+/* By Welford's running sums, one number at a time. Each is taken as its difference from the first,
+ * so that an angle goes the short way round. */
 static double deviation_of(const phasm_variable *variable, const struct row_list *rows) {
     size_t parts = type_parts(variable->type);
     long double squares = 0;
@@ -45,11 +46,18 @@ static double deviation_of(const phasm_variable *variable, const struct row_list
     for (size_t i = 0; i < variable->count * parts; i++) {
         long double mean = 0;
         size_t count = 0;
+        const char *first = NULL;
         for (size_t k = 0; k < rows->count; k++) {
             const char *row = row_list_at(rows, k);
-            long double value =
-                (long double)row_value(row, variable, SIDE_OUT, i / parts, i % parts);
-            if (row_has(row, variable, SIDE_OUT, i / parts) && isfinite(value)) {
+            double number = row_value(row, variable, SIDE_OUT, i / parts, i % parts);
+            if (row_has(row, variable, SIDE_OUT, i / parts) && isfinite(number)) {
+                first = first ? first : row;
+                double offset = codec_difference(variable, i / parts, i % parts, first, row);
+                long double value =
+                    isfinite(offset)
+                        ? (long double)offset
+                        : (long double)number - (long double)row_value(first, variable, SIDE_OUT,
+                                                                       i / parts, i % parts);
                 long double step = value - mean;
                 mean += step / (long double)++count;
                 squares += step * (value - mean);

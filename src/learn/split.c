@@ -104,14 +104,15 @@ static void mark_blocks(struct groups *groups, size_t distinct, size_t proof, ui
     }
 }
 
-/* Where outputs conflict every row is kept, so that each keeps its frequency. */
+/* Where outputs conflict every row is kept, so that each keeps its frequency; but not to calibrate,
+ * where an input's repeats would pass for independent evidence. */
 static void list_rows(const struct groups *groups, struct split *split) {
     for (uint32_t i = 0; i < groups->count; i++) {
         unsigned marks = groups->marks[groups->leaders[i]];
         struct row_list *list = marks & MARK_TUNING        ? &split->tuning
                                 : marks & MARK_CALIBRATION ? &split->calibration
                                                            : &split->training;
-        if (groups->leaders[i] == i || marks & MARK_CONFLICTING) {
+        if (groups->leaders[i] == i || (marks & MARK_CONFLICTING && list != &split->calibration)) {
             list->indices[list->count++] = i;
         } else {
             split->repeated++;

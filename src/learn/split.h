@@ -18,7 +18,7 @@ struct split {
     struct row_list tuning;
     struct row_list calibration;
     size_t distinct;    /* inputs */
-    size_t repeated;    /* rows left out, as copies of an earlier one */
+    size_t repeated;    /* rows left out, as repeats of an earlier call */
     size_t conflicting; /* distinct inputs that came with more than one output */
 };
 

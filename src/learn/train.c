@@ -112,6 +112,18 @@ static void check_laws(const struct training *training) {
     }
 }
 
+/* Calibration can expect the same share of its rows to be usable. */
+static bool check_enough_usable(const struct training *training, struct error *error) {
+    const struct findings *findings = &training->findings;
+    const struct split *split = &findings->split;
+    return training->usable_count * split->calibration.count >=
+               calls_to_prove(findings->promise) * split->training.count ||
+           FAIL(error, PHASM_ERROR_TRAINING,
+                "only %zu of the %zu training rows are usable, too few to bear out a promise of "
+                "%g%%; capture more calls",
+                training->usable_count, split->training.count, 100 * findings->promise);
+}
+
 /* From the training rows alone. Held-out rows that it could not learn from stay where they are,
  * since a program will make such calls too. */
 static bool fit_codec(struct training *training, struct error *error) {
@@ -141,7 +153,7 @@ static bool fit_codec(struct training *training, struct error *error) {
                     reasons.text);
     }
     check_laws(training);
-    return training->codec != NULL;
+    return training->codec && check_enough_usable(training, error);
 }
 
 /* ---- The network ---------------------------------------------------------------------------- */

@@ -104,12 +104,21 @@ TEST(an_angle_s_error_and_spread_go_the_shorter_way_round) {
     assert_near(z.deviation, sqrt(5), 1e-9);
 }
 
+TEST(an_angle_s_default_tolerance_does_not_depend_on_where_the_turn_ends) {
+    phasm_variable *n = NULL;
+    phasm_builder *builder = with_input(&n);
+    phasm_as_angle(add_local(builder, PHASM_DOUBLE, "z", 0, PHASM_OUT), 360);
+    struct single_row rows[ROWS] = {{0, 0.1, 0}, {1, 0.3, 0}, {2, 359.7, 0}, {3, 359.9, 0}};
+    assert_near(measure_zeros(builder, rows).within, 0, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(errors_and_tolerances_are_in_the_output_s_units_at_any_scale),
         cmocka_unit_test(absent_elements_do_not_count_and_each_element_has_its_own_mean),
         cmocka_unit_test(each_part_of_a_complex_number_has_its_own_error),
         cmocka_unit_test(an_angle_s_error_and_spread_go_the_shorter_way_round),
+        cmocka_unit_test(an_angle_s_default_tolerance_does_not_depend_on_where_the_turn_ends),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -41,8 +41,9 @@ TEST(too_few_rows_for_the_promise) {
 
 TEST(too_few_rows_once_the_unusable_are_left_out) {
     capture(1000, 1000, 990);
-    assert_refused("usable");
-    assert_contains(sandbox_log(), "with a NaN or infinity");
+    assert_refused("training rows are usable, too few to bear out a promise of 99%");
+    assert_contains(sandbox_log(), "of 567 training rows: ");
+    assert_contains(sandbox_log(), " with a NaN or infinity");
 }
 
 TEST(no_usable_row) {

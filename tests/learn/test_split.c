@@ -118,8 +118,23 @@ TEST(inputs_with_several_outputs_keep_all_their_rows_on_one_side) {
     }
     struct split split = split_of(3000, 1);
     assert_int_equal(split.conflicting, 500);
-    assert_int_equal(split.repeated, 1000);
+    size_t calibrating = 0;
+    for (size_t i = 0; i < split.calibration.count; i++) {
+        calibrating += split.calibration.indices[i] < 500;
+    }
+    assert_int_equal(split.repeated, 1000 + 2 * calibrating);
     assert_no_input_in_two_lists(&split);
+    split_free(&split);
+}
+
+TEST(an_input_calibrates_once_however_often_its_output_wavers) {
+    fill(20000, 1000);
+    for (size_t i = 0; i < 20000; i++) {
+        rows[i].z += 1e-12 * (double)i;
+    }
+    struct split split = split_of(20000, 1);
+    assert_int_equal(split.conflicting, 1000);
+    assert_int_equal(split.calibration.count, 333);
     split_free(&split);
 }
 
@@ -143,6 +158,7 @@ int main(void) {
         cmocka_unit_test(the_held_out_rows_have_a_cap_and_follow_the_seed),
         cmocka_unit_test(a_run_captured_three_times_counts_once),
         cmocka_unit_test(inputs_with_several_outputs_keep_all_their_rows_on_one_side),
+        cmocka_unit_test(an_input_calibrates_once_however_often_its_output_wavers),
         cmocka_unit_test(aliasing_tells_inputs_apart),
     };
     plane = plane_binding(0);
