@@ -1,4 +1,4 @@
 # A folder includes only the folders listed before it.
-foreach(folder base optics store engine backend runtime learn cli)
+foreach(folder base optics store engine backend runtime learn report cli)
     add_subdirectory(${folder})
 endforeach()

@@ -50,6 +50,7 @@ struct command {
 };
 
 extern const struct command info_command;
+extern const struct command report_command;
 extern const struct command train_command;
 
 #endif
