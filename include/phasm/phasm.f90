@@ -24,23 +24,25 @@ module phasm
     public :: phasm_define, phasm_argument, phasm_member, phasm_run, phasm_free, phasm_handle
     public :: phasm_set_mlp, phasm_tolerance, phasm_bounds, phasm_status, phasm_fixed
     public :: phasm_as_type, phasm_as_affine, phasm_as_log, phasm_as_signed_log, phasm_as_angle
-    public :: phasm_as_category, phasm_as_change
+    public :: phasm_as_category, phasm_as_change, phasm_conserve, phasm_set_total
     public :: phasm_configure, phasm_set_mode, phasm_get_mode, phasm_flush, phasm_train
-    public :: phasm_count, phasm_describe, phasm_last_error
+    public :: phasm_count, phasm_last_score, phasm_describe, phasm_last_error
 
     ! phasm.h describes these.
     integer, parameter, public :: PHASM_OK = 0, PHASM_IN = 1, PHASM_OUT = 2, PHASM_INOUT = 3, &
         PHASM_LINEAR = 0, PHASM_SILU = 1, PHASM_TANH = 2, PHASM_RELU = 3, PHASM_GELU = 4, &
         PHASM_SIGMOID = 5, PHASM_MODE_ORIGINAL = 0, PHASM_MODE_CAPTURE = 1, PHASM_MODE_TRAIN = 2, &
-        PHASM_MODE_INFER = 3, PHASM_FORMAT_TEXT = 0, PHASM_FORMAT_GRAPHVIZ = 1, &
-        PHASM_FORMAT_JSON = 2
+        PHASM_MODE_INFER = 3, PHASM_MODE_VALIDATE = 4, PHASM_MODE_SUMMARY = 5, &
+        PHASM_FORMAT_TEXT = 0, PHASM_FORMAT_GRAPHVIZ = 1, PHASM_FORMAT_JSON = 2
     integer, parameter, public :: PHASM_COUNT_CALLS = 0, PHASM_COUNT_ANSWERED = 1, &
         PHASM_COUNT_FALLBACKS = 2, PHASM_COUNT_CAPTURED = 3, PHASM_COUNT_THINNED = 4, &
-        PHASM_COUNT_UNRECORDED = 5, PHASM_FALLBACK_NO_MODEL = 16, PHASM_FALLBACK_BAD_CALL = 17, &
+        PHASM_COUNT_UNRECORDED = 5, PHASM_COUNT_AUDITED = 6, PHASM_COUNT_OUT_OF_TOLERANCE = 7, &
+        PHASM_COUNT_OBSERVED = 8, PHASM_FALLBACK_NO_MODEL = 16, PHASM_FALLBACK_BAD_CALL = 17, &
         PHASM_FALLBACK_BOUNDS = 18, PHASM_FALLBACK_RANGE = 19, &
         PHASM_FALLBACK_INPUT_NOT_FINITE = 20, PHASM_FALLBACK_OUTPUT_NOT_FINITE = 21, &
         PHASM_FALLBACK_OUTPUT_UNFIT = 22, PHASM_FALLBACK_NULL = 23, PHASM_FALLBACK_LENGTH = 24, &
-        PHASM_FALLBACK_CATEGORY = 25, PHASM_FALLBACK_FIXED = 26, PHASM_FALLBACK_ALIASING = 27
+        PHASM_FALLBACK_CATEGORY = 25, PHASM_FALLBACK_FIXED = 26, PHASM_FALLBACK_ALIASING = 27, &
+        PHASM_FALLBACK_UNCERTAIN = 28, PHASM_FALLBACK_SWITCHED_OFF = 29
     integer(c_int), parameter :: PHASM_DONE = 0, PHASM_RUN_LAST = 2, PHASM_BOOL = 1, &
         PHASM_INT16 = 3, PHASM_INT32 = 4, PHASM_INT64 = 5, PHASM_FLOAT = 10, PHASM_DOUBLE = 11, &
         PHASM_COMPLEX_FLOAT = 13, PHASM_COMPLEX_DOUBLE = 14

@@ -72,6 +72,11 @@ public:
         return set_model(*model);
     }
 
+    Builder set_total(const std::string &law, double total) const {
+        phasm_set_total(this->draft_->builder, law.c_str(), total);
+        return *this;
+    }
+
     /* A root that each call passes a pointer to. Make T const if only inputs lie below. */
     template <class T>
     Cursor<T, Builder<Locals..., T>> local(const Name &name) const {

@@ -4,6 +4,9 @@ module wrappers
     use phasm
     implicit none
 
+    ! Read by flux_original, and not bound.
+    real(8) :: leak = 0
+
     type :: layer
         real(8) :: depth = 0, heat = 0
     end type
@@ -34,7 +37,7 @@ contains
     subroutine flux_original(t, q)
         real(8), intent(in) :: t(:)
         real(8), intent(out) :: q(:)
-        q = t(2:) - t(:size(t) - 1)
+        q = t(2:) - t(:size(t) - 1) + leak
     end subroutine
 
     subroutine mixed(single, whole, flag, z, negated, twice, turned)
@@ -144,6 +147,27 @@ contains
         do while (phasm_run(this, model, x, by, y))
             y = x + 5
             if (present(by)) y = x + by
+        end do
+    end subroutine
+
+    ! The weighted sum of the stocks, with what is spent, grows by a half.
+    subroutine react(stocks, spent)
+        real(8), intent(inout) :: stocks(:, :)
+        real(8), intent(out) :: spent
+        real(8), parameter :: weights(2, 3) = reshape([2, 1, 4, 2, 6, 3], [2, 3])
+        type(phasm_call) :: this
+        do while (phasm_define(model, "react"))
+            call phasm_argument(model, "stocks", stocks, PHASM_INOUT)
+            call phasm_argument(model, "spent", spent, PHASM_OUT)
+            call phasm_conserve(model, "stocks", "mass", weights)
+            call phasm_conserve(model, "spent", "mass")
+            call phasm_set_total(model, "mass", 0.5d0)
+        end do
+        do while (phasm_run(this, model, stocks, spent))
+            spent = 0.5d0 + stocks(2, 1)/4
+            stocks(2, 1) = 3*stocks(2, 1)/4
+            stocks(2, :) = stocks(2, :) + stocks(1, :)/5
+            stocks(1, :) = 0.9d0*stocks(1, :)
         end do
     end subroutine
 

@@ -83,6 +83,77 @@ TEST(an_exception_from_the_original_passes_through_and_is_not_captured) {
     assert_int_equal(owner.answered(), 1);
 }
 
+TEST(audits_run_the_original_once_and_outlast_its_exceptions) {
+    assert_int_equal(phasm_configure("PHASM_AUDIT", "100%"), PHASM_OK);
+    Plane surrogate = plane_surrogate();
+    Owner owner(surrogate);
+    owner.learn([&](size_t) { through(surrogate, draw(), draw()); });
+    assert_true(through(surrogate, 0.5, 0.25) == 2);
+    assert_int_equal(owner.count(PHASM_COUNT_AUDITED), 1);
+    int runs = 0;
+    auto changed = [&](double, double, double &z) {
+        z = 100;
+        if (++runs == 1) {
+            throw std::domain_error("no");
+        }
+    };
+    for (int i = 0; i < 10; i++) {
+        double x = draw() / 2;
+        double y = 0;
+        double z = 0;
+        try {
+            call(surrogate, changed, x, y, z);
+        } catch (const std::domain_error &) {
+            assert_int_equal(i, 0);
+        }
+        assert_true(z == 100);
+    }
+    assert_int_equal(runs, 10);
+    assert_int_equal(owner.count(PHASM_COUNT_OUT_OF_TOLERANCE), 4);
+    assert_int_equal(owner.count(PHASM_FALLBACK_SWITCHED_OFF), 5);
+    assert_logged("breaks its promise");
+}
+
+TEST(validating_and_summing_up_run_the_original) {
+    Plane surrogate = plane_surrogate();
+    Owner owner(surrogate);
+    owner.learn([&](size_t) { through(surrogate, draw(), draw()); });
+    assert_int_equal(phasm_set_mode(surrogate, PHASM_MODE_VALIDATE), PHASM_OK);
+    assert_true(through(surrogate, 0.5, 0.25) == 2);
+    assert_true(phasm_last_score(surrogate) <= 1);
+    assert_true(through(surrogate, 100, 0) == 301);
+    assert_true(std::isinf(phasm_last_score(surrogate)));
+    assert_int_equal(owner.count(PHASM_COUNT_AUDITED), 1);
+    assert_int_equal(owner.count(PHASM_COUNT_OUT_OF_TOLERANCE), 0);
+    assert_int_equal(phasm_set_mode(surrogate, PHASM_MODE_SUMMARY), PHASM_OK);
+    assert_true(through(surrogate, 0.5, 0.25) == 2);
+    assert_int_equal(owner.count(PHASM_COUNT_OBSERVED), 1);
+}
+
+TEST(answers_obey_a_law_to_rounding) {
+    // clang-format off
+    auto surrogate = phasm::SurrogateBuilder("split")
+        .local_primitive<double>("water", IN).conserve("hydrogen", 2)
+        .local_array<double>("products", 2, OUT).conserve("hydrogen", {2, 1})
+        .set_total("hydrogen", 0.5)
+        .finish();
+    // clang-format on
+    Owner owner(surrogate);
+    double products[2] = {};
+    auto split = [&](double water) {
+        surrogate
+            .bind_original_function(
+                [&] { products[0] = water / 3, products[1] = 4 * water / 3 + 0.5; })
+            .bind_all_callsite_vars(&water, products)
+            .call();
+    };
+    owner.learn([&](size_t) { split(draw()); });
+    split(0.3);
+    assert_int_equal(owner.answered(), 1);
+    assert_near(products[0], 0.1);
+    assert_true(std::fabs(2 * products[0] + products[1] - 1.1) < 1e-15);
+}
+
 static thread_local double own_offset;
 
 TEST(threads_share_a_surrogate_and_keep_their_own_thread_locals) {
@@ -234,6 +305,9 @@ int main() {
         SANDBOXED(the_model_answers_in_place_of_the_original_with_either_order_of_binding),
         SANDBOXED(a_null_pointer_goes_to_the_original),
         SANDBOXED(an_exception_from_the_original_passes_through_and_is_not_captured),
+        SANDBOXED(audits_run_the_original_once_and_outlast_its_exceptions),
+        SANDBOXED(validating_and_summing_up_run_the_original),
+        SANDBOXED(answers_obey_a_law_to_rounding),
         SANDBOXED(threads_share_a_surrogate_and_keep_their_own_thread_locals),
         SANDBOXED(complex_numbers_and_arrays_are_leaves),
         SANDBOXED(descriptions_give_the_binding_that_the_c_api_gives),

@@ -44,6 +44,61 @@ contains
         call counted(PHASM_COUNT_ANSWERED, 1)
     end subroutine
 
+    subroutine audits_see_sections_and_switch_off_a_model_that_went_wrong()
+        real(8) :: grid(2, 3)
+        integer :: i
+        call check(phasm_configure("PHASM_AUDIT", "100%") == PHASM_OK, "every call is audited")
+        call learn(random_flux)
+        do i = 1, 20
+            if (i == 11) leak = 1
+            grid(1, :) = [0d0, 0.25d0, i/64d0]
+            call flux(grid(1, :), grid(2, :2))
+            call check(abs(grid(2, 1) - leak - 0.25d0) < 1d-15, "the original's answer stands")
+            if (i == 10) call counted(PHASM_COUNT_OUT_OF_TOLERANCE, 0)
+        end do
+        leak = 0
+        call counted(PHASM_COUNT_AUDITED, 14)
+        call counted(PHASM_COUNT_OUT_OF_TOLERANCE, 4)
+        call counted(PHASM_FALLBACK_SWITCHED_OFF, 6)
+        call logged("breaks its promise")
+    end subroutine
+
+    subroutine validating_and_summing_up_run_the_original()
+        real(8) :: grid(2, 3)
+        call learn(random_flux)
+        call check(phasm_set_mode(model, PHASM_MODE_VALIDATE) == PHASM_OK, "validating starts")
+        grid(1, :) = [0.1d0, 0.2d0, 0.5d0]
+        call flux(grid(1, :), grid(2, :2))
+        call check(abs(grid(2, 1) - 0.1d0) < 1d-15, "the original's answer stands")
+        call check(phasm_last_score(model) <= 1, "the model would have answered")
+        call flux([0d0, 0d0, 50d0], grid(2, :2))
+        call check(phasm_last_score(model) > huge(0d0), "a call out of range has no score")
+        call counted(PHASM_COUNT_AUDITED, 1)
+        call counted(PHASM_COUNT_OUT_OF_TOLERANCE, 0)
+        call counted(PHASM_FALLBACK_RANGE, 1)
+        call check(phasm_set_mode(model, PHASM_MODE_SUMMARY) == PHASM_OK, "summing up starts")
+        call random_strided_flux()
+        call counted(PHASM_COUNT_OBSERVED, 1)
+    end subroutine
+
+    subroutine random_reaction()
+        real(8) :: stocks(2, 3), spent
+        stocks = reshape(draw(zeros), shape(stocks))
+        call react(stocks, spent)
+    end subroutine
+
+    subroutine a_law_s_weights_have_the_shape_of_the_array()
+        real(8), parameter :: weights(2, 3) = reshape([2, 1, 4, 2, 6, 3], [2, 3])
+        real(8) :: before(2, 3), after(2, 3), spent
+        call learn(random_reaction)
+        before = reshape(draw(zeros), shape(before))/2
+        after = before
+        call react(after, spent)
+        call counted(PHASM_COUNT_ANSWERED, 1)
+        call check(all(near(after(1, :), 0.9d0*before(1, :))), "the answer is near the truth")
+        call check(abs(sum(weights*(after - before)) + spent - 0.5d0) < 1d-14, "the law holds")
+    end subroutine
+
     subroutine calls_that_do_not_fit_go_to_the_original()
         real(8) :: t(3), q(3)
         type(phasm_call) :: this
@@ -262,7 +317,7 @@ contains
             "cannot be a variable", "cannot be a variable", "argument of its own", &
             "argument of its own", "one maximum for each axis", "give it a positive maximum", &
             "more lengths than axes", "must be a matrix", 'there is no variable "k"', "is absent", &
-            "one argument too many"]
+            "one argument too many", "weights of its own shape", "weights of its own shape"]
         integer :: mistake
         do mistake = 1, size(causes)
             do while (phasm_define(model, "bad"))
@@ -282,6 +337,7 @@ contains
         integer :: i
         word = "text"
         columns(1)%history = zeros
+        if (mistake >= 13) call phasm_argument(model, "x", reshape(zeros, [2, 3]), PHASM_INOUT)
         if (mistake == 4 .or. mistake == 5) call phasm_argument(model, "columns", columns)
         select case (mistake)
         case (1); call phasm_argument(model, "x", word, PHASM_IN)
@@ -299,6 +355,8 @@ contains
             do i = 1, 32
                 call phasm_argument(model, repeat("x", i), 0d0, PHASM_IN)
             end do
+        case (13); call phasm_conserve(model, "x", "mass", zeros + 1)
+        case (14); call phasm_conserve(model, "x", "mass", reshape(zeros + 1, [3, 2]))
         end select
     end subroutine
 
@@ -323,6 +381,12 @@ program test_fortran
     call run("arrays are answered and sections are copied", &
              arrays_are_answered_and_sections_are_copied)
     call run("sections are captured", sections_are_captured)
+    call run("audits see sections and switch off a model that went wrong", &
+             audits_see_sections_and_switch_off_a_model_that_went_wrong)
+    call run("validating and summing up run the original", &
+             validating_and_summing_up_run_the_original)
+    call run("a law's weights have the shape of the array", &
+             a_law_s_weights_have_the_shape_of_the_array)
     call run("calls that do not fit go to the original", calls_that_do_not_fit_go_to_the_original)
     call run("types are inferred", types_are_inferred)
     call run("a matrix has lengths and a leading dimension", &

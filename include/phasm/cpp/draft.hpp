@@ -7,6 +7,7 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 namespace phasm {
 namespace detail {
@@ -87,6 +88,12 @@ public:
         return after(phasm_tolerance(latest(), absolute, relative));
     }
     Link bounds(double low, double high) const { return after(phasm_bounds(latest(), low, high)); }
+    Link conserve(const std::string &law, const std::vector<double> &weights = {}) const {
+        return after(phasm_conserve(latest(), law.c_str(), weights.data(), weights.size()));
+    }
+    Link conserve(const std::string &law, double weight) const {
+        return after(phasm_conserve(latest(), law.c_str(), &weight, 1));
+    }
     template <class Integer>
     Link status(Integer success) const {
         return after(phasm_status(latest(), static_cast<long>(success)));

@@ -178,6 +178,23 @@ interface
         type(c_ptr), value :: variable
         real(c_double), value :: first, second
     end function
+    type(c_ptr) function c_conserve(variable, law, weights, count) bind(C, name="phasm_conserve")
+        import
+        type(c_ptr), value :: variable
+        character(kind=c_char), intent(in) :: law(*)
+        real(c_double), intent(in) :: weights(*)
+        integer(c_size_t), value :: count
+    end function
+    subroutine c_set_total(builder, law, total) bind(C, name="phasm_set_total")
+        import
+        type(c_ptr), value :: builder
+        character(kind=c_char), intent(in) :: law(*)
+        real(c_double), value :: total
+    end subroutine
+    real(c_double) function c_last_score(handle) bind(C, name="phasm_last_score")
+        import
+        type(c_ptr), value :: handle
+    end function
     type(c_ptr) function c_as_affine(variable, first, second) bind(C, name="phasm_as_affine")
         import
         type(c_ptr), value :: variable

@@ -24,6 +24,62 @@ recursive subroutine phasm_bounds(model, name, low, high)
     same = c_bounds(variable(model, name), low, high)
 end subroutine
 
+! `weights` is one number for all the elements, or an array of the variable's shape.
+recursive subroutine phasm_conserve(model, name, law, weights)
+    type(phasm_surrogate), intent(in) :: model
+    character(*), intent(in) :: name, law
+    real(c_double), dimension(..), intent(in), target, optional :: weights
+    real(c_double), allocatable :: listed(:)
+    type(actual) :: given
+    type(c_ptr) :: same
+    if (present(weights)) then
+        call look_at(weights, given)
+        call check_weights(model, name, given)
+        listed = in_tensor_order(given)
+    else
+        listed = [1.0_c_double]
+    end if
+    same = c_conserve(variable(model, name), text(law), listed, size(listed, kind=c_size_t))
+end subroutine
+
+! C counts the weights, but could not tell a matrix from its transpose.
+recursive subroutine check_weights(model, name, weights)
+    type(phasm_surrogate), intent(in) :: model
+    character(*), intent(in) :: name
+    type(actual), intent(in) :: weights
+    logical :: agrees
+    integer :: i
+    agrees = all(weights%axes(:weights%rank)%extent > 0)
+    do i = 1, merge(size(model%arguments), 0, weights%rank > 0 .and. c_associated(model%builder))
+        associate (argument => model%arguments(i))
+            if (argument%name /= name .or. argument%first%rank == 0) cycle
+            agrees = agrees .and. weights%rank >= argument%first%rank .and. &
+                all(weights%axes(:weights%rank)%extent == argument%counts(:weights%rank))
+        end associate
+    end do
+    if (.not. agrees) call refuse(model, name, "needs one weight, or weights of its own shape")
+end subroutine
+
+! The last index runs fastest.
+recursive function in_tensor_order(x) result(values)
+    type(actual), intent(in) :: x
+    real(c_double), allocatable :: values(:)
+    type(actual) :: reversed
+    integer(c_int8_t), allocatable :: elements(:, :)
+    reversed = x
+    reversed%axes(:x%rank) = x%axes(x%rank:1:-1)
+    allocate (elements(x%bytes, product(max(x%axes(:x%rank)%extent, 0_word))))
+    call move_section(reversed, elements, inwards=.true.)
+    values = transfer(elements, 0.0_c_double, size(elements, 2))
+end function
+
+recursive subroutine phasm_set_total(model, law, total)
+    type(phasm_surrogate), intent(in) :: model
+    character(*), intent(in) :: law
+    real(c_double), intent(in) :: total
+    call c_set_total(model%builder, text(law), total)
+end subroutine
+
 recursive subroutine phasm_status(model, name, success)
     type(phasm_surrogate), intent(in) :: model
     character(*), intent(in) :: name

@@ -37,6 +37,11 @@ recursive integer(c_size_t) function phasm_count(model, counter)
     phasm_count = c_count(model%built%surrogate, int(counter, c_int))
 end function
 
+recursive real(c_double) function phasm_last_score(model)
+    type(phasm_surrogate), intent(in) :: model
+    phasm_last_score = c_last_score(model%built%surrogate)
+end function
+
 recursive function phasm_describe(model, format) result(description)
     type(phasm_surrogate), intent(in) :: model
     integer, intent(in) :: format
