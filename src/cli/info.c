@@ -130,7 +130,7 @@ const struct command info_command = {
     .arguments = "[NAME | FILE]",
     .most_arguments = 1,
     .summary = "describe surrogates, their captures and their models",
-    .description = "Lists the surrogates, or describes one: its variables, captures and models.\n"
+    .description = "Lists the surrogates, or describes one: its variables, captures and promise.\n"
                    "FILE is a binding's .json file or a model's .safetensors file.",
     .options = options,
     .option_count = OPTION_COUNT,

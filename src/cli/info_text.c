@@ -31,6 +31,11 @@ static double relative_error(const struct json *output) {
     return deviation > 0 ? report_number(output, "rmse") / deviation : (double)NAN;
 }
 
+/* Rounded down, so that 100% means every call. */
+static double percent(double share) {
+    return floor(1000 * share + 1e-9) / 10;
+}
+
 static void add_number(struct text *table, double value) {
     if (isnan(value)) {
         text_append(table, "-\t");
@@ -61,41 +66,164 @@ static void add_network(struct text *text, const phasm_network *network) {
 
 /* ---- One surrogate -------------------------------------------------------------------------- */
 
-static void add_ranges(struct text *table, const struct survey *survey,
-                       const phasm_variable *variable) {
+static void add_range(struct text *table, double low, double high) {
+    /* Enough digits to tell the ends of a narrow range apart, such as one of dates. */
+    double narrowness = low < high ? fmax(fabs(low), fabs(high)) / (high - low) : 1;
+    int digits = 6 + (int)fmin(11, log10(fmax(narrowness, 1)));
+    text_append(table, "%.*g to %.*g", digits, low, digits, high);
+}
+
+static const char *side_lead(const phasm_variable *variable, enum side side) {
+    return side == SIDE_OUT && variable_has(variable, SIDE_IN) ? ", then " : "";
+}
+
+static void add_trained(struct text *table, const struct survey *survey,
+                        const phasm_variable *variable) {
     for (enum side side = SIDE_IN; side < SIDE_COUNT; side++) {
         double low = 0;
         double high = 0;
         if (survey_range(survey, variable, side, &low, &high)) {
-            bool second = side == SIDE_OUT && variable_has(variable, SIDE_IN);
-            /* Enough digits to tell the ends of a narrow range apart, such as one of dates. */
-            double narrowness = low < high ? fmax(fabs(low), fabs(high)) / (high - low) : 1;
-            int digits = 6 + (int)fmin(11, log10(fmax(narrowness, 1)));
-            text_append(table, "%s%.*g to %.*g", second ? ", then " : "", digits, low, digits,
-                        high);
+            text_append(table, "%s", side_lead(variable, side));
+            add_range(table, low, high);
         }
     }
 }
 
+static void add_observed(struct text *table, const struct survey *survey,
+                         const phasm_variable *variable) {
+    for (enum side side = SIDE_IN; side < SIDE_COUNT; side++) {
+        const struct summary_range *range = survey_observed(survey, variable, side);
+        if (!range) {
+            continue;
+        }
+        text_append(table, "%s", side_lead(variable, side));
+        if (range->low <= range->high) {
+            add_range(table, range->low, range->high);
+        }
+        if (range->not_finite > 0) {
+            text_append(table, "%s%" PRIu64 " not finite", range->low <= range->high ? " and " : "",
+                        range->not_finite);
+        }
+    }
+}
+
+static void add_tolerance(struct text *table, const struct survey *survey,
+                          const phasm_variable *variable) {
+    struct tolerance tolerance;
+    if (!survey_tolerance(survey, variable, &tolerance)) {
+        return;
+    }
+    text_append(table, "%.3g", tolerance.absolute);
+    if (tolerance.largest_absolute > tolerance.absolute) {
+        text_append(table, " to %.3g", tolerance.largest_absolute);
+    }
+    if (tolerance.relative > 0) {
+        text_append(table, " + %.3g%%", 100 * tolerance.relative);
+    }
+    text_append(table, "%s", variable->has_tolerance ? "" : " (from training)");
+}
+
 static bool print_variables(const struct survey *survey, struct error *error) {
+    bool trained = survey->model && !survey->model_failed;
+    bool observed = survey->summary.ranges != NULL;
     struct text table = {0};
-    text_append(&table, "\nVariable\tDirection\tType\tShape\t%s\n",
-                survey->model && !survey->model_failed ? "Trained range" : "");
+    text_append(&table, "\nVariable\tDirection\tType\tShape\tTolerance%s%s\n",
+                trained ? "\tTrained range" : "", observed ? "\tObserved range" : "");
     for (size_t i = 0; i < survey->binding->variable_count; i++) {
         const phasm_variable *variable = survey->binding->variables[i];
         text_append(&table, "%s\t%s%s%s\t%s\t%s\t", variable->name,
                     direction_names[variable->direction], variable->is_fixed ? ", fixed" : "",
                     variable->is_status ? ", status" : "", type_names[variable->type],
                     variable_shape(variable).text);
-        add_ranges(&table, survey, variable);
+        add_tolerance(&table, survey, variable);
+        text_append(&table, "%s", trained ? "\t" : "");
+        add_trained(&table, survey, variable);
+        text_append(&table, "%s", observed ? "\t" : "");
+        add_observed(&table, survey, variable);
         text_append(&table, "\n");
     }
     return output_table(&table, error);
 }
 
-static void add_versions(struct text *table, const struct model_versions *versions) {
+static void add_side_of_law(struct text *table, const struct law *law, enum side side) {
+    const char *lead = "";
+    for (const struct law_term *term = law->terms; term < law->terms + law->term_count; term++) {
+        const phasm_variable *variable = term->variable;
+        if (!variable_has(variable, side)) {
+            continue;
+        }
+        text_append(table, "%s", lead);
+        if (term->weight_count == 1 && term->weights[0] != 1) {
+            text_append(table, "%g ", term->weights[0]);
+        }
+        const char *sum = term->weight_count > 1 ? "weighted sum("
+                          : variable->count > 1  ? "sum("
+                                                 : "";
+        text_append(table, "%s%s%s%s", sum, variable->name,
+                    *side_lead(variable, side) ? ".out" : "", *sum ? ")" : "");
+        lead = " + ";
+    }
+    if (side == SIDE_IN && (law->total != 0 || !*lead)) {
+        text_append(table, "%s%g", lead, law->total);
+    }
+}
+
+static void add_laws(struct text *table, const struct binding *binding) {
+    for (size_t i = 0; i < binding->law_count; i++) {
+        text_append(table, "%s\t%s: ", i == 0 ? "Laws:" : "", binding->laws[i].name);
+        add_side_of_law(table, &binding->laws[i], SIDE_OUT);
+        text_append(table, " = ");
+        add_side_of_law(table, &binding->laws[i], SIDE_IN);
+        text_append(table, "\n");
+    }
+}
+
+static void add_duration(struct text *text, const char *lead, double seconds) {
+    static const char *const units[] = {"s", "ms", "us", "ns"};
+    size_t unit = 0;
+    for (; seconds < 1 && unit + 1 < COUNT_OF(units); unit++) {
+        seconds *= 1000;
+    }
+    text_append(text, "%s%.*g %s", lead, seconds < 999 ? 3 : 6, seconds, units[unit]);
+}
+
+static void add_original(struct text *table, const struct summary *summary) {
+    if (summary->timed_calls > 0) {
+        add_duration(table, "Original:\t", summary_seconds_per_call(summary));
+        add_duration(table, " a call (", summary->fastest);
+        add_duration(table, " to ", summary->slowest);
+        text_append(table, "), timed on %" PRIu64 " of %" PRIu64 " calls\n", summary->timed_calls,
+                    summary->calls);
+    }
+}
+
+static void add_answers(struct text *table, double calls, double answered, double wrong) {
+    text_append(table, "answers %g%% of %.0f calls", percent(answered / calls), calls);
+    if (answered > 0) {
+        text_append(table, ", %g%% of those within tolerance",
+                    percent((answered - wrong) / answered));
+    }
+    text_append(table, "\n");
+}
+
+static void add_validation(struct text *table, const struct validation *validation) {
+    if (validation->read > 0) {
+        text_append(table, "Validation:\t");
+        add_totals(table, &validation->totals);
+        text_append(table, "; it ");
+        add_answers(table, (double)validation->read, (double)validation->answered,
+                    (double)validation->wrong);
+    }
+}
+
+static void add_versions(struct text *table, const struct survey *survey) {
+    const struct model_versions *versions = &survey->versions;
     const unsigned *numbers = versions->numbers;
-    text_append(table, "Models:\t%s", versions->count == 0 ? "none; run phasm train" : "");
+    text_append(table, "Models:\t");
+    if (versions->count == 0) {
+        text_append(table, "none; %srun phasm train",
+                    survey->captures.rows == 0 ? "capture calls, then " : "");
+    }
     for (size_t first = 0, last = 0; first < versions->count; first = ++last) {
         while (last + 1 < versions->count && numbers[last + 1] == numbers[last] + 1) {
             last++;
@@ -109,6 +237,7 @@ static void add_versions(struct text *table, const struct model_versions *versio
 }
 
 static void add_folder(struct text *table, const struct survey *survey) {
+    add_original(table, &survey->summary);
     text_append(table, "Captures:\t");
     add_totals(table, &survey->captures);
     if (survey->captures.passed_over > 0) {
@@ -120,13 +249,28 @@ static void add_folder(struct text *table, const struct survey *survey) {
         text_append(table, " in " FOLDER_SET_ASIDE "/%s", survey->aside_names.items[i]);
     }
     text_append(table, "\n");
-    add_versions(table, &survey->versions);
+    add_versions(table, survey);
     if (survey->model_failed) {
         text_append(table, "Newest:\t%s\n", survey->model_error.text);
     } else if (survey->model) {
         text_append(table, "Newest:\tmodel %u%s\n", survey->model->version,
                     survey->own_binding ? " fits the binding"
                                         : "; there is no " FOLDER_BINDING " to check it against");
+    }
+}
+
+static void add_promise(struct text *table, const struct model *model, const struct json *report) {
+    struct json promise = json_member(report, "promise");
+    text_append(table, "Promise:\tthat %g%% of answered calls are within tolerance; %s\n",
+                100 * model->guard.promise,
+                model->guard.kept ? "kept" : "not kept, so the model answers nothing");
+    if (model->guard.kept && report_number(&promise, "rows") > 0) {
+        text_append(table, "Held out:\tit ");
+        add_answers(table, report_number(&promise, "rows"), report_number(&promise, "answered"),
+                    report_number(&promise, "wrong"));
+    }
+    if (json_member(&promise, "advice").value) {
+        text_append(table, "Advice:\t%s\n", report_string(&promise, "advice"));
     }
 }
 
@@ -141,7 +285,8 @@ static void add_model(struct text *table, const struct model *model, const struc
                     report_string(&training, "date"), report_string(&training, "phasm"),
                     report_string(&training, "backend"), report_string(&training, "device"));
         text_append(table, "\t%.0f rows and %.0f held out, %.0f steps in %.1f s%s, seed %.0f\n",
-                    report_number(&rows, "training"), report_number(&rows, "held_out"),
+                    report_number(&rows, "training"),
+                    report_number(&rows, "tuning") + report_number(&rows, "calibration"),
                     report_number(&training, "steps"), report_number(&training, "seconds"),
                     cJSON_IsTrue(json_member(&training, "interrupted").value) ? " (interrupted)"
                                                                               : "",
@@ -166,7 +311,7 @@ static bool print_errors(const struct json *report, struct error *error) {
         if (isnan(within)) {
             text_append(&table, "-\n");
         } else {
-            text_append(&table, "%g%%\n", floor(1000 * within) / 10);
+            text_append(&table, "%g%%\n", percent(within));
         }
     }
     return output_table(&table, error);
@@ -180,13 +325,17 @@ bool info_print(const struct survey *survey, struct error *error) {
     cJSON *document = parse_report(survey->model);
     struct json report = {.value = document};
     struct text table = {0};
-    text_append(&table, "%s", survey->is_folder || survey->model ? "\n" : "");
+    text_append(&table, "%s",
+                survey->is_folder || survey->model || survey->binding->law_count ? "\n" : "");
+    add_laws(&table, survey->binding);
     if (survey->is_folder) {
         add_folder(&table, survey);
     }
     if (survey->model) {
         add_model(&table, survey->model, &report);
+        add_promise(&table, survey->model, &report);
     }
+    add_validation(&table, &survey->validation);
     bool printed = output_table(&table, error) && print_errors(&report, error);
     cJSON_Delete(document);
     return printed;
@@ -213,7 +362,7 @@ static const char *state_of(const struct survey *survey) {
     if (survey->model_failed) {
         return survey->model ? "model does not fit the binding" : "model cannot be read";
     }
-    return survey->model ? "ready" : "not trained";
+    return survey_is_ready(survey) ? "ready" : survey->model ? "promise not kept" : "not trained";
 }
 
 void info_add_row(struct text *table, const struct survey *survey) {

@@ -4,8 +4,11 @@
 #include "base/text.h"
 #include "store/folder.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+#define MOST_VALIDATION_BYTES ((size_t)64 << 20)
 
 static void refuse_name(const char *directory, const char *name, const struct names *known,
                         struct error *error) {
@@ -72,15 +75,45 @@ static bool count_set_aside(struct survey *survey, struct error *error) {
     return true;
 }
 
-/* Loads it as a program would, for the same verdict, and then to be described. */
-static void load_newest(struct survey *survey) {
+static bool judge_validations(struct survey *survey, const struct model *model,
+                              struct error *error) {
+    const struct binding *binding = model->trained;
+    struct captures rows;
+    if (!captures_read_of_model(survey->path, binding, SHARD_VALIDATION, model->version,
+                                MOST_VALIDATION_BYTES, &rows, error)) {
+        return false;
+    }
+    struct validation *validation = &survey->validation;
+    *validation = (struct validation){.totals = rows.totals, .read = rows.count};
+    size_t output_bytes = binding->value_bytes - binding->input_bytes;
+    char *answer = malloc(binding->row_bytes);
+    for (size_t i = 0; answer && i < rows.count; i++) {
+        const char *truth = (char *)rows.rows + i * shard_row_bytes(binding, SHARD_VALIDATION);
+        struct shard_verdict verdict;
+        memcpy(&verdict, truth + binding->row_bytes + output_bytes, sizeof verdict);
+        memcpy(answer, truth, binding->row_bytes);
+        memcpy(answer + binding->input_bytes, truth + binding->row_bytes, output_bytes);
+        validation->answered += !verdict.fallback;
+        validation->wrong +=
+            !verdict.fallback && codec_error(model->codec, truth, answer, NULL) > 1;
+    }
+    bool judged = answer || FAIL_MEMORY(error);
+    free(answer);
+    free(rows.rows);
+    return judged;
+}
+
+/* Loads it as a program would, for the same verdicts, and then to be described. */
+static bool load_newest(struct survey *survey, struct error *error) {
     unsigned newest = survey->versions.numbers[survey->versions.count - 1];
     struct model *fitted =
         model_load_version(survey->path, newest, survey->own_binding, &survey->model_error);
     survey->model_failed = !fitted;
+    bool done = !fitted || judge_validations(survey, fitted, error);
     model_free(fitted);
     struct error noted_above;
     survey->model = model_load_version(survey->path, newest, NULL, &noted_above);
+    return done;
 }
 
 bool survey_folder(const char *directory, const char *name, struct survey *survey,
@@ -96,13 +129,14 @@ bool survey_folder(const char *directory, const char *name, struct survey *surve
         survey->own_binding = folder_binding(survey->path, &survey->binding_error);
         survey->binding_failed = !survey->own_binding;
     }
-    if (survey->versions.count > 0) {
-        load_newest(survey);
+    if (survey->versions.count > 0 && !load_newest(survey, error)) {
+        return false;
     }
     survey->binding =
         survey->own_binding || !survey->model ? survey->own_binding : survey->model->trained;
     return !survey->binding ||
-           captures_count(survey->path, survey->binding, &survey->captures, error);
+           (captures_count(survey->path, survey->binding, &survey->captures, error) &&
+            summary_read_all(survey->path, survey->binding, &survey->summary, error));
 }
 
 bool survey_is_file(const char *path) {
@@ -129,6 +163,7 @@ void survey_free(struct survey *survey) {
     binding_free(survey->own_binding);
     names_free(&survey->aside_names);
     free(survey->aside);
+    free(survey->summary.ranges);
     free(survey->versions.numbers);
     free(survey->path);
 }
@@ -141,4 +176,39 @@ bool survey_range(const struct survey *survey, const phasm_variable *variable, e
     codec_range(survey->model->codec, survey->model->trained->variables[variable->index], side, low,
                 high);
     return *low <= *high;
+}
+
+const struct summary_range *survey_observed(const struct survey *survey,
+                                            const phasm_variable *variable, enum side side) {
+    if (!survey->summary.ranges) {
+        return NULL;
+    }
+    const struct summary_range *range =
+        &survey->summary.ranges[variable->index * SIDE_COUNT + side];
+    return range->low <= range->high || range->not_finite > 0 ? range : NULL;
+}
+
+bool survey_tolerance(const struct survey *survey, const phasm_variable *variable,
+                      struct tolerance *tolerance) {
+    if (!variable_has(variable, SIDE_OUT) || variable->is_status ||
+        variable_is_category(variable)) {
+        return false;
+    }
+    *tolerance = (struct tolerance){variable->absolute, variable->absolute, variable->relative};
+    if (variable->has_tolerance || !survey->model || survey->model_failed) {
+        return variable->has_tolerance;
+    }
+    const phasm_variable *trained = survey->model->trained->variables[variable->index];
+    size_t parts = type_parts(trained->type);
+    *tolerance = (struct tolerance){HUGE_VAL, 0, trained->relative};
+    for (size_t i = 0; i < trained->count * parts; i++) {
+        double absolute = codec_tolerance(survey->model->codec, trained, i / parts, i % parts, 0);
+        tolerance->absolute = fmin(tolerance->absolute, absolute);
+        tolerance->largest_absolute = fmax(tolerance->largest_absolute, absolute);
+    }
+    return true;
+}
+
+bool survey_is_ready(const struct survey *survey) {
+    return survey->model && !survey->model_failed && survey->model->guard.kept;
 }

@@ -5,6 +5,16 @@
 #include "store/captures.h"
 #include "store/model.h"
 #include "store/names.h"
+#include "store/summary.h"
+
+/* What the shards of validate mode hold. The last three describe an even sample, if there are many.
+ */
+struct validation {
+    struct capture_totals totals;
+    size_t read;
+    size_t answered; /* or would have been */
+    size_t wrong;    /* of those */
+};
 
 struct survey {
     const char *name;
@@ -20,11 +30,13 @@ struct survey {
     struct capture_totals captures;
     struct names aside_names; /* fingerprints */
     struct capture_totals *aside;
+    struct summary summary; /* of every run that watched the original */
 
     struct model_versions versions;
     struct model *model; /* the newest, if it can be read; its codec stands on its own binding */
     bool model_failed;   /* it cannot be read, or does not fit */
     struct error model_error;
+    struct validation validation; /* of that model */
 };
 
 /* The folder of a surrogate, for the caller to free. The error for an unknown name lists those that
@@ -44,5 +56,23 @@ void survey_free(struct survey *survey);
 /* The trained range of a variable of survey->binding, if a model that fits has one. */
 bool survey_range(const struct survey *survey, const phasm_variable *variable, enum side side,
                   double *low, double *high);
+
+/* What the summaries have seen of a variable; null if nothing. */
+const struct summary_range *survey_observed(const struct survey *survey,
+                                            const phasm_variable *variable, enum side side);
+
+/* Where elements have tolerances of their own, `absolute` and `largest_absolute` span them. */
+struct tolerance {
+    double absolute;
+    double largest_absolute;
+    double relative;
+};
+
+/* As declared, or else as a model that fits has it. False if neither says, or it must be exact. */
+bool survey_tolerance(const struct survey *survey, const phasm_variable *variable,
+                      struct tolerance *tolerance);
+
+/* Whether a program would let the newest model answer. */
+bool survey_is_ready(const struct survey *survey);
 
 #endif

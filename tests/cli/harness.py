@@ -11,6 +11,7 @@ from pathlib import Path
 PHASM = os.environ["TESTED_PROGRAM"]
 GOLDEN = Path(__file__).parent.parent / "store/golden/0.1.0/golden"
 ENVIRONMENT = {key: value for key, value in os.environ.items() if not key.startswith("PHASM_")}
+LENIENT = ["--promise", "90%", "--tolerance", "10%"]  # the golden rows are few
 
 
 class CommandTest(unittest.TestCase):
@@ -57,8 +58,8 @@ class CommandTest(unittest.TestCase):
 
     def as_child(self, name, status, **options):
         """Starts training as the library does, and returns the lines on descriptor 3."""
-        words = ["--dir", self.data, "--seconds", 60, "--steps", 200, "--seed", 0]
-        words += ["--device", "cpu", "--child", "--", name]
+        words = ["--dir", self.data, "--seconds", 60, "--steps", 1000, "--seed", 0]
+        words += [*LENIENT, "--device", "cpu", "--child", "--", name]
         launcher = ["sh", "-c", 'exec "$@" 3>&1 >/dev/null </dev/null', "sh"]
         lines, errors = self.phasm("train", *words, status=status, launcher=launcher, **options)
         self.assertEqual(errors, "")

@@ -74,7 +74,7 @@ class Usage(CommandTest):
         (shard,) = self.folder.glob("captures/*")
         shard.write_text("not an array of any kind")
         note, failure = self.as_child("golden", 1, settings={"PHASM_ENGINE": "the host's fault"})
-        self.assertRegex(note, r"\AI golden: passing over ")
+        self.assertRegex(note, r"\AW golden: passing over ")
         self.assertRegex(failure, r"\AE there are no captured rows ")
 
 
@@ -92,7 +92,17 @@ class Info(CommandTest):
         after = rows["total.out"]
         self.assertEqual(variables["total"]["output_range"], [min(after), max(after)])
         total = info["model"]["report"]["outputs"][0]
-        self.assertAlmostEqual(total["standard_deviation"], np.std(after))
+        held_out = np.load(next(self.folder.glob("held-out/1/*")))
+        self.assertAlmostEqual(total["standard_deviation"], np.std(held_out["total.out"]))
+        self.assertEqual(variables["total"]["observed_output"]["range"], [min(after), max(after)])
+        declared = {"absolute": [1, 1], "relative": 0.01, "declared": True}
+        self.assertEqual(variables["total"]["tolerance"], declared)
+        tenth = np.std(rows["turned"]) / 10
+        self.assertAlmostEqual(variables["turned"]["tolerance"]["absolute"][0], tenth, delta=0.5)
+        self.assertNotIn("tolerance", variables["status"])
+        (law,) = info["laws"]
+        self.assertEqual((law["weights"]["kind"], law["total"]), ([0.125], 30))
+        self.assertEqual(info["original"]["mean_seconds"], 0.0025)
         self.assertEqual(self.info()["surrogates"], [info])
 
     def test_text_shows_variables_captures_and_errors(self):
@@ -103,15 +113,51 @@ class Info(CommandTest):
         output, errors = self.phasm("info", "golden")
         self.assertEqual(errors, "")
         for pattern in (
-            r"mass +in +double +\(\) +1 to 3482\n",
-            r"Captures: +60 rows in 1 file ",
-            r"Set aside: +60 rows in 1 file .* in set-aside/0123456789abcdef\n",
+            r"mass +in +double +\(\) +1 to 159202 +1 to 159202\n",
+            r"total +inout +double +\(\) +1 \+ 1% +0 to 6, then ",
+            r"turned +out +double +\(\) +5\.\d+ \(from training\) ",
+            r"balance: total.out \+ turned = θ \+ sum\(samples\) \+ total \+ 0.125 kind \+ 30\n",
+            r"Original: +2.5 ms a call \(1 ms to 4 ms\), timed on 100 of 400 calls\n",
+            r"Promise: +that 90% of answered calls are within tolerance; kept\n",
+            r"Held out: +it answers 97.4% of 116 calls, 100% of those within tolerance\n",
+            r"Captures: +400 rows in 1 file ",
+            r"Set aside: +400 rows in 1 file .* in set-aside/0123456789abcdef\n",
             r"Models: +1 to 3, 7\n",
             r"model 7 fits the binding",
             r"Network: +\d+-8-8-3 silu",
             r"\ntotal( +[-+.e\d]+){4} +[.\d]+%\n",
         ):
             self.assertRegex(output, pattern)
+
+    def test_validation_rows_are_judged_by_the_binding_s_tolerance(self):
+        (shard,) = self.folder.glob("validations/1/*")
+        rows = np.load(shard, mmap_mode="r+")
+        rows["phasm.fallback"] = [28] * 4 + [0] * 16
+        rows["phasm.model.total"][2:8] += 1.5
+        rows.flush()
+        validation = self.info("golden")["validation"]
+        self.assertEqual([validation[key] for key in ("rows", "answered", "wrong")], [20, 16, 4])
+        self.assertRegex(
+            self.phasm("info", "golden")[0],
+            r"Validation: +20 rows .*; it answers 80% of 20 calls, 75% of those within tolerance\n",
+        )
+        path = self.folder / "binding.json"
+        path.write_text(path.read_text().replace('"absolute": 1,', '"absolute": 2,'))
+        self.assertEqual(self.info("golden")["validation"]["wrong"], 0)
+
+    def test_a_folder_may_hold_only_a_summary(self):
+        for name in ("captures", "models", "held-out", "validations"):
+            shutil.rmtree(self.folder / name)
+        (path,) = self.folder.glob("summaries/*")
+        summary = json.loads(path.read_text("utf-8"))
+        summary["ranges"][0]["not_finite"] = 3
+        path.write_text(json.dumps(summary))
+        output = self.phasm("info", "golden")[0]
+        self.assertRegex(output, r"Tolerance +Observed range\nmass .* 1 to 159202 and 3 not finite")
+        self.assertRegex(output, r"Models: +none; capture calls, then run phasm train\n")
+        info = self.info("golden")
+        self.assertEqual(info["variables"][0]["observed_input"]["not_finite"], 3)
+        self.assertEqual((info["original"]["calls"], info["ready"]), (400, False))
 
     def test_the_table_gives_the_state_of_each(self):
         shutil.rmtree(self.copy_golden("fresh") / "models")
