@@ -311,6 +311,11 @@ static bool read_guard(const struct safetensors *file, struct model *model, stru
     model->guard.layer = model->guard_storage->layers;
     memcpy(model->guard.layer->weights, weights.data, tensor_bytes(&weights));
     memcpy(model->guard.layer->biases, biases.data, tensor_bytes(&biases));
+    for (size_t i = 0; i < width * width; i++) {
+        if (i % width > i / width && model->guard.layer->weights[i] != 0) {
+            return DAMAGED("its guard is not lower-triangular");
+        }
+    }
     return true;
 }
 

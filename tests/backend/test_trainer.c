@@ -14,13 +14,25 @@ static phasm_backend_trainer *start(const phasm_network *network,
     return trainer;
 }
 
-static double take_step(phasm_backend_trainer *trainer, const struct fit_rows *rows,
-                        const phasm_backend_step *step) {
-    phasm_backend_rows batch = {rows->count, rows->inputs, rows->targets, rows->weights, 0, 0};
+/* A reach of 0 gives the plain loss. */
+struct shape {
+    double reach;
+    double stress;
+};
+
+static double take_shaped_step(phasm_backend_trainer *trainer, const struct fit_rows *rows,
+                               struct shape shape, const phasm_backend_step *step) {
+    phasm_backend_rows batch = {rows->count,   rows->inputs, rows->targets,
+                                rows->weights, shape.reach,  shape.stress};
     phasm_backend_error error;
     double loss = 0;
     assert_true(load_plugin()->trainer_step(trainer, &batch, step, &loss, &error));
     return loss;
+}
+
+static double take_step(phasm_backend_trainer *trainer, const struct fit_rows *rows,
+                        const phasm_backend_step *step) {
+    return take_shaped_step(trainer, rows, (struct shape){0, 0}, step);
 }
 
 /* Returns the trainer's weights as a new network, and frees the trainer. */
@@ -43,32 +55,64 @@ static struct sample weighted_sample(size_t count, uint64_t seed) {
     return sample;
 }
 
-static double slope(phasm_network *network, float *parameter, const struct fit_rows *rows) {
+/* The slope that backend.h gives, integrated by Simpson's rule over log(1 + u). */
+static double shaped_square(double square, struct shape shape) {
+    enum {
+        INTERVALS = 200
+    };
+    double unit = shape.reach * shape.reach;
+    double step = log1p(square / unit) / INTERVALS;
+    double sum = 0;
+    for (int i = 0; i <= INTERVALS; i++) {
+        double u = expm1(i * step);
+        double factor = i % INTERVALS == 0 ? 1 : 2 + 2 * (i % 2);
+        sum += factor * (1 + shape.stress * u) / pow(1 + u, 2) * (1 + u);
+    }
+    return unit * sum * step / 3;
+}
+
+static double summed_loss(const phasm_network *network, const struct fit_rows *rows,
+                          struct shape shape) {
+    double sum = 0;
+    for (size_t i = 0; i < rows->count * SAMPLE_OUTPUTS; i++) {
+        size_t row = i / SAMPLE_OUTPUTS;
+        float this_alone[SAMPLE_OUTPUTS] = {0};
+        this_alone[i % SAMPLE_OUTPUTS] = 1;
+        struct fit_rows one = {1, rows->inputs + row * SAMPLE_INPUTS,
+                               rows->targets + row * SAMPLE_OUTPUTS, this_alone};
+        double square = (double)rows->weights[i] * reference_loss(network, &one);
+        sum += shape.reach > 0 ? shaped_square(square, shape) : square;
+    }
+    return sum;
+}
+
+static double slope(phasm_network *network, float *parameter, const struct fit_rows *rows,
+                    struct shape shape) {
     float centre = *parameter;
     float high = *parameter = centre + 1e-5F;
-    double rise = reference_loss(network, rows);
+    double rise = summed_loss(network, rows, shape);
     float low = *parameter = centre - 1e-5F;
-    rise -= reference_loss(network, rows);
+    rise -= summed_loss(network, rows, shape);
     *parameter = centre;
     return rise / (double)(high - low);
 }
 
 /* One step alone would show only each gradient's sign. After a step of rate 0 on other rows, the
  * move is the second gradient over the root mean square of both, which shows its size too. */
-static void check_gradients(phasm_activation activation) {
+static void check_gradients(phasm_activation activation, struct shape shape) {
     phasm_network *network = sample_network(5, activation);
     struct sample first = weighted_sample(9, 1);
     struct sample second = weighted_sample(9, 2);
     phasm_backend_trainer *trainer = start(network, &unrotated);
     take_step(trainer, &first.rows, &(phasm_backend_step){.rate = 0});
-    take_step(trainer, &second.rows, &(phasm_backend_step){.rate = 1});
+    take_shaped_step(trainer, &second.rows, shape, &(phasm_backend_step){.rate = 1});
     phasm_network *moved = stop(trainer, network);
     for (size_t i = 0; i < network->layer_count; i++) {
         /* network_new puts a layer's biases after its weights. */
         const phasm_layer *layer = &network->layers[i];
         for (size_t j = 0; j < (layer->inputs + 1) * layer->outputs; j++) {
-            double earlier = slope(network, &layer->weights[j], &first.rows);
-            double later = slope(network, &layer->weights[j], &second.rows);
+            double earlier = slope(network, &layer->weights[j], &first.rows, (struct shape){0, 0});
+            double later = slope(network, &layer->weights[j], &second.rows, shape);
             double size = sqrt((earlier * earlier + later * later) / 2);
             assert_near(layer->weights[j] - moved->layers[i].weights[j],
                         size > 0 ? later / size : 0, 2e-3);
@@ -82,8 +126,24 @@ static void check_gradients(phasm_activation activation) {
 
 TEST(gradients_match_finite_differences_for_every_activation) {
     for (int activation = 0; activation < ACTIVATION_COUNT; activation++) {
-        check_gradients((phasm_activation)activation);
+        check_gradients((phasm_activation)activation, (struct shape){0, 0});
     }
+}
+
+TEST(a_reach_shapes_the_loss_and_its_gradient_by_the_formula) {
+    static const struct shape shapes[] = {{0.7, 0}, {0.7, 8}, {0.05, 3}, {30, 8}};
+    phasm_network *network = sample_network(7, PHASM_SILU);
+    struct sample sample = weighted_sample(50, 1);
+    phasm_backend_trainer *trainer = start(network, &unrotated);
+    for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++) {
+        double expected = summed_loss(network, &sample.rows, shapes[i]);
+        assert_near(take_shaped_step(trainer, &sample.rows, shapes[i], NULL), expected,
+                    1e-5 * expected);
+        check_gradients(PHASM_SILU, shapes[i]);
+    }
+    load_plugin()->trainer_free(trainer);
+    sample_free(&sample);
+    network_free(network);
 }
 
 TEST(measuring_gives_the_weighted_sum_and_moves_nothing) {
@@ -164,6 +224,7 @@ TEST(rotations_solve_an_ill_conditioned_problem_that_adam_cannot) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(gradients_match_finite_differences_for_every_activation),
+        cmocka_unit_test(a_reach_shapes_the_loss_and_its_gradient_by_the_formula),
         cmocka_unit_test(measuring_gives_the_weighted_sum_and_moves_nothing),
         cmocka_unit_test(no_step_is_taken_on_a_loss_that_is_not_finite),
         cmocka_unit_test(weights_are_not_read_into_another_shape),

@@ -1,4 +1,5 @@
-/* Training a folder gives a model that is as good as its report says, or a warning. */
+/* Training a folder gives a model that is as good as its report says, or one that answers nothing.
+ */
 #include "backend/backend.h"
 #include "base/network.h"
 #include "base/random.h"
@@ -64,18 +65,26 @@ static void capture(formula *function, int layers, double tolerance) {
     options.fit.steps = 300;
 }
 
-static struct model *train(void) {
+static struct model *train_to(bool kept) {
     struct trained trained;
-    check_done(train_folder(sandbox_folder(), &options, &trained, &error), &error);
-    struct model *model = model_load_newest(sandbox_folder(), NULL, &error);
-    check_done(model != NULL, &error);
+    bool done = train_folder(sandbox_folder(), &options, &trained, &error);
+    check_done(kept ? done : trained.version > 0, &error);
+    assert_int_equal(done, kept);
+    struct error unreadable;
+    struct model *model = model_load_newest(sandbox_folder(), NULL, &unreadable);
+    check_done(model != NULL, &unreadable);
+    assert_int_equal(model->guard.kept, kept);
     assert_int_equal(model->version, trained.version);
     assert_string_equal(model->report, trained.report);
     free(trained.report);
     return model;
 }
 
-/* For keys that the report has once. */
+static struct model *train(void) {
+    return train_to(true);
+}
+
+/* Of the key's first use. */
 static double reported(const struct model *model, const char *key) {
     const char *found = strstr(model->report, key);
     assert_non_null(found);
@@ -91,26 +100,27 @@ TEST(the_reported_error_is_that_of_fresh_calls) {
     for (int i = 0; i < 500; i++) {
         struct plane_row row = draw_row(wave);
         row.z = 0;
-        if (answer_row(model, &row) == FAULT_NONE) {
+        float score = 0;
+        if (answer_and_score(model, &row, &score) == FAULT_NONE && score <= 1) {
             squares += pow(row.z - wave(row.x, row.y), 2);
             answered++;
         }
     }
     double rmse = sqrt(squares / answered);
-    assert_in_range(answered, 490, 500);
+    assert_in_range(answered, 475, 500);
     assert_near(rmse, 0, 0.005);
     assert_near(log(reported(model, "\"rmse\":") / rmse), 0, log(2));
     assert_near(reported(model, "\"standard_deviation\":"), sqrt((0.5 - sin(4) / 8) / 3), 0.02);
     assert_true(reported(model, "\"within_tolerance\":") > 0.98);
-    assert_int_equal(network_parameters(model->network), 3 * 48 + 2 * 49 * 48 + 49);
+    assert_int_equal(network_parameters(model->network), 3 * 32 + 2 * 33 * 32 + 33);
     assert_int_equal(model->network->layers[0].activation, PHASM_SILU);
-    assert_contains(sandbox_log(), "plane: trained model 1 on 1800 rows in ");
+    assert_contains(sandbox_log(), "plane: trained model 1 (3x32) on 1134 rows in ");
     assert_int_equal(sandbox_log_count("\n"), 1);
     model_free(model);
 }
 
 TEST(the_binding_chooses_the_network_unless_an_option_does) {
-    capture(wave, 0, 1);
+    capture(wave, 0, 10);
     options.fit.steps = 5;
     struct model *model = train();
     assert_int_equal(model->network->layer_count, 1);
@@ -123,20 +133,25 @@ TEST(the_binding_chooses_the_network_unless_an_option_does) {
     model_free(model);
 }
 
-TEST(noise_gets_a_plain_warning) {
-    capture(noise, 2, 1);
-    model_free(train());
-    assert_contains(sandbox_log(), "warning: model 1 is no good for \"z\"");
+TEST(noise_is_named_and_answers_nothing) {
+    capture(noise, 2, 0.01);
+    model_free(train_to(false));
+    assert_contains(error.text, "model 1 will answer nothing: its error in \"z\"");
+    assert_contains(error.text, "look for noise, or an input that is not bound");
     assert_int_equal(sandbox_log_count("different outputs"), 0);
-    capture(wave, 2, 1);
-    model_free(train());
+    capture(wave, 2, 0.01);
+    model_free(train_to(false));
     assert_contains(sandbox_log(), "distinct inputs gave different outputs");
 }
 
-TEST(a_tolerance_that_is_missed_gets_a_warning) {
+TEST(a_tolerance_that_is_missed_comes_with_one_that_is_kept) {
     capture(wave, 2, 1e-9);
+    model_free(train_to(false));
+    const char *advice = strstr(error.text, "most of all in \"z\", are too large; allow ");
+    assert_non_null(advice);
+    double factor = advice ? strtod(strstr(advice, "allow ") + strlen("allow "), NULL) : 0;
+    capture(wave, 2, factor * 1e-9);
     model_free(train());
-    assert_contains(sandbox_log(), "keeps \"z\" within its tolerance on only 0%");
 }
 
 TEST(a_constant_output_is_answered_exactly) {
@@ -152,10 +167,10 @@ TEST(a_constant_output_is_answered_exactly) {
 
 TEST(rows_past_the_memory_limit_are_sampled) {
     capture(wave, 2, 1);
-    options.memory_limit = 500 * sizeof(struct plane_row);
+    options.memory_limit = (size_t)1200 * 128;
     struct model *model = train();
     assert_int_equal(reported(model, "\"captured\":"), ROWS);
-    assert_int_equal(reported(model, "\"read\":"), 500);
+    assert_int_equal(reported(model, "\"read\":"), 1200);
     assert_true(reported(model, "\"rmse\":") < 0.1);
     model_free(model);
 }
@@ -164,17 +179,22 @@ TEST(features_past_the_memory_limit_are_sampled) {
     phasm_builder *builder = phasm_builder_new("table");
     phasm_as_category(add_local(builder, PHASM_UINT8, "key", 0, PHASM_IN));
     add_local(builder, PHASM_UINT8, "value", 0, PHASM_OUT);
+    add_local(builder, PHASM_UINT8, "serial", 0, PHASM_IN);
     struct binding *binding = finish(builder);
-    uint8_t rows[200][2 + ROW_ALIASING_BYTES] = {{0}};
-    for (uint8_t i = 0; i < 200; i++) {
-        rows[i][0] = rows[i][1] = i;
+    static uint8_t rows[ROWS][3 + ROW_ALIASING_BYTES];
+    for (size_t i = 0; i < ROWS; i++) {
+        rows[i][0] = rows[i][2] = (uint8_t)(i % 199);
+        rows[i][1] = (uint8_t)(i / 199);
     }
-    capture_rows(binding, rows, COUNT_OF(rows));
+    capture_rows(binding, rows, ROWS);
     options = train_default_options();
     options.fit.steps = 5;
-    options.memory_limit = 50 * (200 + 2) * sizeof(float);
-    struct model *model = train();
-    assert_int_equal(reported(model, "\"training\":") + reported(model, "\"held_out\":"), 50);
+    options.memory_limit = (size_t)1 << 20;
+    struct model *model = train_to(false);
+    assert_int_equal(reported(model, "\"read\":"), ROWS);
+    size_t feature_bytes = network_inputs(model->network) * sizeof(float);
+    assert_in_range(reported(model, "\"training\":"), 100,
+                    options.memory_limit / 4 / feature_bytes);
     assert_int_equal(model->network->layers[0].outputs, 256);
     model_free(model);
     binding_free(binding);
@@ -187,11 +207,11 @@ static bool stop_at_once(void *context, const struct fit_progress *progress) {
 }
 
 TEST(a_stop_before_any_learning_stores_nothing) {
-    capture(wave, 1, 1);
+    capture(wave, 1, 0.01);
     options.fit.progress = stop_at_once;
     struct trained trained;
     assert_false(train_folder(sandbox_folder(), &options, &trained, &error));
-    assert_contains(error.text, "no model was saved");
+    assert_contains(error.text, "none was saved");
     assert_int_equal(entry_count("models"), 0);
 }
 
@@ -199,8 +219,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         SANDBOXED(the_reported_error_is_that_of_fresh_calls),
         SANDBOXED(the_binding_chooses_the_network_unless_an_option_does),
-        SANDBOXED(noise_gets_a_plain_warning),
-        SANDBOXED(a_tolerance_that_is_missed_gets_a_warning),
+        SANDBOXED(noise_is_named_and_answers_nothing),
+        SANDBOXED(a_tolerance_that_is_missed_comes_with_one_that_is_kept),
         SANDBOXED(a_constant_output_is_answered_exactly),
         SANDBOXED(rows_past_the_memory_limit_are_sampled),
         SANDBOXED(features_past_the_memory_limit_are_sampled),

@@ -3,7 +3,7 @@ phasm_configure_target(phasm_store_fixture)
 target_include_directories(phasm_store_fixture PUBLIC "${PROJECT_SOURCE_DIR}/tests")
 target_link_libraries(phasm_store_fixture PUBLIC phasm_store phasm_engine "${PHASM_CMOCKA_LIBRARY}")
 
-foreach(name shards folder models corruption golden)
+foreach(name shards folder models summaries corruption golden)
     phasm_add_test(${name} LINK phasm_store_fixture)
 endforeach()
 target_compile_definitions(test_store_golden PRIVATE GOLDEN="${CMAKE_CURRENT_SOURCE_DIR}/golden")

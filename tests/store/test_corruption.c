@@ -97,6 +97,7 @@ TEST(any_change_to_a_model_is_refused) {
 
 TEST(a_damaged_model_with_a_valid_checksum_is_refused_or_safe_to_run) {
     struct plane_model plane = plane_model(2, 3, PHASM_GELU);
+    plane_model_add_guard(&plane);
     save_plane(sandbox_folder(), &plane, "{}");
     struct specimen file = specimen_of("models");
     uint64_t random = 3;

@@ -126,6 +126,41 @@ TEST(a_model_of_another_binding_is_refused_with_the_difference) {
     binding_free(other);
 }
 
+static struct binding *plane_within(double absolute, double relative) {
+    phasm_builder *builder = phasm_builder_new("plane");
+    add_local(builder, PHASM_DOUBLE, "x", 0, PHASM_IN);
+    add_local(builder, PHASM_DOUBLE, "y", 0, PHASM_IN);
+    phasm_tolerance(add_local(builder, PHASM_DOUBLE, "z", 0, PHASM_OUT), absolute, relative);
+    return finish(builder);
+}
+
+TEST(a_tighter_tolerance_is_refused_and_a_looser_one_is_taken) {
+    save_two();
+    double trained = codec_tolerance(plane.codec, plane.binding->variables[2], 0, 0, 0);
+    struct binding *tighter = plane_within(0.99 * trained, 0.5);
+    assert_null(model_load_newest(sandbox_folder(), tighter, &error));
+    assert_int_equal(error.result, PHASM_ERROR_BINDING);
+    assert_contains(error.text, "model 2 keeps \"z\" to a tolerance of ");
+    assert_contains(error.text, "train again");
+    struct binding *looser = plane_within(2 * trained, 0.5);
+    struct model *model = load(looser);
+    assert_near(codec_tolerance(model->codec, looser->variables[2], 0, 0, -4), 2 * trained + 2, 0);
+    model_free(model);
+    binding_free(looser);
+    binding_free(tighter);
+}
+
+TEST(a_promise_that_is_not_plainly_kept_is_not_kept) {
+    save_edited("\"promise_kept\":\"true\"", "\"promise_kept\":\"trux\"", true);
+    struct model *model = load(plane.binding);
+    assert_false(model->guard.kept);
+    model_free(model);
+    save_edited("\"promise\":\"0.99\"", "\"promise\":\"1.99\"", true);
+    assert_refused("its promise is not a share", "train again");
+    save_edited("\"needs\":\"dense\"", "\"needs\":\"guard\"", true);
+    assert_refused("lacks the tensor guard.weight", "train again");
+}
+
 TEST(a_newest_model_of_the_wrong_length_is_not_replaced_by_an_older_one) {
     save_two();
     size_t size = 0;
@@ -152,8 +187,8 @@ TEST(the_checksum_covers_the_metadata) {
 TEST(a_later_format_or_feature_asks_for_an_upgrade) {
     save_edited("\"version\":\"1\"", "\"version\":\"2\"", true);
     assert_refused("model 2 has format version 2", "upgrade phasm");
-    save_edited("\"needs\":\"dense\"", "\"needs\":\"guard\"", true);
-    assert_refused("model 2 needs the feature \"guard\"", "upgrade phasm");
+    save_edited("\"needs\":\"dense\"", "\"needs\":\"later\"", true);
+    assert_refused("model 2 needs the feature \"later\"", "upgrade phasm");
 }
 
 TEST(parts_that_disagree_are_refused_despite_a_valid_checksum) {
@@ -195,6 +230,8 @@ int main(void) {
         SANDBOXED(versions_go_by_number_and_other_names_do_not_count),
         SANDBOXED(without_a_model_the_folder_and_the_cure_are_named),
         SANDBOXED(a_model_of_another_binding_is_refused_with_the_difference),
+        SANDBOXED(a_tighter_tolerance_is_refused_and_a_looser_one_is_taken),
+        SANDBOXED(a_promise_that_is_not_plainly_kept_is_not_kept),
         SANDBOXED(a_newest_model_of_the_wrong_length_is_not_replaced_by_an_older_one),
         SANDBOXED(the_checksum_covers_the_metadata),
         SANDBOXED(a_later_format_or_feature_asks_for_an_upgrade),

@@ -83,6 +83,28 @@ class Shards(InFolder):
         self.save(rows[1:])
         self.assertEqual(self.tool("dump").stdout, rows[1:].tobytes())
 
+    def test_a_model_s_rows_are_captured_rows_with_more_fields(self):
+        self.tool("types")
+        self.tool("of-model")
+        captured = np.load(self.shard())
+        validated = np.load(self.only("validations/7/*.npy"))
+        more = ("phasm.model.grid", "phasm.model.single", "phasm.score", "phasm.fallback")
+        self.assertEqual(validated.dtype.names, captured.dtype.names + more)
+        for name in captured.dtype.names:
+            np.testing.assert_array_equal(validated[name], captured[name])
+        np.testing.assert_array_equal(validated["phasm.model.grid"], captured["grid"] + 2)
+        np.testing.assert_array_equal(validated["phasm.model.single"], captured["single.out"] + 2)
+        self.assertEqual(validated["phasm.score"].tolist(), [0, 1, 2])
+        self.assertEqual(validated["phasm.fallback"].tolist(), [0, 0, 28])
+        np.testing.assert_array_equal(np.load(self.only("held-out/7/*.npy")), captured)
+        self.assertEqual(self.tool("dump").stdout, captured.tobytes())
+
+    def test_held_out_rows_are_replaced_and_validations_add_up(self):
+        self.tool("of-model")
+        self.tool("of-model")
+        self.assertEqual(len(np.load(self.only("held-out/7/*.npy"))), 3)
+        self.assertEqual(len(list(self.folder.glob("validations/7/*.npy"))), 2)
+
     def test_names_stay_text_in_both_directions(self):
         quotes = ["it's", 'say "x"', "'\"", "a\\", "\\x41", "', '<f4'), ('", "#", "{}"]
         for names in (
@@ -143,8 +165,8 @@ class Shards(InFolder):
             self.shard().unlink()
 
 
-def run_network(tensors, metadata, values):
-    for index, layer in enumerate(json.loads(metadata["architecture"])["layers"]):
+def run_network(tensors, metadata, values, stop=None):
+    for index, layer in enumerate(json.loads(metadata["architecture"])["layers"][:stop]):
         weight, bias = (tensors[f"{2 * index}.{part}"] for part in ("weight", "bias"))
         values = ACTIVATIONS[layer["activation"]](values @ weight.astype(float).T + bias)
     return values
@@ -164,21 +186,27 @@ class Models(InFolder):
         with safetensors.safe_open(self.path, "numpy") as file:
             return safetensors.numpy.load_file(self.path), file.metadata()
 
-    def test_numpy_reproduces_the_answers_and_the_test_vectors(self):
+    def test_numpy_reproduces_the_answers_the_scores_and_the_test_vectors(self):
         for activation in ACTIVATIONS:
             with self.subTest(activation):
                 tensors, metadata = self.open(activation)
                 answers = np.loadtxt(self.tool("answers").stdout.splitlines())
                 inputs = answers[:, :2] - tensors["codec.input.center"]
-                outputs = run_network(tensors, metadata, inputs / tensors["codec.input.scale"])
+                inputs /= tensors["codec.input.scale"]
+                hidden = run_network(tensors, metadata, inputs, stop=-1)
+                guarded = hidden @ tensors["guard.weight"].T + tensors["guard.bias"]
+                np.testing.assert_allclose(answers[:, 3], (guarded**2).sum(axis=1), rtol=1e-4)
+                outputs = run_network(tensors, metadata, inputs)
                 outputs = outputs * tensors["codec.output.scale"] + tensors["codec.output.center"]
-                np.testing.assert_allclose(answers[:, 2:], outputs, atol=1e-3, rtol=0)
+                np.testing.assert_allclose(answers[:, 2:3], outputs, atol=1e-3, rtol=0)
                 tested = run_network(tensors, metadata, tensors["test.inputs"])
                 np.testing.assert_allclose(tensors["test.outputs"], tested, rtol=1e-7)
 
     def test_the_metadata_describes_the_model_and_zlib_agrees_on_the_checksum(self):
         _, metadata = self.open("silu")
         self.assertEqual((metadata["format"], metadata["version"]), ("phasm-model", "1"))
+        promise = [metadata[key] for key in ("needs", "promise", "promise_kept")]
+        self.assertEqual(promise, ["dense guard", "0.99", "true"])
         variables = json.loads(metadata["binding"])["variables"]
         self.assertEqual([variable["name"] for variable in variables], ["x", "y", "z"])
         self.assertEqual(json.loads(metadata["report"])["crc32"], "decoy")

@@ -48,7 +48,7 @@ static void capture_three(const char *folder, phasm_builder *builder, bool alias
     binding_free(binding);
 }
 
-static void write_types(const char *folder) {
+static phasm_builder *every_type(void) {
     phasm_builder *builder = phasm_builder_new("types");
     phasm_node *grid = phasm_array(phasm_array(phasm_local(builder, "grid"), 2, 12), 3, 4);
     phasm_primitive(grid, PHASM_FLOAT, "grid", PHASM_OUT);
@@ -58,7 +58,27 @@ static void write_types(const char *folder) {
         snprintf(name, sizeof name, "type%d", type);
         add_local(builder, (phasm_type)type, name, 0, PHASM_IN);
     }
-    capture_three(folder, builder, true);
+    return builder;
+}
+
+/* Of model 7. The model's outputs are the true ones of the row after next. */
+static void write_rows_of_model(const char *folder, enum shard_kind kind) {
+    struct binding *binding = finish(every_type());
+    struct shard *shard = checked(shard_new(folder, binding, kind, 7, &error));
+    size_t output_bytes = binding->value_bytes - binding->input_bytes;
+    char *row = calloc(1, shard_row_bytes(binding, SHARD_VALIDATION));
+    for (size_t i = 0; i < 3; i++) {
+        struct shard_verdict verdict = {(float)i, i > 1 ? PHASM_FALLBACK_UNCERTAIN : 0};
+        fill_row(binding, i + 2, row);
+        memcpy(row + binding->row_bytes, row + binding->input_bytes, output_bytes);
+        memcpy(row + binding->row_bytes + output_bytes, &verdict, sizeof verdict);
+        fill_row(binding, i, row);
+        bool replaces = kind == SHARD_HELD_OUT && i == 0;
+        check_done((replaces ? shard_replace_all : shard_append)(shard, row, 1, &error), &error);
+    }
+    free(row);
+    shard_free(shard);
+    binding_free(binding);
 }
 
 static void write_names(const char *folder, char **names) {
@@ -97,6 +117,7 @@ static void write_model(const char *folder, const char *activation) {
     int index =
         span_find(span_trimmed(activation, strlen(activation)), activation_names, ACTIVATION_COUNT);
     struct plane_model plane = plane_model(2, 7, (phasm_activation)index);
+    plane_model_add_guard(&plane);
     save_plane(folder, &plane, "{\"note\":\"\\\"crc32\\\":\\\"\",\"crc32\":\"decoy\"}");
     plane_model_free(&plane);
 }
@@ -109,8 +130,9 @@ static int print_answers(const char *folder) {
     }
     for (size_t i = 0; i < 100; i++) {
         struct plane_row row = plane_row(i);
-        assert_int_equal(answer_row(model, &row), FAULT_NONE);
-        printf("%.17g %.17g %.17g\n", row.x, row.y, row.z);
+        float score = 0;
+        assert_int_equal(answer_and_score(model, &row, &score), FAULT_NONE);
+        printf("%.17g %.17g %.17g %.9g\n", row.x, row.y, row.z, (double)score);
     }
     model_free(model);
     return 0;
@@ -119,7 +141,10 @@ static int print_answers(const char *folder) {
 int main(int argc, char **argv) {
     const char *action = argc > 2 ? argv[1] : "";
     if (strcmp(action, "types") == 0) {
-        write_types(argv[2]);
+        capture_three(argv[2], every_type(), true);
+    } else if (strcmp(action, "of-model") == 0) {
+        write_rows_of_model(argv[2], SHARD_HELD_OUT);
+        write_rows_of_model(argv[2], SHARD_VALIDATION);
     } else if (strcmp(action, "names") == 0) {
         write_names(argv[2], argv + 3);
     } else if (strcmp(action, "until-killed") == 0) {
