@@ -187,7 +187,7 @@ bool json_integer(struct json at, int64_t *value, struct error *error) {
         *value = strtoll(string, &end, 10);
         return expect(&at, errno == 0 && end != string && !*end, "a whole number", error);
     }
-    double number = cJSON_IsNumber(at.value) ? at.value->valuedouble : 0.5;
+    double number = cJSON_IsNumber(at.value) ? cJSON_GetNumberValue(at.value) : 0.5;
     *value = fabs(number) < (double)EXACT_INTEGERS ? (int64_t)number : 0;
     return expect(&at, number == floor(number), "a whole number", error) &&
            expect(&at, number == (double)*value, "in quotes, from 2^53 up", error);

@@ -131,7 +131,7 @@ static bool propose(const struct calibration_rows *rows, double thresholds[THRES
     for (size_t i = 0; i < THRESHOLDS; i++) {
         /* A little above, so that rounding does not decide for scores that are all alike. */
         thresholds[i] = 1.001 * (double)scores[(size_t)(quantiles[i] * (double)count)] + 1e-6;
-        if (quantiles[i] > ALWAYS_PROPOSED &&
+        if (i > 0 && quantiles[i] > ALWAYS_PROPOSED &&
             calibration_share_answered(rows->decoys, thresholds[i]) > DECOY_LEAK) {
             thresholds[i] = thresholds[i - 1];
         }

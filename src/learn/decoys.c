@@ -195,7 +195,7 @@ float *decoys_join(const struct codec *codec, const struct fit_rows *real,
             memcpy(target, real->targets + i * width_out, width_out * sizeof *target);
             memcpy(weight, real->weights + i * width_out, width_out * sizeof *weight);
         }
-        target[width_out] = !is_real;
+        target[width_out] = is_real ? 0 : 1;
         weight[width_out] = powf(is_real ? REAL_TOLERANCE : DECOY_TOLERANCE, -2);
     }
     *joined = (struct fit_rows){count, inputs, targets, weights};

@@ -145,7 +145,7 @@ bool split_rows(const struct binding *binding, const void *rows, size_t count, d
                             calloc(count + 1, 1)};
     bool grouped = groups.leaders && groups.marks && find_leaders(&groups, split);
     struct row_list *lists[] = {&split->training, &split->tuning, &split->calibration};
-    for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) {
+    for (size_t i = 0; i < sizeof lists / sizeof(struct row_list *); i++) {
         *lists[i] =
             (struct row_list){rows, binding->row_bytes, calloc(count + 1, sizeof(uint32_t)), 0};
         grouped = grouped && lists[i]->indices;

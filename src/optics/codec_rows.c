@@ -74,17 +74,17 @@ static bool same_fixed(const struct binding *binding, const char *a, const char 
     return true;
 }
 
-size_t codec_keep_latest_fixed(const struct binding *binding, void *data, size_t count) {
-    struct rows rows = {binding, data, count};
-    struct rows kept = {binding, data, 0};
+size_t codec_keep_latest_fixed(const struct binding *binding, void *rows, size_t count) {
+    struct rows all = {binding, rows, count};
+    struct rows kept = {binding, rows, 0};
     size_t last = count;
-    while (last > 0 && !succeeded(binding, rows_at(&rows, last - 1))) {
+    while (last > 0 && !succeeded(binding, rows_at(&all, last - 1))) {
         last--;
     }
-    const char *latest = last > 0 ? rows_at(&rows, last - 1) : NULL;
+    const char *latest = last > 0 ? rows_at(&all, last - 1) : NULL;
     for (size_t i = 0; i < count; i++) {
-        if (!latest || same_fixed(binding, rows_at(&rows, i), latest)) {
-            keep(&kept, rows_at(&rows, i));
+        if (!latest || same_fixed(binding, rows_at(&all, i), latest)) {
+            keep(&kept, rows_at(&all, i));
             latest = i + 1 == last ? rows_at(&kept, kept.count - 1) : latest; /* it has moved */
         }
     }

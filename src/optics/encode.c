@@ -163,6 +163,7 @@ bool codec_targets(const struct codec *codec, const void *row, float *targets, f
          coding++) {
         for (size_t element = 0; element < coding->variable->count; element++) {
             double values[CODEC_MAX_CATEGORIES];
+            memset(values, 0, coding->width * sizeof *values);
             if (!row_has(row, coding->variable, SIDE_OUT, element)) {
                 continue;
             }

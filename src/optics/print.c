@@ -50,7 +50,7 @@ static void describe_node(struct text *text, const phasm_node *node) {
     }
     if (node->optic == OPTIC_FIELD) {
         text_append(text, " at byte %zu", node->offset);
-    } else if (node->optic == OPTIC_CASE) {
+    } else if (node->optic == OPTIC_CASE && node->control) {
         text_append(text, " \"%s\" = %" PRId64, node->control->name, node->tag);
     } else if (node->optic == OPTIC_ARRAY) {
         text_append(text, ", %zu bytes apart", node->stride);

@@ -87,7 +87,7 @@ double type_load(phasm_type type, const void *bytes) {
 static bool store_rounded(phasm_type type, void *bytes, double value) {
     bool is_signed = type >= PHASM_INT8 && type <= PHASM_INT64;
     int bits = type == PHASM_BOOL ? 1 : 8 * (int)type_size(type) - is_signed;
-    double end = 2 * (double)(UINT64_C(1) << (bits - 1));
+    double end = (double)(bits < 64 ? UINT64_C(1) << (bits & 63) : UINT64_MAX); /* rounds to 2^64 */
     double whole = round(value);
     if (!(whole >= (is_signed ? -end : 0) && whole < end)) {
         return false;

@@ -13,7 +13,7 @@ static bool integer_fits(phasm_type type, int64_t value) {
 }
 
 static bool axes_lead(const phasm_variable *control, const phasm_node *node) {
-    bool lead = control->rank <= node->parent->rank;
+    bool lead = node->parent && control->rank <= node->parent->rank;
     for (node = node->parent; lead && node; node = node->parent) {
         lead = !optic_is_traversal(node->optic) || node->rank > control->rank ||
                node->count == control->shape[node->rank - 1];

@@ -30,12 +30,12 @@ enum {
 
 struct layout {
     enum kind kind;
+    phasm_type type;
     size_t size;
     size_t count; /* of members, or the most elements */
     size_t stride;
     struct layout *members[MAX_MEMBERS];
     size_t offsets[MAX_MEMBERS];
-    phasm_type type;
     size_t variable; /* the first that it declares */
 };
 
