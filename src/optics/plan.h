@@ -97,8 +97,8 @@ static inline enum fault site_aim(struct site *site, const void *const *locals) 
     bool all_there = true;
     char **roots = site->roots;
     for (size_t i = 0, count = site->local_count; i < count; i++) {
-        if (roots[i] !=
-            locals[i]) { /* NOLINT(clang-analyzer-core.*): the caller has counted them */
+        /* NOLINTNEXTLINE(clang-analyzer-core.*): the caller has counted them */
+        if (roots[i] != locals[i]) {
             roots[i] = (char *)locals[i];
             same = false;
             all_there &= locals[i] != NULL;
