@@ -240,6 +240,12 @@ struct finding_text findings_advice(const struct findings *findings) {
                     "its error in \"%s\" (%.2g) is not well below the standard deviation (%.2g); "
                     "look for noise, or an input that is not bound",
                     worst->variable->name, worst->rmse, worst->deviation);
+    } else if (!findings->kept && outcome->bound <= 1 - findings->promise) {
+        text_append(&text, "it is wrong on inputs that the program repeats very often; train for "
+                           "longer, or allow a wider tolerance");
+    } else if (findings->kept && findings->needed_tolerance <= 1) {
+        text_append(&text, "the calls that it refuses lie outside the bounds, or where few were "
+                           "captured; capture more calls like them, in several runs");
     } else if (findings->needed_tolerance <= 1) {
         text_append(&text,
                     "%zu of %zu answered calibration calls were wrong, but they are worth only "

@@ -154,10 +154,11 @@ static void gather_suspicion(struct guard_fit *fit, const struct sample *sample,
 }
 
 static bool take_sample(const struct model_parts *model, const struct row_list *training,
-                        size_t width, struct sample *sample, struct error *error) {
+                        size_t width, size_t bytes, struct sample *sample, struct error *error) {
+    double room = fmin(1e5, (double)bytes / (double)((width + 1) * sizeof(float)));
     size_t wanted = (size_t)fmin(
         (double)training->count,
-        fmax(20.0 * (double)width, fmin(1e5, 2 * COVARIANCE_WORK / (double)(width * width))));
+        fmax(20.0 * (double)width, fmin(room, 2 * COVARIANCE_WORK / (double)(width * width))));
     sample->hidden = calloc(wanted * width + 1, sizeof(float));
     sample->errors = calloc(wanted + 1, sizeof(float));
     struct examiner examiner;
@@ -176,14 +177,15 @@ static bool take_sample(const struct model_parts *model, const struct row_list *
 }
 
 struct guard_fit *guard_fit_new(const struct model_parts *model, const struct row_list *training,
-                                const struct row_list *decoys, struct error *error) {
+                                const struct row_list *decoys, size_t sample_bytes,
+                                struct error *error) {
     size_t n = model->network->layers[model->network->layer_count - 1].inputs;
     struct guard_fit *fit = calloc(1, sizeof *fit);
     double *numbers = fit ? calloc(2 * n * (n + 1), sizeof *numbers) : NULL;
     struct sample sample = {0};
     struct sample decoy_sample = {0};
-    if (numbers ? take_sample(model, training, n, &sample, error) &&
-                      take_sample(model, decoys, n, &decoy_sample, error)
+    if (numbers ? take_sample(model, training, n, sample_bytes, &sample, error) &&
+                      take_sample(model, decoys, n, sample_bytes, &decoy_sample, error)
                 : FAIL_MEMORY(error)) {
         *fit = (struct guard_fit){n, numbers, numbers + 2 * n, numbers + 2 * n + n * n, 0};
         whiten_fitted(fit, &sample, numbers + n);

@@ -12,9 +12,11 @@
 
 struct guard_fit;
 
-/* The model has no guard yet. Null on failure. */
+/* The model has no guard yet. Of each list it holds the hidden values of a sample, in
+ * `sample_bytes` unless the width needs more. Null on failure. */
 struct guard_fit *guard_fit_new(const struct model_parts *model, const struct row_list *training,
-                                const struct row_list *decoys, struct error *error);
+                                const struct row_list *decoys, size_t sample_bytes,
+                                struct error *error);
 void guard_fit_free(struct guard_fit *fit);
 
 /* Whether any training row was wrong, or there were decoys. If not, stress changes nothing. */

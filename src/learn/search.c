@@ -133,8 +133,8 @@ static bool try_stress(const struct searcher *s, const struct guard_fit *fit, do
 static bool judge(const struct searcher *s, double slack, struct candidate *candidate) {
     struct model_parts model = {s->search->binding, s->search->codec,
                                 .network = candidate->network};
-    struct guard_fit *fit =
-        guard_fit_new(&model, &s->search->training, &s->search->decoys.training, s->error);
+    struct guard_fit *fit = guard_fit_new(&model, &s->search->training, &s->search->decoys.training,
+                                          s->search->sample_bytes, s->error);
     bool judged = fit != NULL;
     for (size_t i = 0; judged && i < (guard_fit_saw_errors(fit) ? COUNT_OF(stresses) : 1); i++) {
         judged = try_stress(s, fit, stresses[i], slack, candidate);

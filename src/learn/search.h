@@ -29,6 +29,7 @@ struct search {
     struct network_size size; /* a width of 0 asks for a search */
     double promise;
     double original_seconds; /* per call */
+    size_t sample_bytes;     /* for fitting a guard */
 };
 
 /* One run of the optimiser, and what the tuning rows say of its network. */

@@ -249,6 +249,7 @@ static bool find_network(struct training *training, struct error *error) {
         .tuning = findings->split.tuning,
         .options = training->options->fit,
         .promise = findings->promise,
+        .sample_bytes = training->options->memory_limit / MEMORY_SHARES / 2,
         .original_seconds = findings->original_seconds > 0 && !training->options->fit.steps
                                 ? findings->original_seconds
                                 : USUAL_ORIGINAL_SECONDS,
