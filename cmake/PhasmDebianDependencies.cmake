@@ -1,5 +1,5 @@
 # Run by CPack on the staged files. What the library and the command link becomes Depends; what only
-# the plugin links becomes Recommends. CPack's own scan would make every machine install libtorch.
+# the plugins link becomes Recommends. CPack's own scan would make every machine install libtorch.
 
 if(NOT CPACK_GENERATOR STREQUAL "DEB")
     return()
@@ -12,7 +12,7 @@ foreach(file IN LISTS staged)
     file(READ "${file}" magic LIMIT 4 HEX)
     if(IS_SYMLINK "${file}" OR NOT magic STREQUAL "7f454c46")
         continue()
-    elseif(file MATCHES "/phasm/[^/]*torch[^/]*$")
+    elseif(file MATCHES "/phasm/[^/]*(torch|hdf5)[^/]*$")
         list(APPEND recommended "-e${file}")
     else()
         list(APPEND required "-e${file}")

@@ -11,7 +11,8 @@ enum status {
 };
 
 enum {
-    COMMAND_MAX_OPTIONS = 24
+    COMMAND_MAX_OPTIONS = 24,
+    COMMAND_MAX_GIVEN = 256
 };
 
 struct option {
@@ -26,9 +27,16 @@ struct option {
 #define OPTION_JSON                                                                                \
     { "json", NULL, NULL, "print the results as JSON" }
 
+struct given_option {
+    const struct option *option;
+    const char *value;
+};
+
 struct invocation {
     const struct command *command;
-    const char *values[COMMAND_MAX_OPTIONS]; /* by option; null if not given; "" for a flag */
+    const char *values[COMMAND_MAX_OPTIONS];      /* by option; null if not given; "" for a flag */
+    struct given_option given[COMMAND_MAX_GIVEN]; /* in order, for options that may be repeated */
+    size_t given_count;                           /* over COMMAND_MAX_GIVEN if some were lost */
     char **arguments;
     size_t argument_count;
     bool wants_help;
@@ -49,6 +57,8 @@ struct command {
     bool (*is_child)(const struct invocation *invocation);
 };
 
+extern const struct command export_command;
+extern const struct command import_command;
 extern const struct command info_command;
 extern const struct command report_command;
 extern const struct command train_command;

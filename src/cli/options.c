@@ -44,6 +44,8 @@ static bool take_option(char **words, size_t count, size_t *index, struct invoca
         value = words[++*index];
     }
     invocation->values[option - invocation->command->options] = value;
+    invocation->given[invocation->given_count++ % COMMAND_MAX_GIVEN] =
+        (struct given_option){option, value};
     return value[0] || !needs_value(option) || WRONG("--%s needs a value", option->name);
 }
 

@@ -1,0 +1,166 @@
+/* phasm import: adds the rows of CSV, .npy and HDF5 files to a surrogate's captures. */
+#include "tables/import.h"
+
+#include "base/text.h"
+#include "cli/messages.h"
+#include "cli/options.h"
+#include "cli/output.h"
+#include "store/folder.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define WRONG(...) FAIL(error, PHASM_ERROR_ARGUMENT, __VA_ARGS__)
+
+enum {
+    DIRECTORY,
+    BINDING,
+    MAP,
+    COLUMNS,
+    DECIMAL,
+    GROUP,
+    JSON,
+    OPTION_COUNT
+};
+
+static const struct option options[OPTION_COUNT] = {
+    [DIRECTORY] = OPTION_DIRECTORY,
+    [BINDING] = {"binding", "FILE", NULL, "for a surrogate that has no binding.json yet"},
+    [MAP] = {"map", "FROM=TO", NULL, "rename a column; may be repeated"},
+    [COLUMNS] = {"columns", "NAMES", NULL, "such as x,y,z, for a file that names none"},
+    [DECIMAL] = {"decimal", "MARK", NULL, "point or comma; the other may separate thousands"},
+    [GROUP] = {"group", "PATH", NULL, "where an HDF5 file has its datasets"},
+    [JSON] = OPTION_JSON,
+};
+
+static bool read_options(const struct invocation *invocation, const char **maps,
+                         struct import_options *chosen, struct error *error) {
+    if (invocation->argument_count < 2) {
+        return WRONG("name the surrogate, and then the files to import");
+    }
+    if (invocation->given_count > COMMAND_MAX_GIVEN) {
+        return WRONG("there are over %d options", COMMAND_MAX_GIVEN);
+    }
+    const char *group = invocation->values[GROUP];
+    *chosen = (struct import_options){
+        .maps = maps, .columns = invocation->values[COLUMNS], .group = group ? group : "/"};
+    for (size_t i = 0; i < invocation->given_count; i++) {
+        const char *value = invocation->given[i].value;
+        if (invocation->given[i].option == &options[MAP]) {
+            if (!strchr(value, '=')) {
+                return WRONG("--map %.100s: use FROM=TO", value);
+            }
+            maps[chosen->map_count++] = value;
+        }
+    }
+    int decimal = MARK_COUNT;
+    bool valid = option_choice(invocation, DECIMAL, mark_names, MARK_COUNT, &decimal, error);
+    chosen->decimal = (enum mark)decimal;
+    return valid && binding_check_name(invocation->arguments[0], error);
+}
+
+/* That of the folder, which one from `path` must agree with. Null on failure. */
+static struct binding *find_binding(const char *folder, const char *name, const char *path,
+                                    struct error *error) {
+    bool has_own = name_exists(folder, FOLDER_BINDING);
+    if (!has_own && !path) {
+        error_set(error, PHASM_ERROR_FILE,
+                  "there is no " FOLDER_BINDING " in %s; run the program once with "
+                  "PHASM_CALL_MODE=capture, or give --binding FILE",
+                  folder);
+        return NULL;
+    }
+    struct binding *binding = path ? binding_read(path, error) : folder_binding(folder, error);
+    if (!binding || !path) {
+        return binding;
+    }
+    struct binding *own = has_own ? folder_binding(folder, error) : NULL;
+    free(binding->name);
+    binding->name = strdup(name);
+    bool usable = (binding->name || FAIL_MEMORY(error)) && (own || !has_own) &&
+                  (!own || own->fingerprint == binding->fingerprint ||
+                   FAIL(error, PHASM_ERROR_BINDING,
+                        "%s describes other rows than %s/" FOLDER_BINDING
+                        "; leave out --binding, or use another name or --dir",
+                        path, folder));
+    binding_free(own);
+    if (!usable) {
+        binding_free(binding);
+    }
+    return usable ? binding : NULL;
+}
+
+static bool print_json(const char *name, const struct import_file *files, size_t count,
+                       struct error *error) {
+    struct json_writer writer = {0};
+    cJSON *root = json_add_object(&writer, NULL, NULL);
+    json_add_string(&writer, root, "name", name);
+    cJSON *list = json_add_array(&writer, root, "files");
+    for (size_t i = 0; i < count; i++) {
+        cJSON *file = json_add_object(&writer, list, NULL);
+        json_add_string(&writer, file, "path", files[i].path);
+        json_add_integer(&writer, file, "rows", (int64_t)files[i].rows);
+        json_add_integer(&writer, file, "added", files[i].added ? (int64_t)files[i].rows : 0);
+    }
+    bool printed = output_json(&writer, error);
+    cJSON_Delete(writer.root);
+    return printed;
+}
+
+static void print_text(const char *name, const struct import_file *files, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (files[i].added) {
+            printf("%s: added %" PRIu64 " row%s from %s\n", name, files[i].rows,
+                   files[i].rows == 1 ? "" : "s", files[i].path);
+        } else {
+            printf("%s: added nothing from %s, whose rows were imported before\n", name,
+                   files[i].path);
+        }
+    }
+}
+
+static enum status run(const struct invocation *invocation) {
+    const char *maps[COMMAND_MAX_GIVEN];
+    struct import_options chosen;
+    struct error error;
+    if (!read_options(invocation, maps, &chosen, &error)) {
+        return options_refuse(invocation->command, &error);
+    }
+    const char *name = invocation->arguments[0];
+    size_t count = invocation->argument_count - 1;
+    struct import_file *files = calloc(count, sizeof *files);
+    for (size_t i = 0; files && i < count; i++) {
+        files[i].path = invocation->arguments[i + 1];
+    }
+    char *folder = text_format("%s/%s", invocation->directory, name);
+    struct binding *binding = (files && folder) || FAIL_MEMORY(&error)
+                                  ? find_binding(folder, name, invocation->values[BINDING], &error)
+                                  : NULL;
+    bool done = binding && import_files(folder, binding, &chosen, files, count, &error);
+    if (done && invocation->values[JSON]) {
+        done = print_json(name, files, count, &error);
+    } else if (done) {
+        print_text(name, files, count);
+    }
+    if (!done) {
+        messages_fail(name, &error);
+    }
+    binding_free(binding);
+    free(folder);
+    free(files);
+    return done ? STATUS_DONE : STATUS_FAILED;
+}
+
+const struct command import_command = {
+    .name = "import",
+    .arguments = "NAME FILE...",
+    .most_arguments = SIZE_MAX,
+    .summary = "add calls from CSV, .npy or HDF5 files to the captures",
+    .description = "Matches columns to the binding's variables by name. If any file is refused,\n"
+                   "no rows are added.",
+    .options = options,
+    .option_count = OPTION_COUNT,
+    .run = run,
+};
