@@ -82,7 +82,7 @@ struct html_number html_percent(double share) {
     if (!(margin > 0)) {
         return formatted("%s%%", html_number(100 * share, 3).text);
     }
-    int decimals = (int)fmin(8, fmax(margin < 2 ? 2 : 1, -floor(log10(margin))));
+    int decimals = (int)fmin(8, fmax(margin < 2 ? 2 : 1, -floor(log10(margin) + 1e-9)));
     return formatted("%.*f%%", decimals, 100 * share);
 }
 

@@ -46,7 +46,7 @@ struct axis page_axis(const struct page *page, struct number number, const char 
     for (size_t i = 0; i < page->dot_count; i++) {
         double value = number_value(number, page->dots[i].row);
         present += isnan(value) ? 0 : 1;
-        crowded += value < 0.15 * axis.high;
+        crowded += value < 0.11 * axis.high;
     }
     axis.is_log = axis.low > 1e-300 && axis.high > 50 * axis.low && 2 * crowded > present &&
                   !number_is_label(number);
@@ -115,14 +115,13 @@ static void add_verdict(struct page *page) {
     if (report->failure[0]) {
         text_append(page->html, "%c%s.", toupper(report->failure[0]), report->failure + 1);
     } else {
-        text_append(
-            page->html,
-            "It promises that at least %g%% of the calls it answers have every output "
-            "within tolerance. Here %s do. Were the calls independent, that would show at "
-            "least %s with %g%% confidence.",
-            100 * promise, html_percent(summary_within(&report->errors)).text,
-            html_percent(1 - upper_bound((double)report->wrong, (double)report->answered)).text,
-            100 * CALIBRATION_CONFIDENCE);
+        double proven = 1 - upper_bound((double)report->wrong, (double)report->answered);
+        text_append(page->html,
+                    "It promises that at least %g%% of the calls it answers have every output "
+                    "within tolerance. Here %s do. Were the calls independent, that would show at "
+                    "least %s with %g%% confidence.",
+                    100 * promise, html_percent(summary_within(&report->errors)).text,
+                    html_percent(floor(1000 * proven) / 1000).text, 100 * CALIBRATION_CONFIDENCE);
     }
     if (report->answered == 0) {
         text_append(page->html, " The original runs instead, so the program's results are "
@@ -165,7 +164,7 @@ static void add_tiles(struct page *page) {
                 : errors->wrong == 1 ? "is not"
                                      : "are not");
     text_append(html,
-                "<div class=tile>Worst error<b>%s</b><small>times the tolerance; the median is %s"
+                "<div class=tile>Worst error<b>%s</b><small>tolerances; median %s"
                 "</small></div>\n",
                 html_number(errors->worst + unknown, 3).text,
                 html_number(errors->median + unknown, 2).text);

@@ -46,6 +46,9 @@ void page_distribution(struct page *page) {
     for (int bin = 0; report->unguarded.calls > report->errors.calls && bin <= HISTOGRAM_BINS;
          bin++) {
         plot_line_to(&plot, exp((first + bin) * step), counts[1][bin]);
+        if (counts[1][bin] == 0) {
+            plot_path(&plot, "line refused"); /* a gap, in place of a line along the axis */
+        }
         plot_line_to(&plot, exp((first + bin + 1) * step), counts[1][bin]);
     }
     plot_segment(&plot, "dashed ink", 1, y.low, 1, y.high);
@@ -53,7 +56,8 @@ void page_distribution(struct page *page) {
     page_legend(page);
     text_append(page->html,
                 "</div><p>A call's error is that of its worst output, and the dashed line is the "
-                "tolerance. Of the %s, half are within %s tolerances and 99%% within %s.",
+                "tolerance. The end bins take all beyond them. Of the %s, half are within %s "
+                "tolerances and 99%% within %s.",
                 page_subject(page), html_number(report->errors.median, 2).text,
                 html_number(report->errors.percentile_99, 2).text);
     if (report->answered > 0 && report->unguarded.wrong > 0) {
@@ -187,9 +191,11 @@ void page_inputs(struct page *page) {
     text_append(page->html, "<p>The input that the error depends on most comes first. Ticks along "
                             "the bottom are calls for which the network has no result, such as "
                             "those outside the trained range.");
-    if (shown < count) {
-        text_append(page->html, " Not shown: %s that matter less, and %s that do not vary.",
-                    html_count(varying - shown).text, html_count(count - varying).text);
+    if (shown < varying) {
+        text_append(page->html, " These are the first %zu of %s.", shown, html_count(varying).text);
+    }
+    if (varying < count) {
+        text_append(page->html, " Inputs that do not vary are left out.");
     }
     page_legend(page);
     text_append(page->html,

@@ -73,14 +73,15 @@ static void scatter(struct page *page, struct plot *plot, struct number number, 
     plot_end(plot);
 }
 
-static void add_figure(struct page *page, const struct output_figures *output) {
+static void add_figure(struct page *page, const struct output_figures *output, bool is_alone) {
     struct number number = output->number;
     struct axis x = axis_padded(page_axis(page, number, "true"));
     struct axis y = x;
     y.title = "predicted";
     text_append(page->html,
-                "<figure><figcaption><code>%s</code> <small>RMSE %s</small></figcaption>",
-                escaped(number_name(number).text).text, html_number(output->rmse, 2).text);
+                "<figure><figcaption><code>%s</code> <small>RMSE %s</small></figcaption><div%s>",
+                escaped(number_name(number).text).text, html_number(output->rmse, 2).text,
+                is_alone ? " class='plots wide'" : "");
     struct plot plot = plot_begin(page->html, x, y, PLOT_HEIGHT, "Predicted against true");
     plot_segment(&plot, "dashed plain", x.low, x.low, x.high, x.high);
     scatter(page, &plot, number, false);
@@ -92,10 +93,11 @@ static void add_figure(struct page *page, const struct output_figures *output) {
             axis_include(&y, -residual(page, number, dot));
         }
     }
-    plot = plot_begin(page->html, x, axis_padded(y), RESIDUAL_HEIGHT, "Residual against true");
+    plot = plot_begin(page->html, x, axis_padded(y), is_alone ? PLOT_HEIGHT : RESIDUAL_HEIGHT,
+                      "Residual against true");
     plot_box(&plot, "band good", x.low, -1, x.high, 1);
     scatter(page, &plot, number, true);
-    text_append(page->html, "</figure>\n");
+    text_append(page->html, "</div></figure>\n");
 }
 
 void page_outputs(struct page *page) {
@@ -107,16 +109,19 @@ void page_outputs(struct page *page) {
                 page_subject(page), html_count(page->dot_count).text,
                 page->dot_count < report->rows.count ? ": an even sample, and the worst" : "");
     add_table(page);
-    size_t plotted = 0;
-    for (size_t i = 0; i < report->output_count && plotted < MOST_PLOTTED; i++) {
-        const struct output_figures *output = &report->outputs[i];
-        if (output->deviation > 0 || output->worst > 0) {
-            if (plotted++ == 0) {
-                page_legend(page);
-                text_append(page->html, "</div><div class=plots>");
-            }
-            add_figure(page, output);
+    const struct output_figures *plotted[MOST_PLOTTED];
+    size_t count = 0;
+    for (size_t i = 0; i < report->output_count && count < MOST_PLOTTED; i++) {
+        if (report->outputs[i].deviation > 0 || report->outputs[i].worst > 0) {
+            plotted[count++] = &report->outputs[i];
         }
     }
-    text_append(page->html, "%s", plotted > 0 ? "</div>" : "");
+    if (count > 0) {
+        page_legend(page);
+        text_append(page->html, "</div><div class='plots%s'>", count > 2 ? "" : " wide");
+        for (size_t i = 0; i < count; i++) {
+            add_figure(page, plotted[i], count == 1);
+        }
+        text_append(page->html, "</div>");
+    }
 }

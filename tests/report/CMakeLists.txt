@@ -1,0 +1,7 @@
+add_executable(test_report_surrogates surrogates.c)
+phasm_configure_target(test_report_surrogates)
+set_target_properties(test_report_surrogates PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PHASM_BIN_DIR}")
+target_link_libraries(test_report_surrogates PRIVATE phasm_test_support)
+
+phasm_add_python_test(figures phasm_cli)
+phasm_add_python_test(page phasm_cli)
