@@ -28,7 +28,7 @@ void page_legend(struct page *page) {
                 "<span class=wrong>%sout of tolerance</span>",
                 answers ? "answered, " : "", answers ? "answered, " : "");
     if (page->report->described.count < page->report->rows.count) {
-        text_append(page->html, "<span class=refused>refused: the original runs</span>");
+        text_append(page->html, "<span class=refused>%s</span>", answers ? "refused" : "no result");
     }
 }
 
@@ -46,9 +46,9 @@ struct axis page_axis(const struct page *page, struct number number, const char 
     for (size_t i = 0; i < page->dot_count; i++) {
         double value = number_value(number, page->dots[i].row);
         present += isnan(value) ? 0 : 1;
-        crowded += value < 0.11 * axis.high;
+        crowded += value < axis.high / 25;
     }
-    axis.is_log = axis.low > 1e-300 && axis.high > 50 * axis.low && 2 * crowded > present &&
+    axis.is_log = axis.low > 1e-300 && axis.high > 50 * axis.low && 4 * crowded > present &&
                   !number_is_label(number);
     axis.is_whole = type_is_integer(number.variable->type);
     return axis;
@@ -83,9 +83,9 @@ static void add_provenance(struct page *page) {
     text_append(page->html, "<p><small>%s",
                 is_fresh ? "These calls were recorded in validate mode, after training."
                          : "These calls were held out of training, but they also set the guard's "
-                           "threshold, so they flatter it a little.");
+                           "threshold, so they are not an independent test.");
     if (!is_fresh && report->model->guard.kept) {
-        text_append(page->html, " For an independent test, run the program on other inputs with "
+        text_append(page->html, " For one, run the program on other inputs with "
                                 "<code>PHASM_CALL_MODE=validate</code>.");
     }
     if (is_fresh && report->baselines.shared > 0) {
@@ -171,7 +171,7 @@ static void add_tiles(struct page *page) {
     const struct speed *speed = &report->speed;
     if (speed->original > 0) {
         text_append(html,
-                    "<div class=tile>Expected speed-up<b>%s×</b><small>%s a call, against %s"
+                    "<div class=tile>Speed-up<b>%s×</b><small>expected: %s against %s"
                     "</small></div></div>\n",
                     html_number(speed->original / speed->expected, 2).text,
                     html_seconds(speed->expected).text, html_seconds(speed->original).text);
@@ -265,6 +265,8 @@ static struct axis error_axis(const struct report *report) {
     for (size_t i = 0; i < report->verdicts.count; i++) {
         axis_include(&axis, fmax(1, (double)report->verdicts.each[i].error));
     }
+    axis.ends_in_infinity = isinf(report->unguarded.worst);
+    axis.high *= axis.ends_in_infinity ? pow(axis.high / axis.low, 0.12) : 1;
     return axis_padded(axis);
 }
 

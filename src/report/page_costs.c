@@ -158,6 +158,11 @@ static const cJSON *first_in(const cJSON *object, const char *key) {
     return cJSON_GetArrayItem(cJSON_GetObjectItem(object, key), 0);
 }
 
+static struct html_number count_in(const cJSON *object, const char *key) {
+    double count = number_in(object, key);
+    return count >= 0 && count < 0x1p63 ? html_count((uint64_t)count) : html_number(count, 3);
+}
+
 static bool is_chosen(const cJSON *trial) {
     return cJSON_IsTrue(cJSON_GetObjectItem(trial, "chosen"));
 }
@@ -204,8 +209,7 @@ static void add_sizes(struct page *page, const cJSON *trials) {
                     is_chosen(trial) ? " class=chosen" : "",
                     html_number(number_in(trial, "layers"), 9).text,
                     html_number(number_in(trial, "width"), 9).text,
-                    is_chosen(trial) ? " <small>chosen</small>" : "",
-                    html_number(number_in(trial, "steps"), 12).text,
+                    is_chosen(trial) ? " <small>chosen</small>" : "", count_in(trial, "steps").text,
                     html_number(sqrt(number_in(trial, "tuning_loss")), 2).text,
                     html_percent(number_in(trial, "answered")).text,
                     seconds > 0 ? html_seconds(seconds).text : "–");
@@ -223,13 +227,13 @@ void page_training(struct page *page) {
     const cJSON *training = cJSON_GetObjectItem(record, "training");
     const cJSON *rows = cJSON_GetObjectItem(record, "rows");
     const char *date = cJSON_GetStringValue(cJSON_GetObjectItem(training, "date"));
-    text_append(page->html,
-                "<p>Trained at %s for %s seconds on %s rows, with %s more to choose the size and "
-                "weights. A size is hidden layers × units.<div class='plots wide'>",
-                escaped(date ? date : "an unknown time").text,
-                html_number(number_in(training, "seconds"), 2).text,
-                html_number(number_in(rows, "training"), 12).text,
-                html_number(number_in(rows, "tuning"), 12).text);
+    text_append(
+        page->html,
+        "<p>Trained %s%.10s%sfor %s seconds on %s rows, with %s more to choose the size and "
+        "weights. A size is hidden layers × units.<div class='plots wide'>",
+        date ? "on " : "", escaped(date ? date : "").text, date ? " " : "",
+        html_number(number_in(training, "seconds"), 2).text, count_in(rows, "training").text,
+        count_in(rows, "tuning").text);
     add_curves(page, trials);
     text_append(page->html, "<div style='min-width:0'>");
     add_sizes(page, trials);

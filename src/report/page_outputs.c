@@ -93,6 +93,7 @@ static void add_figure(struct page *page, const struct output_figures *output, b
             axis_include(&y, -residual(page, number, dot));
         }
     }
+    y.is_signed_log = y.high > 20; /* or the band would vanish */
     plot = plot_begin(page->html, x, axis_padded(y), is_alone ? PLOT_HEIGHT : RESIDUAL_HEIGHT,
                       "Residual against true");
     plot_box(&plot, "band good", x.low, -1, x.high, 1);

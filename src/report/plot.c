@@ -49,6 +49,9 @@ struct axis axis_padded(struct axis axis) {
 
 double axis_fraction(const struct axis *axis, double value) {
     value = fmin(fmax(value, axis->low), axis->high);
+    if (axis->is_signed_log) {
+        return (asinh(value) - asinh(axis->low)) / (asinh(axis->high) - asinh(axis->low));
+    }
     return axis->is_log ? (log(value) - log(axis->low)) / (log(axis->high) - log(axis->low))
                         : (value - axis->low) / (axis->high - axis->low);
 }
@@ -89,6 +92,17 @@ static struct ticks log_ticks(const struct axis *axis) {
     return ticks;
 }
 
+static struct ticks signed_log_ticks(const struct axis *axis) {
+    struct ticks ticks = {0};
+    int stride = (int)ceil(log10(axis->high) / 3);
+    add_tick(&ticks, axis, 0, html_number(0, 1));
+    for (int power = stride; power <= log10(axis->high); power += stride) {
+        add_tick(&ticks, axis, pow(10, power), html_number(pow(10, power), 1));
+        add_tick(&ticks, axis, -pow(10, power), html_number(-pow(10, power), 1));
+    }
+    return ticks;
+}
+
 static struct ticks linear_ticks(const struct axis *axis) {
     struct ticks ticks = {0};
     double span = axis->high - axis->low;
@@ -104,6 +118,19 @@ static struct ticks linear_ticks(const struct axis *axis) {
     for (int i = 0; i < MOST_TICKS; i++) {
         double label = (first - skipped + i) * step / pow(10, ticks.exponent);
         add_tick(&ticks, axis, (first + i) * step, html_number(label, 6));
+    }
+    return ticks;
+}
+
+static struct ticks ticks_of(const struct axis *axis) {
+    struct ticks ticks = axis->is_log          ? log_ticks(axis)
+                         : axis->is_signed_log ? signed_log_ticks(axis)
+                                               : linear_ticks(axis);
+    if (axis->ends_in_infinity) {
+        while (ticks.count > 0 && axis_fraction(axis, ticks.values[ticks.count - 1]) > 0.92) {
+            ticks.count--;
+        }
+        add_tick(&ticks, axis, axis->high, html_number(HUGE_VAL, 1));
     }
     return ticks;
 }
@@ -140,7 +167,7 @@ struct plot plot_begin(struct text *html, struct axis x, struct axis y, double h
     double bottom = bottom_of(&plot);
     text_append(html, "<svg viewBox='0 0 %d %g' role=img aria-label='%s'>", WIDTH, height,
                 description);
-    struct ticks ticks = x.is_log ? log_ticks(&x) : linear_ticks(&x);
+    struct ticks ticks = ticks_of(&x);
     for (size_t i = 0; i < ticks.count; i++) {
         double place = across(&plot, ticks.values[i]);
         text_append(html, "<path class=grid d='M%.1f %dV%g'/><text x=%.1f y=%g>%s</text>", place,
@@ -148,7 +175,7 @@ struct plot plot_begin(struct text *html, struct axis x, struct axis y, double h
     }
     text_append(html, "<text x=%d y=%g>", (LEFT + RIGHT) / 2, bottom + 30);
     finish_title(html, &x, &ticks);
-    ticks = y.is_log ? log_ticks(&y) : linear_ticks(&y);
+    ticks = ticks_of(&y);
     for (size_t i = 0; i < ticks.count; i++) {
         double place = down(&plot, ticks.values[i]);
         text_append(html, "<path class=grid d='M%d %.1fH%d'/><text class=end x=%d y=%.1f>%s</text>",

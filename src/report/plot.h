@@ -10,8 +10,10 @@ struct axis {
     double low;
     double high;
     bool is_log;
-    bool is_whole;     /* ticks at whole numbers alone */
-    const char *title; /* markup */
+    bool is_signed_log;    /* linear within 1 of zero, and logarithmic beyond */
+    bool ends_in_infinity; /* the last tick stands for it */
+    bool is_whole;         /* ticks at whole numbers alone */
+    const char *title;     /* markup */
 };
 
 #define EMPTY_AXIS(name, log)                                                                      \
