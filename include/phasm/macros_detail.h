@@ -49,6 +49,11 @@ template <class Pointer>
 struct pointee_code
     : type_code<typename std::remove_cv<typename std::remove_pointer<Pointer>::type>::type> {};
 
+template <class Pointer>
+struct argument_code : code<std::is_pointer<typename std::remove_pointer<Pointer>::type>::value
+                                ? PHASM_POINTS_TO_POINTER
+                                : pointee_code<Pointer>::value> {};
+
 template <class T>
 inline const void *address_of(T *address) {
     return address;
@@ -62,6 +67,8 @@ inline const void *address_of(T *address) {
 #define PHASM_ASSERT_ static_assert
 #define PHASM_SAME_TYPE_(A, B) (std::is_same<A, B>::value)
 #define PHASM_POINTEE_CODE_(p) (phasm::detail::pointee_code<__typeof__(1 ? (p) : nullptr)>::value)
+#define PHASM_ARGUMENT_CODE_(p) (phasm::detail::argument_code<__typeof__(1 ? (p) : nullptr)>::value)
+#define PHASM_EXTENT_(place) (std::extent<__typeof__(place)>::value)
 #define PHASM_ADDRESS_(T, address) (phasm::detail::address_of<__typeof__(T)>(address))
 #define PHASM_IS_ARRAY_(place) (std::is_array<__typeof__(place)>::value)
 
@@ -85,6 +92,25 @@ inline const void *address_of(T *address) {
              PHASM_ROW_(float _Complex, PHASM_COMPLEX_FLOAT),                                      \
              PHASM_ROW_(double _Complex, PHASM_COMPLEX_DOUBLE),                                    \
              PHASM_ROW_(long double _Complex, PHASM_COMPLEX_LONG_DOUBLE), default : 0)
+
+/* C cannot match every pointer to a pointer, so these are the ones that are passed by mistake most.
+ */
+#define PHASM_INDIRECT_(T)                                                                         \
+    T ** : PHASM_POINTS_TO_POINTER,                                                                \
+           const T ** : PHASM_POINTS_TO_POINTER,                                                   \
+                        T *const * : PHASM_POINTS_TO_POINTER,                                      \
+                                     const T *const * : PHASM_POINTS_TO_POINTER
+#define PHASM_ARGUMENT_CODE_(p)                                                                    \
+    _Generic((p), PHASM_INDIRECT_(double), PHASM_INDIRECT_(float), PHASM_INDIRECT_(int),           \
+             PHASM_INDIRECT_(long), PHASM_INDIRECT_(double _Complex), default                      \
+             : PHASM_POINTEE_CODE_(p))
+
+/* The length of an array, or 0 for a flexible member. */
+#define PHASM_IS_FLEXIBLE_(place) PHASM_SAME_TYPE_(__typeof__(place), __typeof__(*(place))[0])
+#define PHASM_EXTENT_(place)                                                                       \
+    (PHASM_IS_FLEXIBLE_(place)                                                                     \
+         ? 0                                                                                       \
+         : sizeof __builtin_choose_expr(PHASM_IS_FLEXIBLE_(place), 0, place) / (sizeof *(place)))
 
 /* The address of a T, or a compile error. */
 #define PHASM_ADDRESS_(T, address)                                                                 \
@@ -140,8 +166,13 @@ inline const void *address_of(T *address) {
 
 #define PHASM_ELEMENT_(id, index, name)                                                            \
     PHASM_NEEDS_ARRAY_(id);                                                                        \
+    size_t PHASM_NAME_(id, _at) = (size_t)(index);                                                 \
     PHASM_CAST_(*PHASM_PLACE_(id),                                                                 \
-                phasm_field(PHASM_AT_(id), name, (size_t)(index) * sizeof *PHASM_PLACE_(id)))
+                phasm_field(PHASM_AT_(id), name,                                                   \
+                            PHASM_EXTENT_(PHASM_PLACE_(id)) &&                                     \
+                                    PHASM_NAME_(id, _at) + 1 > PHASM_EXTENT_(PHASM_PLACE_(id))     \
+                                ? (size_t)-1                                                       \
+                                : PHASM_NAME_(id, _at) * sizeof *PHASM_PLACE_(id)))
 
 #define PHASM_EACH_(id, unused)                                                                    \
     PHASM_NEEDS_ARRAY_(id);                                                                        \
@@ -242,7 +273,8 @@ inline const void *address_of(T *address) {
 #define PHASM_NONE_4_ PHASM_NONE_, PHASM_NONE_, PHASM_NONE_, PHASM_NONE_
 #define PHASM_APPLY_(macro, ...) macro(__VA_ARGS__)
 #define PHASM_CODES_4_(a, b, c, d)                                                                 \
-    PHASM_POINTEE_CODE_(a), PHASM_POINTEE_CODE_(b), PHASM_POINTEE_CODE_(c), PHASM_POINTEE_CODE_(d)
+    PHASM_ARGUMENT_CODE_(a), PHASM_ARGUMENT_CODE_(b), PHASM_ARGUMENT_CODE_(c),                     \
+        PHASM_ARGUMENT_CODE_(d)
 #define PHASM_CODES_(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, ...)                          \
     PHASM_CODES_4_(a, b, c, d), PHASM_CODES_4_(e, f, g, h), PHASM_CODES_4_(i, j, k, l),            \
         PHASM_CODES_4_(m, n, o, p)
@@ -256,7 +288,9 @@ inline const void *address_of(T *address) {
         const void *const PHASM_NAME_(phasm_pointers_, n)[] = {__VA_ARGS__};                       \
         PHASM_LOOP_(PHASM_NAME_(phasm_call_, n), PHASM_NAME_(phasm_step_, n), surrogate,           \
                     PHASM_NAME_(phasm_pointers_, n), PHASM_NAME_(phasm_types_, n)) {               \
-            statement;                                                                             \
+            do {                                                                                   \
+                statement;                                                                         \
+            } while (0); /* so that a break still ends the call */                                 \
         }                                                                                          \
     } while (0)
 #define PHASM_LOOP_(call, step, surrogate, pointers, types)                                        \

@@ -153,8 +153,8 @@ PHASM_API phasm_node *phasm_case(phasm_node *node, phasm_variable *tag, long val
  *   property  P getter(const T *), void setter(T *, P)        P is the real primitive `type`
  *   iso       void to(const T *, U *), void from(const U *, T *)          U has `size` bytes
  *   iterate   U *next(T *, U *previous)             the first for null; null after the last
- * `setter` and `from` may be null if only inputs lie below. The name stands for what the functions
- * compute: give an iso another name when its meaning changes, and old captures are set aside. */
+ * `setter` and `from` may be null if only inputs lie below. The name of a property or iso stands
+ * for what it computes: rename it when its meaning changes, and old captures are set aside. */
 typedef void (*phasm_function)(void);
 PHASM_API phasm_node *phasm_accessor(phasm_node *node, const char *name, phasm_function function);
 PHASM_API phasm_node *phasm_property(phasm_node *node, const char *name, int type,
@@ -257,10 +257,12 @@ typedef struct phasm_call {
 } phasm_call;
 
 #define PHASM_CHECKED_POINTERS 16
+#define PHASM_POINTS_TO_POINTER 32
 
 /* `pointers` are those of the locals. `types` is null, or PHASM_CHECKED_POINTERS bytes with the
- * phasm_type that each of the first pointers points to, 0 where unknown. A wrong count or type is
- * reported once, and the original runs. Both functions return a phasm_step. */
+ * phasm_type that each of the first pointers points to: PHASM_POINTS_TO_POINTER for a pointer, and
+ * 0 where unknown. A wrong count or type is reported once, and the original runs. Both functions
+ * return a phasm_step. */
 PHASM_API int phasm_call_begin(phasm_call *call, phasm_surrogate *surrogate,
                                const void *const *pointers, size_t count,
                                const unsigned char *types);

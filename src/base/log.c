@@ -13,6 +13,13 @@
 #include <string.h>
 #include <unistd.h>
 
+#if __has_include(<sys/single_threaded.h>)
+#include <sys/single_threaded.h>
+#define IS_SINGLE_THREADED __libc_single_threaded
+#else
+#define IS_SINGLE_THREADED false
+#endif
+
 #define PREFIX "phasm: "
 
 /* Earlier sinks are kept, since another thread may be using one. */
@@ -96,6 +103,16 @@ void log_message(phasm_log_level level, const char *format, ...) {
     errno = saved_errno;
 }
 
+/* Another thread may hold a stream for ever, as one that reads stdin does. */
+void log_flush_host(void) {
+    if (IS_SINGLE_THREADED) {
+        fflush(NULL);
+    } else if (ftrylockfile(stdout) == 0) {
+        fflush(stdout);
+        funlockfile(stdout);
+    }
+}
+
 void log_fault(const char *subject, const struct error *error, const char *consequence) {
     int saved_errno = errno;
     struct settings settings = current_settings();
@@ -108,7 +125,7 @@ void log_fault(const char *subject, const struct error *error, const char *conse
     }
     if (settings.strict) {
         /* Not exit: the caller may hold locks, or be an exit handler itself. */
-        fflush(NULL);
+        log_flush_host();
         _exit(EXIT_FAILURE);
     }
     errno = saved_errno;

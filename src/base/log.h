@@ -11,6 +11,9 @@ PRINTF_LIKE(2) void log_message(phasm_log_level level, const char *format, ...);
  * instead of the consequence. `subject` may be null. */
 void log_fault(const char *subject, const struct error *error, const char *consequence);
 
+/* Writes out the host's buffered output, as far as that cannot block. */
+void log_flush_host(void);
+
 /* What phasm_set_logger does. */
 void log_redirect(phasm_logger *logger, void *context);
 

@@ -31,7 +31,8 @@ static const struct reason {
     {offsetof(struct codec_census, not_finite), "not_finite", "with a NaN or infinity"},
     {offsetof(struct codec_census, out_of_bounds), "out_of_bounds", "outside the declared bounds"},
     {offsetof(struct codec_census, outside_iso), "outside_iso",
-     "with a value that an iso cannot take, such as the log of zero"},
+     "with a value that an iso cannot take, such as the log of zero, or an integer output from "
+     "2^53 up"},
     {offsetof(struct codec_census, rare_aliasing), "rare_aliasing",
      "whose buffers overlap in a rare way"},
 };

@@ -15,12 +15,13 @@ struct reach {
     uintptr_t place;
     size_t span;
     struct region *region;
+    bool may_be_absent; /* then no pointer here is followed */
 };
 
 static struct reach new_region(struct survey *survey, uintptr_t place) {
     struct region *region = &survey->regions[survey->count++];
     *region = (struct region){UINTPTR_MAX, 0, SIZE_MAX, false};
-    return (struct reach){place, 0, region};
+    return (struct reach){place, 0, region, false};
 }
 
 static size_t first_variable(const phasm_node *node) {
@@ -43,19 +44,26 @@ static void cover(struct reach reach, size_t size, const phasm_node *node) {
 /* False if the call has nothing below this array or case. */
 static bool enter_conditional(const struct survey *survey, const phasm_node *node,
                               struct reach *reach) {
-    if (node->control && !variable_has(node->control, SIDE_IN)) {
-        return true; /* not known before the call; the first element stands for all */
-    }
+    bool is_known = node->control && variable_has(node->control, SIDE_IN);
     if (node->optic == OPTIC_CASE) {
-        return row_control(survey->row, node->control, SIDE_IN, 0, node->repeats) == node->tag;
+        reach->may_be_absent |= !is_known;
+        return !is_known ||
+               row_control(survey->row, node->control, SIDE_IN, 0, node->repeats) == node->tag;
     }
-    size_t length;
-    size_t stride;
-    if (array_extent(node, survey->row, SIDE_IN, 0, &length, &stride) || length == 0) {
+    size_t length = 0;
+    size_t stride = node->stride;
+    if ((is_known || !node->control) &&
+        array_extent(node, survey->row, SIDE_IN, 0, &length, &stride)) {
         return false;
     }
-    reach->span += (length - 1) * stride;
-    return true;
+    /* A length that is not known yet, or that differs along an outer array, counts as its maximum.
+     */
+    if (node->control && (!is_known || (node->control->count > 1 && reach->span > 0))) {
+        reach->may_be_absent |= length == 0;
+        length = node->count;
+    }
+    reach->span += length ? (length - 1) * stride : 0;
+    return length > 0;
 }
 
 /* Below a traversal, only the pointers of its first element are followed. */
@@ -78,7 +86,9 @@ static void survey_node(struct survey *survey, const phasm_node *node, struct re
         }
         break;
     case OPTIC_DEREF:
-        memcpy(&target, (const void *)reach.place, sizeof target);
+        if (!reach.may_be_absent) {
+            memcpy(&target, (const void *)reach.place, sizeof target);
+        }
         if (!target) {
             return;
         }

@@ -33,6 +33,11 @@ enum fault coding_expand(const struct coding *coding, const void *row, size_t el
         if (!isfinite(value)) {
             return FAULT_INPUT_NOT_FINITE;
         }
+        /* A double could not give such an output back, nor tell that it had not. */
+        if (coding->side == SIDE_OUT && fabs(value) >= 0x1p53 && type_is_integer(variable->type) &&
+            !variable_is_category(variable) && !variable->is_status) {
+            return FAULT_RANGE;
+        }
         if (coding->side == SIDE_IN && (value < variable->low || value > variable->high)) {
             return FAULT_BOUNDS;
         }

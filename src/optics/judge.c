@@ -66,9 +66,11 @@ double codec_difference(const phasm_variable *variable, size_t element, size_t p
     }
     double difference = row_value(answer, variable, SIDE_OUT, element, part) -
                         row_value(truth, variable, SIDE_OUT, element, part);
-    return !isfinite(difference) ? HUGE_VAL
-           : is_angle(variable)  ? remainder(difference, isos_period(variable))
-                                 : difference;
+    bool inexact = type_is_integer(variable->type) &&
+                   fabs(row_value(truth, variable, SIDE_OUT, element, part)) >= 0x1p53;
+    return !isfinite(difference) || inexact ? HUGE_VAL
+           : is_angle(variable)             ? remainder(difference, isos_period(variable))
+                                            : difference;
 }
 
 double codec_error(const struct codec *codec, const void *truth, const void *answer,

@@ -67,7 +67,8 @@ void phasm_set_address(phasm_builder *builder, const char *global, const void *a
 
 static phasm_node *with_offset(phasm_node *node, size_t offset) {
     if (node && offset > MAX_OFFSET) {
-        builder_fail(node->builder, node, "an offset of %zu is negative or overflows", offset);
+        builder_fail(node->builder, node,
+                     "the place is outside its array, or its offset is negative or overflows");
     } else if (node) {
         node->offset = offset;
     }

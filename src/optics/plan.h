@@ -74,6 +74,10 @@ void site_release(struct site *site);
 /* Aims the site at this thread's thread-locals. site_init does so too. */
 void site_enter_thread(struct site *site);
 
+/* Finds the null pointers and bad lengths on the way to the outputs that show before the call,
+ * given a row with its inputs. Calls none of the program's functions. */
+enum fault site_check_outputs(const struct site *site, char *row);
+
 /* The parts of the functions below that are not inline. */
 enum fault site_check(struct site *site);
 enum fault site_walk_gather(struct site *site, enum side side, char *row);

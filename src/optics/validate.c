@@ -116,7 +116,8 @@ static void check_path(const phasm_variable *variable) {
         if (above->optic == OPTIC_FIELD) {
             reach += above->offset;
         } else if (above->optic == OPTIC_ARRAY) {
-            reach += (above->count - 1) * above->stride;
+            /* A stride that varies can reach any distance. */
+            reach = above->factor ? SIZE_MAX / 2 : reach + (above->count - 1) * above->stride;
         } else if (above->optic == OPTIC_VIEW || optic_leaves_place(above->optic)) {
             reach = above->optic == OPTIC_DEREF ? sizeof(void *) : 0;
         }

@@ -7,6 +7,7 @@ enum pass {
     READ_OUTPUTS,
     PROBE, /* finds whatever would stop WRITE, changing nothing but the copies that views give */
     WRITE,
+    FORESEE, /* the part of that which needs no output and no function, and changes nothing */
 };
 
 struct walk {
@@ -34,7 +35,9 @@ static enum fault visit_children(const struct walk *walk, const struct step *ste
 }
 
 static bool may_write(const struct walk *walk, const char *place) {
-    return walk->pass == WRITE || (uintptr_t)place - (uintptr_t)walk->scratch < walk->scratch_bytes;
+    return walk->pass == WRITE ||
+           (walk->pass == PROBE &&
+            (uintptr_t)place - (uintptr_t)walk->scratch < walk->scratch_bytes);
 }
 
 /* Inlined with a constant size, this is a loop of plain loads and stores. */
@@ -208,6 +211,10 @@ static enum fault visit_view(const struct walk *walk, const struct step *step, c
 static enum fault visit(const struct walk *walk, const struct step *step, char *place,
                         size_t index) {
     const phasm_node *node = step->node;
+    if (walk->pass == FORESEE && (optic_has_functions(step->optic) ||
+                                  (node->control && variable_has(node->control, SIDE_OUT)))) {
+        return FAULT_NONE;
+    }
     place = place ? place + step->offset : NULL;
     switch (step->optic) {
     case OPTIC_PRIMITIVE:
@@ -273,6 +280,10 @@ enum fault site_walk_gather(struct site *site, enum side side, char *row) {
         memcpy(row + plan->binding->value_bytes, &code, sizeof code);
     }
     return fault;
+}
+
+enum fault site_check_outputs(const struct site *site, char *row) {
+    return run_pass(site, FORESEE, row);
 }
 
 enum fault site_walk_scatter(const struct site *site, char *row) {

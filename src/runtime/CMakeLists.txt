@@ -1,5 +1,6 @@
 phasm_add_part(runtime
-    audit.c call.c callsite.c child.c counters.c last_error.c observe.c predictor.c process.c recorder.c
+    audit.c call.c callsite.c child.c counters.c last_error.c observe.c once.c
+ predictor.c process.c recorder.c
     surrogate.c tally.c worker.c
     USES backend engine store optics base)
 

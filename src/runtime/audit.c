@@ -2,6 +2,7 @@
 #include "runtime/audit.h"
 
 #include "base/log.h"
+#include "base/random.h"
 #include "runtime/host.h"
 #include "runtime/predictor.h"
 #include "runtime/recorder.h"
@@ -26,15 +27,30 @@ static bool weigh(struct audit *audit, double allowed, bool failed) {
     return broken;
 }
 
-/* An input that is audited is audited every time, and its repeats are no new evidence. */
-static bool is_repeat(struct audit *audit, uint64_t hash) {
-    for (size_t i = 0; i < AUDIT_REMEMBERED && i < audit->failures; i++) {
-        if (audit->failed_inputs[i] == hash) {
-            return true;
+static uint64_t draw_wait(struct worker *worker) {
+    double share = worker->predictor->audit_share;
+    double wait =
+        share > 0 ? log(1 - random_uniform(&worker->audit_random, 0, 1)) / log1p(-share) : HUGE_VAL;
+    return wait < 0x1p63 ? (uint64_t)wait : UINT64_MAX;
+}
+
+bool audit_draw(struct worker *worker) {
+    if (worker->audit_random == 0) {
+        uint64_t seed = 1;
+        for (size_t i = 0; i < codec_features(worker->predictor->codec, SIDE_IN); i++) {
+            uint32_t bits;
+            memcpy(&bits, &worker->features[i], sizeof bits);
+            seed = random_mix(seed + bits) + 1;
+        }
+        worker->audit_random = seed;
+        uint64_t wait = draw_wait(worker);
+        if (wait > 0) {
+            worker->audit_wait = wait - 1;
+            return false;
         }
     }
-    audit->failed_inputs[audit->failures++ % AUDIT_REMEMBERED] = hash;
-    return false;
+    worker->audit_wait = draw_wait(worker);
+    return true;
 }
 
 static void hold_to_promise(struct worker *worker, double error, const phasm_variable *culprit) {
@@ -43,21 +59,21 @@ static void hold_to_promise(struct worker *worker, double error, const phasm_var
     const struct model *model = predictor->model;
     struct audit *audit = predictor->audit;
     bool failed = error > 1;
+    WITHOUT_SIGNALS;
     pthread_mutex_lock(&surrogate->lock);
-    if (!failed || !is_repeat(audit, audit_hash(worker->features, predictor->feature_count))) {
-        audit->calls++;
-        if (weigh(audit, 1 - model->guard.promise, failed) &&
-            predictor_switch_off(surrogate, predictor)) {
-            struct error broken;
-            error_set(
-                &broken, PHASM_ERROR_TRAINING,
-                "model %u breaks its promise: %zu of %zu audited calls were out of tolerance, the "
-                "last in \"%s\" by %.3g times, and the calls that it answered may be as wrong; "
-                "look for an input that is not bound, then capture and train again",
-                model->version, audit->failures, audit->calls,
-                culprit ? culprit->name : "its pointers", error);
-            log_fault(surrogate->binding->name, &broken, "Calling the original from here on");
-        }
+    audit->calls++;
+    audit->failures += failed;
+    if (weigh(audit, 1 - model->guard.promise, failed) &&
+        predictor_switch_off(surrogate, predictor)) {
+        struct error broken;
+        error_set(
+            &broken, PHASM_ERROR_TRAINING,
+            "model %u breaks its promise: %zu of %zu audited calls were out of tolerance, the "
+            "last in \"%s\" by %.3g times, and the calls that it answered may be as wrong; "
+            "look for an input that is not bound, then capture and train again",
+            model->version, audit->failures, audit->calls, culprit ? culprit->name : "its pointers",
+            error);
+        log_fault(surrogate->binding->name, &broken, "Calling the original from here on");
     }
     pthread_mutex_unlock(&surrogate->lock);
 }

@@ -5,11 +5,8 @@
 
 #include "runtime/worker.h"
 
-#include <string.h>
-
 enum {
-    AUDIT_TESTS = 3,
-    AUDIT_REMEMBERED = 16
+    AUDIT_TESTS = 3
 };
 
 /* The evidence against one model. Guarded by the surrogate's lock. */
@@ -17,23 +14,15 @@ struct audit {
     double evidence[AUDIT_TESTS];
     size_t calls;
     size_t failures;
-    uint64_t failed_inputs[AUDIT_REMEMBERED]; /* hashes of the latest */
 };
 
-/* A call is audited if this is below its predictor's threshold. It depends on the inputs alone, so
- * a run's results do not depend on threads or on the order of its calls. */
-static inline uint64_t audit_hash(const float *features, size_t count) {
-    uint64_t hash = UINT64_C(0x2545f4914f6cdd1d);
-    for (size_t i = 0; i < count; i++) {
-        uint32_t bits;
-        memcpy(&bits, &features[i], sizeof bits);
-        hash = (hash ^ bits) * UINT64_C(0x9e3779b97f4a7c15);
-    }
-    return hash >> 1;
-}
+/* Draws the wait until the next audit, and returns whether this call has one. */
+bool audit_draw(struct worker *worker);
 
-static inline uint64_t audit_threshold(double share) {
-    return (uint64_t)(share * 0x1p63);
+/* For each call that the model would answer. The waits are random, so that they cannot fall in step
+ * with a mesh, and are seeded by the thread's first inputs, so that a run repeats. */
+static inline bool audit_is_due(struct worker *worker) {
+    return __builtin_expect(worker->audit_wait-- == 0, 0) && audit_draw(worker);
 }
 
 /* `row` holds a call's inputs and, if `complete`, the original's outputs. Returns the counter that

@@ -12,11 +12,6 @@ enum {
     TO_TRY_AGAIN = -2, /* the short cut cannot tell */
 };
 
-static inline bool is_audited(const struct worker *worker) {
-    const struct predictor *predictor = worker->predictor;
-    return audit_hash(worker->features, predictor->feature_count) < predictor->audit_threshold;
-}
-
 static inline int answer_directly(struct worker *worker) {
     const struct predictor *predictor = worker->predictor;
     if (worker->site.aliasing || !direct_read(predictor->direct, &worker->site, worker->features)) {
@@ -27,7 +22,7 @@ static inline int answer_directly(struct worker *worker) {
     if (__builtin_expect(!(worker->score <= 1), 0)) {
         return FAULT_UNCERTAIN;
     }
-    if (__builtin_expect(is_audited(worker), 0)) {
+    if (audit_is_due(worker)) {
         return TO_AUDIT;
     }
     return direct_write(predictor->direct, &worker->site, outputs, (double *)(void *)worker->row)
@@ -40,7 +35,7 @@ __attribute__((noinline)) static int answer_by_row(struct worker *worker) {
     if (fault || (fault = predictor_answer_row(worker))) {
         return (int)fault;
     }
-    if (is_audited(worker)) {
+    if (audit_is_due(worker)) {
         return TO_AUDIT;
     }
     fault = site_scatter(&worker->site, worker->row);

@@ -6,6 +6,9 @@
 
 /* C itself lets these stand for each other: signed and unsigned, and a complex array and a real. */
 static bool types_agree(phasm_type declared, phasm_type passed, bool in_array) {
+    if ((int)passed == PHASM_POINTS_TO_POINTER) {
+        return false;
+    }
     if (type_is_integer(declared) && type_is_integer(passed)) {
         return type_size(declared) == type_size(passed);
     }
@@ -17,15 +20,17 @@ static const char *contradiction(const phasm_node *node, phasm_type passed, bool
     const char *expected = NULL;
     for (const phasm_node *child = node->children; child && !expected; child = child->sibling) {
         if (child->optic == OPTIC_DEREF) {
-            expected = "a pointer";
+            expected = (int)passed == PHASM_POINTS_TO_POINTER ? NULL : "a pointer";
         } else if (child->optic == OPTIC_PRIMITIVE) {
             phasm_type declared = child->variable->type;
             expected = types_agree(declared, passed, in_array) ? NULL : type_names[declared];
         } else if (child->optic == OPTIC_ARRAY || child->optic == OPTIC_OPTIONAL) {
             expected = contradiction(child, passed, in_array || child->optic == OPTIC_ARRAY);
-        } else if (child->optic == OPTIC_FIELD && child->name[0] != '[') {
+        } else if (child->optic == OPTIC_FIELD && child->name[0] == '[') {
+            expected = contradiction(child, passed, true);
+        } else if (child->optic == OPTIC_FIELD) {
             /* A pointer to the first member, or to bytes, may stand for the struct. */
-            bool possible = child->offset > 0 || type_size(passed) == 1;
+            bool possible = child->offset > 0 || passed == PHASM_INT8 || passed == PHASM_UINT8;
             expected = possible ? NULL : contradiction(child, passed, true);
         }
     }
@@ -42,14 +47,16 @@ static bool matches_binding(const struct binding *binding, size_t count, const u
             count, binding->local_count);
     }
     for (size_t i = 0; types && i < count && i < PHASM_CHECKED_POINTERS; i++) {
-        const char *expected = type_is_valid(types[i])
+        bool indirect = types[i] == PHASM_POINTS_TO_POINTER;
+        const char *expected = indirect || type_is_valid(types[i])
                                    ? contradiction(binding->roots[i], (phasm_type)types[i], false)
                                    : NULL;
         if (expected) {
             return FAIL(error, PHASM_ERROR_ARGUMENT,
                         "pointer %zu of a call points to %s, but the local \"%s\" starts with %s; "
                         "pass the locals' addresses in the order declared",
-                        i + 1, type_names[types[i]], binding->roots[i]->name, expected);
+                        i + 1, indirect ? "a pointer (drop the &)" : type_names[types[i]],
+                        binding->roots[i]->name, expected);
         }
     }
     return true;

@@ -17,13 +17,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#if __has_include(<sys/single_threaded.h>)
-#include <sys/single_threaded.h>
-#define IS_SINGLE_THREADED __libc_single_threaded
-#else
-#define IS_SINGLE_THREADED false
-#endif
-
 enum {
     MESSAGE_DESCRIPTOR = 3
 }; /* where `phasm ... --child` writes its lines */
@@ -229,25 +222,22 @@ void child_leave_csv(const phasm_surrogate *surrogate) {
     }
 }
 
-/* The C library would flush these only after training, and a batch system may not wait that long.
- * Another thread may hold a stream for ever, as one that reads stdin does. */
-static void flush_host_output(void) {
-    if (IS_SINGLE_THREADED) {
-        fflush(NULL);
-    } else if (ftrylockfile(stdout) == 0) {
-        fflush(stdout);
-        funlockfile(stdout);
-    }
-}
-
 void child_train(const phasm_surrogate *surrogate, bool at_exit) {
     if (at_exit) {
-        flush_host_output();
+        log_flush_host(); /* a batch system may not wait for training to end */
     }
     struct error error;
     if (!train(surrogate, at_exit, &error)) {
         log_fault(surrogate->binding->name, &error, "No new model will answer");
     }
+}
+
+static bool settle(phasm_surrogate *surrogate, struct error *error) {
+    WITHOUT_SIGNALS;
+    pthread_mutex_lock(&surrogate->lock);
+    bool settled = surrogate_settle(surrogate, error);
+    pthread_mutex_unlock(&surrogate->lock);
+    return settled;
 }
 
 phasm_result phasm_train(phasm_surrogate *surrogate) {
@@ -257,9 +247,7 @@ phasm_result phasm_train(phasm_surrogate *surrogate) {
         return error_publish(&error);
     }
     recorders_flush(surrogate, &error); /* the rows that did reach the disk still serve */
-    pthread_mutex_lock(&surrogate->lock);
-    bool settled = surrogate_settle(surrogate, &error);
-    pthread_mutex_unlock(&surrogate->lock);
+    bool settled = settle(surrogate, &error);
     size_t captured = phasm_count(surrogate, PHASM_COUNT_CAPTURED);
     if (!settled || !train(surrogate, false, &error) || !predictor_reload(surrogate, &error)) {
         return error_publish(&error);

@@ -3,6 +3,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "runtime/host.h"
 #include "runtime/process.h"
 #include "runtime/worker.h"
 
@@ -11,7 +12,7 @@
 
 static const char *const reasons[FAULT_END] = {
     [FAULT_NO_MODEL] = "without a model",
-    [FAULT_BAD_CALL] = "with the wrong pointers",
+    [FAULT_BAD_CALL] = "with the wrong pointers or inside another call",
     [FAULT_BOUNDS] = "outside the bounds",
     [FAULT_RANGE] = "outside the trained range",
     [FAULT_INPUT_NOT_FINITE] = "with an input that is not finite",
@@ -32,6 +33,7 @@ struct totals {
 };
 
 static struct totals add_up(phasm_surrogate *surrogate) {
+    WITHOUT_SIGNALS;
     struct totals totals = {.worst_error = 0};
     size_t *of = totals.of;
     size_t lost = surrogate->lost_rows;
@@ -93,6 +95,9 @@ void counters_report(phasm_surrogate *surrogate) {
     text_append(&line, "%zu call%s", of[PHASM_COUNT_CALLS], of[PHASM_COUNT_CALLS] == 1 ? "" : "s");
     if (of[PHASM_COUNT_CAPTURED] > 0) {
         text_append(&line, ", %zu captured in %s", of[PHASM_COUNT_CAPTURED], surrogate->folder);
+    }
+    if (surrogate->mode == PHASM_MODE_TRAIN && process_is_child()) {
+        text_append(&line, " by a forked process, which does not train; run `phasm train`");
     }
     if (of[PHASM_COUNT_THINNED] > 0) {
         text_append(&line, ", %zu thinned out", of[PHASM_COUNT_THINNED]);

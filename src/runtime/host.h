@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fenv.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdint.h>
 
 /* For slow work: everything, and no cancellation while a lock may be held. */
@@ -32,6 +33,26 @@ static inline void host_return(const struct host_state *host) {
 #define AWAY_FROM_HOST                                                                             \
     struct host_state host __attribute__((cleanup(host_return)));                                  \
     host_leave(&host)
+
+static inline void host_hold_signals(sigset_t *previous) {
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGABRT};
+    sigset_t held;
+    sigfillset(&held);
+    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) {
+        sigdelset(&held, faults[i]);
+    }
+    pthread_sigmask(SIG_BLOCK, &held, previous);
+}
+
+static inline void host_release_signals(const sigset_t *previous) {
+    pthread_sigmask(SIG_SETMASK, previous, NULL);
+}
+
+/* From here to the end of the block, for code that takes a lock. A batch job's SIGTERM handler
+ * often calls exit, and the end of the run would wait for that lock for ever. */
+#define WITHOUT_SIGNALS                                                                            \
+    sigset_t host_signals __attribute__((cleanup(host_release_signals)));                          \
+    host_hold_signals(&host_signals)
 
 /* For a call: only the state of float and double arithmetic, which takes a few cycles. */
 #if defined(__x86_64__)

@@ -108,7 +108,8 @@ static inline int read_inputs(phasm_call *call, struct worker *worker, struct pe
         return PHASM_COUNT_UNRECORDED;
     }
     enum fault fault = gather(worker, SIDE_IN, pending_row(worker, depth));
-    if (fault) {
+    if (fault || (worker->site.plan->sides[SIDE_OUT].step_count &&
+                  (fault = site_check_outputs(&worker->site, pending_row(worker, depth))))) {
         return counter_of(fault, now.mode);
     }
     call->opaque[CALL_SURROGATE] = worker->surrogate;
@@ -152,6 +153,36 @@ __attribute__((cold, noinline)) static int note_unreadable_outputs(phasm_surroga
     return PHASM_COUNT_UNRECORDED;
 }
 
+static void set_statuses(const struct binding *binding, char *row) {
+    for (size_t i = 0; i < binding->variable_count; i++) {
+        const phasm_variable *variable = binding->variables[i];
+        for (size_t element = 0; variable->is_status && element < variable->count; element++) {
+            type_store_integer(variable->type,
+                               row + variable->offset[SIDE_OUT] +
+                                   element * type_size(variable->type),
+                               variable->success);
+        }
+    }
+}
+
+/* A call that fails often leaves a length unset. Its row is worth keeping for the status alone. */
+__attribute__((cold, noinline)) static bool read_failure(struct worker *worker, char *row) {
+    const struct binding *binding = worker->surrogate->binding;
+    set_statuses(binding, row); /* for those that the gather does not reach */
+    gather(worker, SIDE_OUT, row);
+    bool failed = false;
+    for (size_t i = 0; i < binding->variable_count; i++) {
+        const phasm_variable *variable = binding->variables[i];
+        char *place = row + variable->offset[SIDE_OUT];
+        if (variable->is_status && !variable->conditional) {
+            failed |= type_load_integer(variable->type, place) != variable->success;
+        } else if (variable_has(variable, SIDE_OUT)) {
+            memset(place, 0, variable->count * type_size(variable->type));
+        }
+    }
+    return failed;
+}
+
 /* Returns the counter that the call ends in. */
 static inline int deliver(struct worker *worker, phasm_mode mode, char *row, bool complete) {
     if (is_judged(mode)) {
@@ -185,8 +216,8 @@ int observe_end(phasm_call *call) {
     observe_abandon(worker, depth + 1);
     worker->depth = depth;
     char *row = pending_row(worker, depth);
-    bool complete =
-        !site_aim(&worker->site, call->opaque[CALL_POINTERS]) && !gather(worker, SIDE_OUT, row);
+    bool complete = !site_aim(&worker->site, call->opaque[CALL_POINTERS]) &&
+                    (!gather(worker, SIDE_OUT, row) || read_failure(worker, row));
     worker_count(worker, deliver(worker, pending->mode, row, complete));
     worker_vacate(worker);
     return PHASM_DONE;

@@ -137,12 +137,12 @@ static bool fill(struct predictor *predictor, const phasm_surrogate *surrogate,
     const struct model *model = predictor->model;
     if (!model->guard.kept) {
         return FAIL(error, PHASM_ERROR_TRAINING,
-                    "model %u is not good enough to answer; `phasm info %s` says what would help",
+                    "model %u is not good enough to answer; `phasm info %s` says what would help, "
+                    "and removing it brings back any earlier one",
                     model->version, surrogate->binding->name);
     }
     predictor->codec = model->codec;
-    predictor->feature_count = codec_features(model->codec, SIDE_IN);
-    predictor->audit_threshold = audit_threshold(settings.audit);
+    predictor->audit_share = settings.audit;
     predictor->audit = calloc(1, sizeof *predictor->audit);
     if (!predictor->audit) {
         return FAIL_MEMORY(error);
@@ -182,6 +182,7 @@ static bool load(phasm_surrogate *surrogate, struct error *error) {
 }
 
 bool predictor_reload(phasm_surrogate *surrogate, struct error *error) {
+    WITHOUT_SIGNALS;
     pthread_mutex_lock(&surrogate->lock);
     bool loaded = load(surrogate, error);
     pthread_mutex_unlock(&surrogate->lock);
@@ -199,6 +200,7 @@ void predictor_retry(phasm_surrogate *surrogate) {
 
 /* Other threads wait, so that which calls the model answers does not depend on timing. */
 static const struct predictor *load_once(phasm_surrogate *surrogate) {
+    WITHOUT_SIGNALS;
     pthread_mutex_lock(&surrogate->lock);
     struct error error;
     if (!surrogate->predictor && !load(surrogate, &error)) {
@@ -224,6 +226,7 @@ static bool fit_buffers(struct worker *worker, const struct predictor *predictor
     worker->features = (float *)(void *)(memory + scratch);
     worker->row = memory + scratch + features;
     worker->predictor = predictor;
+    worker->audit_wait = worker->audit_random = 0;
     return true;
 }
 

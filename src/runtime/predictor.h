@@ -10,8 +10,7 @@ struct predictor {
     const struct codec *codec; /* null if there is no model */
     struct engine *engine;
     struct direct *direct; /* null if the binding has no short cut */
-    size_t feature_count;  /* of the inputs */
-    uint64_t audit_threshold;
+    double audit_share;
     struct audit *audit;
     struct backend_model *torch; /* null unless PHASM_ENGINE asks for it */
     bool plain;                  /* a call needs neither libtorch nor long double arithmetic */

@@ -57,6 +57,7 @@ static void note_name(const char *name) {
 }
 
 bool process_add(phasm_surrogate *surrogate, struct error *error) {
+    WITHOUT_SIGNALS;
     const struct binding *binding = surrogate->binding;
     process_lock();
     phasm_surrogate **end = &surrogates;

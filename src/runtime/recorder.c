@@ -40,6 +40,7 @@ struct recorder *recorder_start(struct worker *worker) {
         return NULL;
     }
     AWAY_FROM_HOST;
+    WITHOUT_SIGNALS;
     prepare_folder(surrogate);
     struct recorder *recorder =
         surrogate->capture_state == CAPTURE_READY ? calloc(1, sizeof *recorder) : NULL;
@@ -119,6 +120,7 @@ static void empty_streams(struct recorder *recorder) {
 
 /* Only for the recorder's own thread. */
 __attribute__((noinline)) static void drain(struct recorder *recorder) {
+    WITHOUT_SIGNALS;
     AWAY_FROM_HOST;
     pthread_mutex_lock(&recorder->lock);
     write_streams(recorder);
@@ -129,6 +131,7 @@ __attribute__((noinline)) static void drain(struct recorder *recorder) {
 
 __attribute__((noinline)) static bool open_stream(struct recorder *recorder, enum shard_kind kind,
                                                   unsigned version) {
+    WITHOUT_SIGNALS;
     AWAY_FROM_HOST;
     drain(recorder); /* of the rows of an earlier version */
     phasm_surrogate *surrogate = recorder->surrogate;
@@ -188,6 +191,7 @@ bool recorder_validate(struct recorder *recorder, unsigned version, const char *
 }
 
 bool recorders_flush(phasm_surrogate *surrogate, struct error *error) {
+    WITHOUT_SIGNALS;
     pthread_mutex_lock(&surrogate->lock);
     for (struct worker *worker = surrogate->workers; worker; worker = worker->next) {
         struct recorder *recorder = worker->recorder;

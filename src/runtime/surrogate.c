@@ -114,49 +114,6 @@ void phasm_free(phasm_surrogate *surrogate) {
 }
 
 /* The states of a phasm_once. */
-enum {
-    UNTRIED,
-    BUILDING, /* seen only by the thread that builds, which holds the process's lock */
-    BUILT
-};
-
-phasm_surrogate *phasm_build_once(phasm_once *once, const char *name,
-                                  void (*define)(phasm_builder *builder)) {
-    if (__atomic_load_n(&once->state, __ATOMIC_ACQUIRE) != BUILT) {
-        AWAY_FROM_HOST;
-        process_lock();
-        if (__atomic_load_n(&once->state, __ATOMIC_RELAXED) == UNTRIED) {
-            __atomic_store_n(&once->state, BUILDING, __ATOMIC_RELAXED);
-            phasm_builder *builder = phasm_builder_new(name);
-            define(builder);
-            __atomic_store_n(&once->surrogate, phasm_finish(builder), __ATOMIC_RELEASE);
-            __atomic_store_n(&once->state, BUILT, __ATOMIC_RELEASE);
-        }
-        process_unlock();
-    }
-    return __atomic_load_n(&once->surrogate, __ATOMIC_ACQUIRE);
-}
-
-int phasm_build_step(phasm_once *once, phasm_builder **builder) {
-    if (__atomic_load_n(&once->state, __ATOMIC_ACQUIRE) == BUILT) {
-        return 0;
-    }
-    process_lock();
-    int state = __atomic_load_n(&once->state, __ATOMIC_RELAXED);
-    if (state == UNTRIED) {
-        __atomic_store_n(&once->state, BUILDING, __ATOMIC_RELAXED);
-        return 1; /* the lock is held until the next step */
-    }
-    if (state == BUILDING) {
-        __atomic_store_n(&once->surrogate, phasm_finish(*builder), __ATOMIC_RELEASE);
-        *builder = NULL;
-        __atomic_store_n(&once->state, BUILT, __ATOMIC_RELEASE);
-        process_unlock();
-    }
-    process_unlock();
-    return 0;
-}
-
 static void change_mode(phasm_surrogate *surrogate, phasm_mode mode) {
     if (mode != surrogate->mode) {
         predictor_retry(surrogate);
@@ -168,11 +125,10 @@ phasm_result phasm_configure(const char *setting, const char *value) {
     AWAY_FROM_HOST;
     struct error error;
     phasm_surrogate *surrogate = process_lock();
-    const char *modes_before = runtime_settings().call_mode;
     bool set = settings_set(setting, value, &error);
     struct settings settings = runtime_settings();
-    for (; surrogate && strcmp(settings.call_mode, modes_before) != 0;
-         surrogate = surrogate->next) {
+    bool is_mode = set && span_is(span_trimmed(setting, strlen(setting)), "PHASM_CALL_MODE");
+    for (; surrogate && is_mode; surrogate = surrogate->next) {
         phasm_mode mode;
         if (settings_mode(&settings, surrogate->binding->name, &mode) ||
             !surrogate->mode_from_api) {

@@ -100,6 +100,7 @@ static struct summary add_up(const phasm_surrogate *surrogate) {
 }
 
 void tallies_write(phasm_surrogate *surrogate) {
+    WITHOUT_SIGNALS;
     pthread_mutex_lock(&surrogate->lock);
     struct summary summary = add_up(surrogate);
     struct error error;
@@ -120,6 +121,7 @@ void tallies_write(phasm_surrogate *surrogate) {
 }
 
 void tallies_report(phasm_surrogate *surrogate) {
+    WITHOUT_SIGNALS;
     const struct binding *binding = surrogate->binding;
     pthread_mutex_lock(&surrogate->lock);
     struct summary summary = add_up(surrogate);

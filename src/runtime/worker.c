@@ -21,6 +21,7 @@ static bool thread_end_watched;
 /* Goes by the list of surrogates, since the table may still hold workers of freed ones. */
 static void end_thread(void *table) {
     AWAY_FROM_HOST;
+    WITHOUT_SIGNALS;
     for (phasm_surrogate *surrogate = process_lock(); surrogate; surrogate = surrogate->next) {
         struct worker *worker = worker_current(surrogate);
         if (worker) {
@@ -77,6 +78,7 @@ static struct worker *worker_new(phasm_surrogate *surrogate) {
 }
 
 static struct worker *take_worker(phasm_surrogate *surrogate) {
+    WITHOUT_SIGNALS;
     pthread_mutex_lock(&surrogate->lock);
     struct worker *worker = surrogate->workers;
     while (worker && worker->claimed) {
@@ -98,11 +100,18 @@ struct worker *worker_claim(phasm_surrogate *surrogate) {
         return NULL;
     }
     worker->busy = 0;
+    worker->audit_wait = worker->audit_random = 0;
     worker->score = HUGE_VALF;
     worker->errno_address = &errno;
     site_enter_thread(&worker->site);
     thread_workers->by_id[surrogate->id] = worker;
     return worker;
+}
+
+bool worker_is_interrupted(const struct worker *worker, uintptr_t frame) {
+    stack_t alternate;
+    return worker->busy > frame ||
+           (sigaltstack(NULL, &alternate) == 0 && (alternate.ss_flags & SS_ONSTACK));
 }
 
 void worker_after_fork(struct worker *worker) {

@@ -14,8 +14,10 @@ struct worker {
 
     /* For answering, sized for this predictor. */
     const struct predictor *predictor;
-    float score; /* of the latest call */
-    char *row;   /* with room for a validation row, and for a double per output feature */
+    uint64_t audit_wait;   /* in answered calls */
+    uint64_t audit_random; /* 0 until it is seeded */
+    float score;           /* of the latest call */
+    char *row;             /* with room for a validation row, and for a double per output feature */
     float *features;
     void *scratch; /* the engine's; one allocation with the two above */
 
@@ -60,10 +62,12 @@ static inline void worker_count(struct worker *worker, int counter) {
                           memory_order_relaxed);
 }
 
-/* An accessor or a signal handler may call the surrogate that it interrupts. A mark from a frame no
- * higher than `frame` is stale: that call was left by longjmp or an exception. */
+/* An accessor or a signal handler may call the surrogate that it interrupts. If not, a busy
+ * worker's last call was left by longjmp or an exception. */
+bool worker_is_interrupted(const struct worker *worker, uintptr_t frame);
+
 static inline bool worker_occupy(struct worker *worker, uintptr_t frame) {
-    if (__builtin_expect(worker->busy > frame, 0)) {
+    if (__builtin_expect(worker->busy != 0, 0) && worker_is_interrupted(worker, frame)) {
         return false;
     }
     worker->busy = frame;

@@ -119,6 +119,9 @@ TEST(shapes_that_overflow_are_refused) {
     REFUSED("at p[][]: a count of 65536", (void)PHASM_ARRAY(PHASM_ARRAY(p, 65536), 65536));
     REFUSED("count of 1 or more", (void)PHASM_ARRAY(p, 0));
     REFUSED("overflows", phasm_array(PHASM_NODE(p), 1000, SIZE_MAX / 999));
+    REFUSED("at p.path[4]: the place is outside its array",
+            (void)PHASM_ELEMENT(PHASM_FIELD(p, path), 4));
+    REFUSED("outside its array", (void)PHASM_ELEMENT(PHASM_FIELD(p, path), -1));
     REFUSED("is zero", (void)PHASM_STRIDED(p, 2, 0));
     REFUSED("overflows", phasm_field(PHASM_NODE(p), "before", (size_t)-8));
     REFUSED("\"big\" takes the binding past",
@@ -230,7 +233,10 @@ TEST(a_closure_is_released_once_whatever_happens) {
     optic.size = sizeof(float);
     REFUSED("lies outside the 4 bytes",
             phasm_primitive(phasm_custom(PHASM_NODE(p), &optic), PHASM_DOUBLE, "v", PHASM_IN));
-    assert_int_equal(releases, 3);
+    REFUSED("lies outside the 4 bytes", phasm_variable *step = KIND(PHASM_IN); phasm_primitive(
+                phasm_stride(phasm_array(phasm_custom(PHASM_NODE(p), &optic), 2, 1), step),
+                PHASM_INT8, "v", PHASM_IN));
+    assert_int_equal(releases, 4);
 }
 
 TEST(null_handles_are_accepted_everywhere) {

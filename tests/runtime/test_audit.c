@@ -51,27 +51,26 @@ TEST(a_score_over_one_goes_to_the_original_and_can_be_read) {
     }
 }
 
-TEST(audits_take_their_share_and_follow_the_inputs_not_their_order) {
+TEST(audits_take_their_share_and_are_the_same_on_every_run) {
     enum {
         CALLS = 20000
     };
     static bool chosen[CALLS];
-    phasm_surrogate *s = audited("5%");
-    for (int pass = 0; pass < 2; pass++) {
-        for (int k = 0; k < CALLS; k++) {
-            int i = pass ? CALLS - 1 - k : k;
+    for (int run = 0; run < 2; run++) {
+        phasm_surrogate *s = audited("5%");
+        for (int i = 0; i < CALLS; i++) {
             size_t before = original_runs;
-            plane(s, (double)(i % 100) / 100, (double)(i - i % 100) / CALLS);
-            assert_true(pass == 0 || chosen[i] == (original_runs > before));
+            plane(s, (double)(i % 20) / 20, 0.5);
+            assert_true(run == 0 || chosen[i] == (original_runs > before));
             chosen[i] = original_runs > before;
         }
+        assert_in_range(phasm_count(s, PHASM_COUNT_AUDITED), 900, 1100);
+        assert_int_equal(phasm_count(s, PHASM_COUNT_AUDITED) + phasm_count(s, PHASM_COUNT_ANSWERED),
+                         CALLS);
+        assert_int_equal(phasm_count(s, PHASM_COUNT_OUT_OF_TOLERANCE), 0);
+        phasm_free(s);
     }
-    assert_in_range(phasm_count(s, PHASM_COUNT_AUDITED), 2 * 900, 2 * 1100);
-    assert_int_equal(phasm_count(s, PHASM_COUNT_AUDITED) + phasm_count(s, PHASM_COUNT_ANSWERED),
-                     2 * CALLS);
-    assert_int_equal(phasm_count(s, PHASM_COUNT_OUT_OF_TOLERANCE), 0);
     assert_int_equal(access(sandbox_path("plane/" FOLDER_CAPTURES), F_OK), -1);
-    phasm_free(s);
 }
 
 TEST(a_hidden_change_switches_the_model_off_with_one_message_however_long_it_was_right) {
@@ -110,14 +109,30 @@ TEST(the_promised_share_of_failures_is_borne_and_twice_that_is_not) {
     assert_false(survives(0.02));
 }
 
-TEST(one_bad_input_repeated_is_one_piece_of_evidence) {
-    phasm_surrogate *s = audited("1");
+TEST(a_small_mesh_that_is_stepped_for_ever_is_audited_too) {
+    phasm_surrogate *s = audited(NULL);
     hidden_offset = 1;
-    for (int i = 0; i < 100; i++) {
-        assert_near(shifted_plane(s, 0.5, 0.5), 2.5, 0);
+    for (int i = 0; i < 20000; i++) {
+        shifted_plane(s, (double)(i % 10) / 10, 0.5);
     }
-    assert_int_equal(phasm_count(s, PHASM_COUNT_OUT_OF_TOLERANCE), 100);
-    assert_int_equal(phasm_count(s, PHASM_COUNT_CALLS), 100);
+    assert_int_equal(sandbox_log_count("breaks its promise"), 1);
+    phasm_free(s);
+}
+
+TEST(a_call_that_falls_back_anyway_is_no_evidence) {
+    phasm_configure("PHASM_AUDIT", "1");
+    phasm_builder *b = phasm_builder_new("plane");
+    PHASM_LOCAL_ARRAY(b, double, "x", 2, PHASM_IN);
+    PHASM_PRIMITIVE(PHASM_DEREF(PHASM_LOCAL(b, double *, "z")), "z", PHASM_OUT);
+    phasm_surrogate *s = plane_with_model(b);
+    double x[2] = {0.5, 0.5};
+    double *z = NULL;
+    for (int i = 0; i < 10; i++) {
+        assert_counted(s, PHASM_FALLBACK_NULL, PHASM_CALL(s, (void)0, x, &z));
+    }
+    phasm_set_mode(s, PHASM_MODE_CAPTURE);
+    assert_counted(s, PHASM_COUNT_UNRECORDED, PHASM_CALL(s, (void)0, x, &z));
+    assert_string_equal(sandbox_log(), "");
     phasm_free(s);
 }
 
@@ -198,11 +213,12 @@ TEST(a_summary_keeps_ranges_and_timings_and_no_rows) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         SANDBOXED(a_score_over_one_goes_to_the_original_and_can_be_read),
-        SANDBOXED(audits_take_their_share_and_follow_the_inputs_not_their_order),
+        SANDBOXED(audits_take_their_share_and_are_the_same_on_every_run),
         SANDBOXED(
             a_hidden_change_switches_the_model_off_with_one_message_however_long_it_was_right),
         SANDBOXED(the_promised_share_of_failures_is_borne_and_twice_that_is_not),
-        SANDBOXED(one_bad_input_repeated_is_one_piece_of_evidence),
+        SANDBOXED(a_small_mesh_that_is_stepped_for_ever_is_audited_too),
+        SANDBOXED(a_call_that_falls_back_anyway_is_no_evidence),
         SANDBOXED(threads_switch_a_model_off_once),
         SANDBOXED(validation_returns_the_original_and_records_both),
         SANDBOXED(a_summary_keeps_ranges_and_timings_and_no_rows),

@@ -270,9 +270,68 @@ TEST(a_pointer_passed_for_its_address_is_caught) {
     phasm_free(surrogate);
 }
 
+TEST(the_address_of_a_pointer_is_not_taken_for_its_target) {
+    phasm_surrogate *surrogate = capturing(plane_builder());
+    double x = 1;
+    double *z = &x;
+    assert_counted(surrogate, PHASM_COUNT_UNRECORDED, PHASM_CALL(surrogate, ++*z, &x, &x, &z));
+    assert_contains(sandbox_log(), "pointer 3 of a call points to a pointer (drop the &)");
+    assert_counted(surrogate, PHASM_COUNT_CAPTURED,
+                   PHASM_CALL(
+                       surrogate, if (x > 0) { break; }, &x, &x, z));
+    phasm_free(surrogate);
+}
+
+TEST(a_failed_call_is_kept_though_it_left_its_length_unset) {
+    phasm_builder *b = phasm_builder_new("roots");
+    PHASM_LOCAL_PRIMITIVE(b, int, "degree", PHASM_IN);
+    phasm_variable *count = PHASM_LOCAL_PRIMITIVE(b, int, "count", PHASM_OUT);
+    PHASM_PRIMITIVE(PHASM_LENGTH(PHASM_ARRAY(PHASM_LOCAL(b, int, "roots"), 2), count), "roots",
+                    PHASM_OUT);
+    phasm_status(PHASM_LOCAL_PRIMITIVE(b, int, "status", PHASM_OUT), 0);
+    phasm_surrogate *surrogate = capturing(b);
+    int degree = 3, found = -99, roots[2] = {7, 7}, status = 0;
+    assert_counted(surrogate, PHASM_COUNT_CAPTURED,
+                   PHASM_CALL(surrogate, status = 5, &degree, &found, roots, &status));
+    assert_counted(surrogate, PHASM_COUNT_UNRECORDED,
+                   PHASM_CALL(surrogate, status = 0, &degree, &found, roots, &status));
+    phasm_free(surrogate);
+    size_t rows = 0;
+    int *row = captured_rows("roots", 6 * sizeof(int), &rows);
+    assert_memory_equal(row, ((int[]){3, 0, 0, 0, 5}), 5 * sizeof(int));
+    free(row);
+}
+
+static void exit_now(int number) {
+    exit(number == SIGXCPU ? 7 : 1); /* NOLINT(bugprone-signal-handler): as batch jobs do */
+}
+
+/* The logger runs while the rows are being written, under a lock. */
+static void signal_while_writing(void *context, phasm_log_level level, const char *message) {
+    if (!context && level == PHASM_LOG_INFO && strstr(message, "PHASM_CAPTURE_LIMIT")) {
+        raise(SIGXCPU);
+    }
+}
+
+static int exits_from_a_handler(void) {
+    alarm(20);
+    signal(SIGXCPU, exit_now);
+    phasm_set_logger(signal_while_writing, NULL);
+    calls(100000, 1);
+    return 0;
+}
+
+TEST(a_signal_handler_may_exit_at_any_moment) {
+    assert_int_equal(
+        scenario_run("PHASM_CALL_MODE=capture PHASM_CAPTURE_LIMIT=10K", "exits_from_a_handler")
+            .status,
+        7);
+}
+
 int main(int argc, char **argv) {
     const struct scenario scenarios[] = {SCENARIO(forks), SCENARIO(calls_while_exiting),
-                                         SCENARIO(killed), SCENARIO(outgrows_the_file_limit)};
+                                         SCENARIO(killed), SCENARIO(exits_from_a_handler),
+                                         SCENARIO(outgrows_the_file_limit)};
     scenario_dispatch(argc, argv, scenarios, COUNT_OF(scenarios));
     const struct CMUnitTest tests[] = {
         SANDBOXED(values_keep_their_type_bit_for_bit),
@@ -285,6 +344,9 @@ int main(int argc, char **argv) {
         SANDBOXED(past_the_limit_rows_are_thinned_and_the_end_of_the_run_is_still_there),
         SANDBOXED(wrong_pointers_are_reported_once_and_never_followed),
         SANDBOXED(a_pointer_passed_for_its_address_is_caught),
+        SANDBOXED(the_address_of_a_pointer_is_not_taken_for_its_target),
+        SANDBOXED(a_failed_call_is_kept_though_it_left_its_length_unset),
+        SANDBOXED(a_signal_handler_may_exit_at_any_moment),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

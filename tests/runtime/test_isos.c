@@ -183,6 +183,24 @@ TEST(failed_calls_and_old_fixed_values_are_not_learned) {
     phasm_free(s);
 }
 
+static void tick(int64_t *time) {
+    PHASM_CALL(s, *time += 1, time);
+}
+
+TEST(an_integer_output_that_a_double_cannot_hold_is_not_learned) {
+    phasm_builder *b = phasm_builder_new("clock");
+    phasm_variable *time = PHASM_LOCAL_PRIMITIVE(b, int64_t, "time", PHASM_INOUT);
+    phasm_as_change(time, time);
+    s = capturing(b);
+    REPEAT {
+        tick(&(int64_t){repeat + (repeat % 2 ? INT64_C(1) << 60 : 0)});
+    }
+    learn_linear(s);
+    assert_answered(s, tick(&(int64_t){100}));
+    assert_counted(s, PHASM_FALLBACK_RANGE, tick(&(int64_t){(INT64_C(1) << 60) + 1}));
+    phasm_free(s);
+}
+
 struct cartesian {
     double x, y;
 };
@@ -233,6 +251,7 @@ int main(void) {
         SANDBOXED(a_complex_number_is_two_features),
         SANDBOXED(categories_are_exact_and_an_unseen_one_falls_back),
         SANDBOXED(failed_calls_and_old_fixed_values_are_not_learned),
+        SANDBOXED(an_integer_output_that_a_double_cannot_hold_is_not_learned),
         SANDBOXED(a_pair_of_functions_is_an_iso_and_keeps_what_is_not_bound),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -78,6 +78,9 @@ TEST(modes_change_while_the_program_runs) {
     learn_linear(surrogate);
     assert_answered(surrogate, assert_near(plane(surrogate, 0.5, 0.5), 1.5, 1e-5));
     assert_int_equal(phasm_count(surrogate, PHASM_COUNT_CALLS), 22);
+    phasm_set_mode(surrogate, PHASM_MODE_ORIGINAL);
+    phasm_configure("PHASM_CALL_MODE", "capture, plane = UseModel");
+    assert_int_equal(phasm_get_mode(surrogate), PHASM_MODE_INFER);
     phasm_free(surrogate);
 }
 

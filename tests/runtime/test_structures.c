@@ -426,6 +426,25 @@ TEST(aliased_buffers_behave_as_with_the_original) {
     }
 }
 
+TEST(an_output_whose_length_is_not_known_yet_may_overlap_up_to_its_maximum) {
+    phasm_builder *b = phasm_builder_new("filled");
+    PHASM_LOCAL_PRIMITIVE(b, double, "x", PHASM_IN);
+    phasm_variable *length = PHASM_LOCAL_PRIMITIVE(b, int, "n", PHASM_OUT);
+    PHASM_PRIMITIVE(PHASM_LENGTH(PHASM_ARRAY(PHASM_LOCAL(b, double, "out"), 3), length), "out",
+                    PHASM_OUT);
+    s = capturing(b);
+    double v[4];
+    int n = 0;
+    REPEAT {
+        v[3] = uniform(0, 1);
+        PHASM_CALL(s, (n = 1, v[0] = v[3]), &v[3], &n, v);
+    }
+    learn_linear(s);
+    v[2] = 0.5;
+    assert_counted(s, PHASM_FALLBACK_ALIASING, PHASM_CALL(s, (void)0, &v[2], &n, v));
+    phasm_free(s);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         SANDBOXED(nullable_pointers_go_both_ways),
@@ -438,6 +457,7 @@ int main(void) {
         SANDBOXED(functions_reach_bit_fields_opaque_data_and_lengths),
         SANDBOXED(a_view_may_refuse_a_value_or_call_the_surrogate_itself),
         SANDBOXED(aliased_buffers_behave_as_with_the_original),
+        SANDBOXED(an_output_whose_length_is_not_known_yet_may_overlap_up_to_its_maximum),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

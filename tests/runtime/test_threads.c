@@ -126,6 +126,24 @@ TEST(a_call_is_no_cancellation_point) {
     phasm_free(shared);
 }
 
+static PHASM_SURROGATE(inner, b) {
+    PHASM_LOCAL_PRIMITIVE(b, double, "x", PHASM_INOUT);
+}
+
+static void *use_inner(void *index) {
+    wrong += !inner();
+    return index;
+}
+
+static PHASM_SURROGATE(outer, b) {
+    run_threads(use_inner, NULL);
+    PHASM_LOCAL_PRIMITIVE(b, double, "x", PHASM_INOUT);
+}
+
+TEST(a_definition_may_wait_for_threads_that_define_another) {
+    assert_non_null(outer());
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         SANDBOXED(every_row_of_every_thread_arrives_once_while_another_flushes),
@@ -133,6 +151,7 @@ int main(void) {
         SANDBOXED(the_mode_may_change_under_running_threads),
         SANDBOXED(each_thread_binds_its_own_thread_locals),
         SANDBOXED(a_call_is_no_cancellation_point),
+        SANDBOXED(a_definition_may_wait_for_threads_that_define_another),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
