@@ -36,12 +36,12 @@ static void assert_no_input_in_two_lists(const struct split *split) {
     static unsigned char owners[MOST_ROWS];
     memset(owners, 0, sizeof owners);
     const struct row_list *lists[] = {&split->training, &split->tuning, &split->calibration};
-    for (unsigned char owner = 1; owner <= COUNT_OF(lists); owner++) {
+    for (size_t owner = 1; owner <= 3; owner++) {
         const struct row_list *list = lists[owner - 1];
         for (size_t i = 0; i < list->count; i++) {
             size_t input = (size_t)rows[list->indices[i]].x;
             assert_true(owners[input] == 0 || owners[input] == owner);
-            owners[input] = owner;
+            owners[input] = (unsigned char)owner;
         }
     }
 }
