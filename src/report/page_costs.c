@@ -197,7 +197,7 @@ static void add_curves(struct page *page, const cJSON *trials) {
     plot_end(&plot);
     text_append(page->html,
                 "<div class=legend><span class='line other'>training rows</span>"
-                "<span class='line main'>tuning rows</span>%s</div></figure>\n",
+                "<span class='line main'>tuning rows, best so far</span>%s</div></figure>\n",
                 trials->next ? "<span class='line plain'>other sizes</span>" : "");
 }
 

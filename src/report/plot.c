@@ -94,7 +94,7 @@ static struct ticks log_ticks(const struct axis *axis) {
 
 static struct ticks signed_log_ticks(const struct axis *axis) {
     struct ticks ticks = {0};
-    int stride = (int)ceil(log10(axis->high) / 3);
+    int stride = (int)ceil(log10(axis->high) / 4);
     add_tick(&ticks, axis, 0, html_number(0, 1));
     for (int power = stride; power <= log10(axis->high); power += stride) {
         add_tick(&ticks, axis, pow(10, power), html_number(pow(10, power), 1));

@@ -159,6 +159,32 @@ class OddValues(RowsTest):
         self.assertEqual(self.figures("--output", "page.html")["baselines"], [])
 
 
+class Provenance(RowsTest):
+    def replace_validation(self, change):
+        (path,) = self.folder.glob("validations/**/*.npy")
+        np.save(path, change(np.load(path)))
+
+    def test_past_a_million_rows_a_sample_is_judged(self):
+        self.make("plane", 0)
+        self.replace_validation(lambda rows: np.tile(rows, 501))
+        rows = self.figures()["rows"]
+        self.assertEqual((rows["recorded"], rows["judged"]), (1_002_000, 1_000_000))
+
+    def test_the_page_says_if_validation_repeats_the_captures(self):
+        def repeat_captures(rows):
+            for name in INPUTS + OUTPUTS:
+                rows[name][:500] = self.rows("captures")[name][:500]
+            return rows
+
+        self.make("plane", 0)
+        page = self.folder / "report.html"
+        self.report()
+        self.assertNotIn("not all new", page.read_text("utf-8"))
+        self.replace_validation(repeat_captures)
+        self.report()
+        self.assertIn("not all new:</b> 25.0% of the captured", page.read_text("utf-8"))
+
+
 class Statuses(ReportTest):
     def test_a_kept_promise_passes_unless_too_few_calls_are_answered(self):
         self.make("plane", 0.005)
