@@ -68,14 +68,29 @@ static struct packed_layer lay_out_guard(const phasm_layer *guard, bool held, si
                                  .triangular = true};
 }
 
-static size_t steps_of_vector(const struct packed_layer *packed, size_t vector, size_t lanes) {
-    return packed->triangular ? (vector + 1) * lanes / QUAD : packed->steps;
+static bool is_folded(const struct packed_layer *packed) {
+    return packed->triangular && packed->layout == LAYOUT_HELD;
+}
+
+static bool shares_step(const struct packed_layer *packed, size_t vector, size_t step,
+                        size_t quads) {
+    return is_folded(packed) && step / quads == vector &&
+           fold_distance(step, packed->vectors, quads) != 0;
+}
+
+static bool stores_step(const struct packed_layer *packed, size_t vector, size_t step,
+                        size_t quads) {
+    bool is_zero = packed->triangular && step / quads > vector;
+    return !is_zero && !(vector % 2 && shares_step(packed, vector, step, quads));
 }
 
 static size_t packed_floats(const struct packed_layer *packed, size_t lanes) {
     size_t vectors = 0;
     for (size_t i = 0; i < packed->vectors; i++) {
-        size_t steps = steps_of_vector(packed, i, lanes);
+        size_t steps = 0;
+        for (size_t step = 0; step < packed->steps; step++) {
+            steps += stores_step(packed, i, step, lanes / QUAD);
+        }
         vectors += packed->layout == LAYOUT_SINGLES   ? 1 + steps
                    : packed->layout == LAYOUT_COMPACT ? 2 + steps * COMPACT_WORDS
                                                       : 1 + steps * QUAD;
@@ -92,6 +107,9 @@ struct packer {
 };
 
 static size_t output_in_lane(const struct packer *packer, size_t vector, size_t lane) {
+    if (is_folded(packer->packed)) {
+        lane ^= fold_reversal(vector, packer->lanes / QUAD) * QUAD;
+    }
     return packer->packed->layout == LAYOUT_NARROW ? vector * QUAD + lane % QUAD
                                                    : vector * packer->lanes + lane;
 }
@@ -137,9 +155,14 @@ static void pack_scales(struct packer *packer, size_t vector) {
 
 static void pack_weights(struct packer *packer, size_t vector, size_t step) {
     size_t sums = packer->packed->layout == LAYOUT_SINGLES ? 1 : QUAD;
+    size_t quads = packer->lanes / QUAD;
+    bool shared = shares_step(packer->packed, vector, step, quads);
+    size_t partner_step = (step + quads) ^ fold_reversal(vector + 1, quads);
     for (size_t sum = 0; sum < sums; sum++) {
         for (size_t lane = 0; lane < packer->lanes; lane++) {
-            *packer->next++ = weight_at(packer, vector, step, sum, lane);
+            float own = weight_at(packer, vector, step, sum, lane);
+            *packer->next++ =
+                shared && own == 0 ? weight_at(packer, vector + 1, partner_step, sum, lane) : own;
         }
     }
 }
@@ -171,7 +194,7 @@ static void pack_tile(struct packer *packer, size_t first, size_t end) {
     }
     for (size_t step = 0; step < packer->packed->steps; step++) {
         for (size_t vector = first; vector < end; vector++) {
-            if (step < steps_of_vector(packer->packed, vector, packer->lanes)) {
+            if (stores_step(packer->packed, vector, step, packer->lanes / QUAD)) {
                 (compact ? pack_compact_weights : pack_weights)(packer, vector, step);
             }
         }

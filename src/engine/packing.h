@@ -43,6 +43,20 @@ struct packed_layer {
     bool triangular; /* each vector has weights only for the steps up to its own last input */
 };
 
+/* A triangle in LAYOUT_HELD is folded, to leave room in the L1 cache. Where a vector meets its own
+ * inputs, each step but one needs only half of the lanes. Odd vectors have their quads of outputs
+ * in reverse order, so they need the other half, and share the weights of the vector before. */
+static inline size_t fold_reversal(size_t vector, size_t quads) {
+    return vector % 2 ? quads - 1 : 0;
+}
+
+/* Of the step's own vector: a quad of its outputs, number q, meets input quad q ^ distance. Zero if
+ * the step is not shared. */
+static inline size_t fold_distance(size_t step, size_t vectors, size_t quads) {
+    size_t vector = step / quads;
+    return (vector | 1) < vectors ? step % quads ^ fold_reversal(vector, quads) : 0;
+}
+
 struct packing;
 
 /* If the packing pads them, `inputs` is aligned and padded with zeros to a whole line; the scratch

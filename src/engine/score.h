@@ -21,15 +21,40 @@ SIMD_INLINE float sum_of_lanes(floats x) {
     return (x + simd_swap_neighbours(x))[0];
 }
 
-/* For a guard of one tile, in LAYOUT_HELD. */
+/* Adds a step to `vector` alone, in the lanes whose inputs lie below the diagonal. */
+SIMD_INLINE void add_shared_step(struct tile *tile, size_t vector, size_t distance,
+                                 const floats *weights, floats inputs) {
+    words below = {0};
+    UNROLL
+    for (size_t lane = 0; lane < LANES; lane++) {
+        size_t quad = lane / QUAD ^ fold_reversal(vector, QUADS);
+        below[lane] = (quad ^ distance) < quad ? UINT32_MAX : 0;
+    }
+    UNROLL
+    for (size_t k = 0; k < QUAD; k++) {
+        tile->sums[vector][k] =
+            simd_multiply_add(weights[k], (floats)((words)inputs & below), tile->sums[vector][k]);
+    }
+}
+
+/* For a guard of one tile, in LAYOUT_HELD and so folded. */
 SIMD_INLINE float score_held(const struct packed_layer *guard, const floats *held, size_t vectors) {
     const struct form form = {LAYOUT_HELD, vectors};
+    const floats *shared[QUADS] = {0}; /* by distance */
     struct tile tile;
     tile_start(form, &tile, (const floats *)guard->values);
     UNROLL
     for (size_t step = 0; step < vectors * QUADS; step++) {
-        tile_add_step_from(form, &tile, step / QUADS,
-                           simd_swap_quads(held[step / QUADS], step % QUADS));
+        size_t vector = step / QUADS, distance = fold_distance(step, vectors, QUADS);
+        floats inputs = simd_swap_quads(held[vector], step % QUADS);
+        if (distance && vector % 2 == 0) {
+            shared[distance] = tile.next;
+            tile.next += QUAD;
+        }
+        if (distance) {
+            add_shared_step(&tile, vector, distance, shared[distance], inputs);
+        }
+        tile_add_step_from(form, &tile, distance ? vector + 1 : vector, inputs);
     }
     return sum_of_lanes(add_squares(form, &tile, simd_repeat(0)));
 }
