@@ -5,9 +5,11 @@
 #include "base/text.h"
 #include "tables/records.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <wctype.h>
 
 #define REFUSE(...) FAIL(error, PHASM_ERROR_FORMAT, __VA_ARGS__)
 
@@ -90,9 +92,30 @@ static struct span trimmed_name(const struct field *field) {
     return span_trimmed(field->stored->name, strlen(field->stored->name));
 }
 
+/* Takes a character in lower case, or a byte of one that needs over two. Latin, Greek and Cyrillic
+ * letters need at most two. */
+static wint_t take_lowered(struct span *text) {
+    static locale_t unicode;
+    const unsigned char *bytes = (const unsigned char *)text->start;
+    bool is_pair = text->length > 1 && (bytes[0] & 0xe0) == 0xc0;
+    text->start += 1 + is_pair;
+    text->length -= 1 + (size_t)is_pair;
+    if (!is_pair) {
+        return (wint_t)tolower(bytes[0]);
+    }
+    unicode = unicode ? unicode : newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+    wint_t code = (bytes[0] & 0x1fU) << 6 | (bytes[1] & 0x3fU);
+    return unicode ? towlower_l(code, unicode) : code;
+}
+
 static int compare_loosely(struct span left, struct span right) {
-    return left.length != right.length ? (left.length > right.length ? 1 : -1)
-                                       : strncasecmp(left.start, right.start, left.length);
+    while (left.length > 0 && right.length > 0) {
+        int difference = (int)take_lowered(&left) - (int)take_lowered(&right);
+        if (difference != 0) {
+            return difference;
+        }
+    }
+    return (left.length > 0) - (right.length > 0);
 }
 
 static int compare_fields(const void *left, const void *right) {
@@ -340,13 +363,18 @@ static bool check_complete(const struct matcher *matcher, struct error *error) {
     size_t count = 0;
     for (size_t i = 0; i < matcher->layout->aliasing; i++) {
         const struct field *field = &matcher->layout->fields[i];
-        for (size_t cell = 0; cell < field_cells(field); cell++) {
+        /* Title lines are tried as headers too, and must be refused quickly. */
+        bool all_missing = matcher->columns->matched == 0;
+        size_t cells =
+            all_missing && field_cells(field) > MOST_NAMED ? MOST_NAMED : field_cells(field);
+        for (size_t cell = 0; cell < cells; cell++) {
             if (!matcher->owners[field->first_cell + cell]) {
                 list_name(&list, &count,
                           count < MOST_NAMED ? cell_name(field, field->stored->name, cell).text
                                              : "");
             }
         }
+        count += field_cells(field) - cells;
     }
     size_t ignored_count = 0;
     char *missing = finish_list(&list, count);

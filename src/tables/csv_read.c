@@ -54,6 +54,28 @@ static size_t count_numbers(const struct cells *cells) {
     return count;
 }
 
+/* A row may start with a label such as #12, or with a spreadsheet's #N/A, #DIV/0! or ####. */
+static bool is_comment(struct reader *reader) {
+    const char *text = reader->records->text;
+    const char *comment = record_comment(text);
+    const struct columns *columns = &reader->intake->columns;
+    const struct cells *cells = &reader->cells;
+    if (!comment || *comment == ' ' || !split(reader, text, reader->records->separator) ||
+        cells->count < columns->count || cells->filled > columns->count ||
+        (count_numbers(cells) == 0 && cells->items[columns->count - 1][0] != '#')) {
+        return comment != NULL;
+    }
+    const char *rest = record_comment(cells->items[0]);
+    return columns->items[0].field && rest && value_is_number(rest);
+}
+
+/* Whether the current record, after the header, is no row. Backticks close a pasted table. */
+static bool is_skipped(struct reader *reader) {
+    const char *text = reader->records->text;
+    return !text[strspn(text, SEPARATORS "`")] ||
+           (reader->header && strcmp(text, reader->header) == 0) || is_comment(reader);
+}
+
 /* ---- The header ----------------------------------------------------------------------------- */
 
 /* What the search has found so far. */
@@ -168,7 +190,43 @@ static bool is_first_row(struct reader *reader, struct search *search) {
     return false;
 }
 
-/* Leaves the header, or with --columns the first row, as the current record. */
+/* A title such as "y against x" can pass for a header. So a later header takes its place, unless
+ * that is a comment with more in it. */
+static bool replaces_header(struct reader *reader, struct search *search) {
+    struct columns *columns = &reader->intake->columns;
+    struct columns earlier = *columns;
+    char separator = reader->records->separator;
+    bool was_comment = reader->may_differ;
+    *columns = (struct columns){0};
+    reader->may_differ = false;
+    if (is_header(reader, search) && count_numbers(&reader->cells) < columns->count &&
+        (!reader->may_differ || columns->count < earlier.count + was_comment)) {
+        columns_free(&earlier);
+        return true;
+    }
+    columns_free(columns);
+    *columns = earlier;
+    reader->records->separator = separator;
+    reader->may_differ = was_comment;
+    return false;
+}
+
+/* Goes from a header to the first row. */
+static bool settle_header(struct reader *reader, struct search *search, struct error *error) {
+    for (bool is_new = true, found = true; found && (is_new || is_skipped(reader));) {
+        if (is_new) {
+            free(reader->header);
+            reader->header = strdup(reader->records->text);
+        }
+        if (!(reader->header || FAIL_MEMORY(error)) || !next_record(reader, &found, error)) {
+            return false;
+        }
+        is_new = replaces_header(reader, search);
+    }
+    return true;
+}
+
+/* Leaves the first row as the current record. */
 static bool find_start(struct reader *reader, struct error *error) {
     struct records *records = reader->records;
     bool is_listed = reader->intake->options->columns != NULL;
@@ -186,11 +244,11 @@ static bool find_start(struct reader *reader, struct error *error) {
             continue;
         }
         if (is_listed ? is_first_row(reader, &search) : is_header(reader, &search)) {
-            if (!is_empty) {
-                log_message(PHASM_LOG_INFO, "%s: the table starts on line %" PRIu64,
+            if (is_listed && !is_empty) {
+                log_message(PHASM_LOG_INFO, "%s: the rows start on line %" PRIu64,
                             reader->intake->path, records->line);
             }
-            return true;
+            return is_listed || settle_header(reader, &search, error);
         }
         is_empty = false;
     }
@@ -271,8 +329,9 @@ static bool check_count(struct reader *reader, struct error *error) {
     }
     if (!fits) {
         bool has_more = cells->filled > columns->count;
-        return REFUSE("it has %zu values for %zu columns%s",
-                      has_more ? cells->filled : cells->count, columns->count,
+        size_t count = has_more ? cells->filled : cells->count;
+        return REFUSE("it has %zu value%s for %zu columns%s", count, count == 1 ? "" : "s",
+                      columns->count,
                       has_more && reader->records->separator == ','
                           ? "; a decimal comma or a thousands separator needs quotes around it"
                           : "");
@@ -287,22 +346,9 @@ static bool check_count(struct reader *reader, struct error *error) {
                   reader->first_count - 1);
 }
 
-/* A row may start with a label such as #12, or with a spreadsheet's #N/A, #DIV/0! or ####. */
-static bool is_comment(struct reader *reader) {
-    const char *text = reader->records->text;
-    const char *comment = record_comment(text);
-    if (!comment || *comment == ' ' || !split(reader, text, reader->records->separator) ||
-        reader->cells.count < reader->intake->columns.count || count_numbers(&reader->cells) == 0) {
-        return comment != NULL;
-    }
-    const char *rest = record_comment(reader->cells.items[0]);
-    return reader->intake->columns.items[0].field && rest && value_is_number(rest);
-}
-
 static bool read_row(struct reader *reader, struct error *error) {
     struct records *records = reader->records;
-    if ((reader->header && strcmp(records->text, reader->header) == 0) || is_comment(reader) ||
-        !records->text[strspn(records->text, SEPARATORS)]) {
+    if (is_skipped(reader)) {
         return true;
     }
     if (reader->may_differ) {
@@ -325,9 +371,6 @@ static bool read_table(struct reader *reader, struct error *error) {
                    columns_match(&intake->columns, intake->layout, intake->options, error))) ||
         !find_start(reader, error) || !intake_begin(intake, error)) {
         return false;
-    }
-    if (!list && !(reader->header = strdup(reader->records->text))) {
-        return FAIL_MEMORY(error);
     }
     for (bool found = true; found;) {
         if (!read_row(reader, error)) {
