@@ -73,15 +73,15 @@ static bool is_folded(const struct packed_layer *packed) {
 }
 
 static bool shares_step(const struct packed_layer *packed, size_t vector, size_t step,
-                        size_t quads) {
-    return is_folded(packed) && step / quads == vector &&
-           fold_distance(step, packed->vectors, quads) != 0;
+                        size_t lanes) {
+    return is_folded(packed) && step * QUAD / lanes == vector &&
+           fold_distance(step, packed->vectors, lanes) != 0;
 }
 
 static bool stores_step(const struct packed_layer *packed, size_t vector, size_t step,
-                        size_t quads) {
-    bool is_zero = packed->triangular && step / quads > vector;
-    return !is_zero && !(vector % 2 && shares_step(packed, vector, step, quads));
+                        size_t lanes) {
+    bool is_zero = packed->triangular && step * QUAD / lanes > vector;
+    return !is_zero && !(vector % 2 && shares_step(packed, vector, step, lanes));
 }
 
 static size_t packed_floats(const struct packed_layer *packed, size_t lanes) {
@@ -89,7 +89,7 @@ static size_t packed_floats(const struct packed_layer *packed, size_t lanes) {
     for (size_t i = 0; i < packed->vectors; i++) {
         size_t steps = 0;
         for (size_t step = 0; step < packed->steps; step++) {
-            steps += stores_step(packed, i, step, lanes / QUAD);
+            steps += stores_step(packed, i, step, lanes);
         }
         vectors += packed->layout == LAYOUT_SINGLES   ? 1 + steps
                    : packed->layout == LAYOUT_COMPACT ? 2 + steps * COMPACT_WORDS
@@ -156,7 +156,7 @@ static void pack_scales(struct packer *packer, size_t vector) {
 static void pack_weights(struct packer *packer, size_t vector, size_t step) {
     size_t sums = packer->packed->layout == LAYOUT_SINGLES ? 1 : QUAD;
     size_t quads = packer->lanes / QUAD;
-    bool shared = shares_step(packer->packed, vector, step, quads);
+    bool shared = shares_step(packer->packed, vector, step, packer->lanes);
     size_t partner_step = (step + quads) ^ fold_reversal(vector + 1, quads);
     for (size_t sum = 0; sum < sums; sum++) {
         for (size_t lane = 0; lane < packer->lanes; lane++) {
@@ -194,7 +194,7 @@ static void pack_tile(struct packer *packer, size_t first, size_t end) {
     }
     for (size_t step = 0; step < packer->packed->steps; step++) {
         for (size_t vector = first; vector < end; vector++) {
-            if (stores_step(packer->packed, vector, step, packer->lanes / QUAD)) {
+            if (stores_step(packer->packed, vector, step, packer->lanes)) {
                 (compact ? pack_compact_weights : pack_weights)(packer, vector, step);
             }
         }

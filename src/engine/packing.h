@@ -52,9 +52,9 @@ static inline size_t fold_reversal(size_t vector, size_t quads) {
 
 /* Of the step's own vector: a quad of its outputs, number q, meets input quad q ^ distance. Zero if
  * the step is not shared. */
-static inline size_t fold_distance(size_t step, size_t vectors, size_t quads) {
-    size_t vector = step / quads;
-    return (vector | 1) < vectors ? step % quads ^ fold_reversal(vector, quads) : 0;
+static inline size_t fold_distance(size_t step, size_t vectors, size_t lanes) {
+    size_t vector = step * QUAD / lanes, quads = lanes / QUAD;
+    return (vector | 1) < vectors ? (step - vector * quads) ^ fold_reversal(vector, quads) : 0;
 }
 
 struct packing;

@@ -45,7 +45,7 @@ SIMD_INLINE float score_held(const struct packed_layer *guard, const floats *hel
     tile_start(form, &tile, (const floats *)guard->values);
     UNROLL
     for (size_t step = 0; step < vectors * QUADS; step++) {
-        size_t vector = step / QUADS, distance = fold_distance(step, vectors, QUADS);
+        size_t vector = step / QUADS, distance = fold_distance(step, vectors, LANES);
         floats inputs = simd_swap_quads(held[vector], step % QUADS);
         if (distance && vector % 2 == 0) {
             shared[distance] = tile.next;
