@@ -139,8 +139,13 @@ bool survey_folder(const char *directory, const char *name, struct survey *surve
             summary_read_all(survey->path, survey->binding, &survey->summary, error));
 }
 
+static bool has_ending(const char *path, const char *ending) {
+    const char *dot = strrchr(path, '.');
+    return dot && span_is((struct span){dot, strlen(dot)}, ending);
+}
+
 bool survey_is_file(const char *path) {
-    return name_ends_with(path, ".json") || name_ends_with(path, MODEL_ENDING);
+    return has_ending(path, ".json") || has_ending(path, MODEL_ENDING);
 }
 
 bool survey_file(const char *path, struct survey *survey, struct error *error) {
@@ -148,7 +153,7 @@ bool survey_file(const char *path, struct survey *survey, struct error *error) {
     if (!survey->path) {
         return FAIL_MEMORY(error);
     }
-    if (name_ends_with(path, MODEL_ENDING)) {
+    if (has_ending(path, MODEL_ENDING)) {
         survey->model = model_load_file(path, NULL, error);
         survey->binding = survey->model ? survey->model->trained : NULL;
     } else {

@@ -217,8 +217,8 @@ static void advise_on_fit(struct text *text, const struct findings *findings) {
     } else {
         text_append(
             text,
-            "its errors, most of all in \"%s\", are too large; allow %.2g times the tolerance, or ",
-            name, 1.2 * findings->needed_tolerance);
+            "its errors, most of all in \"%s\", are too large; allow %.*f times the tolerance, or ",
+            name, findings->needed_tolerance < 8 ? 1 : 0, 1.2 * findings->needed_tolerance);
     }
     text_append(text, "%s",
                 fit->held_out_loss > 2 * fit->training_loss
@@ -305,6 +305,15 @@ void findings_announce(const struct findings *findings, unsigned version) {
         percent(outcome->answered, outcome->rows),
         percent(outcome->answered - outcome->wrong, outcome->answered), errors ? errors : "");
     free(errors);
+    double refused = 1 - (double)outcome->answered / (double)outcome->rows;
+    double expected =
+        search->trials[search->chosen].network_seconds + refused * findings->original_seconds;
+    if (findings->original_seconds > 0 && expected > findings->original_seconds) {
+        log_message(
+            PHASM_LOG_INFO,
+            "%s: the original takes only %.0f ns per call, so model %u will not speed it up", name,
+            1e9 * findings->original_seconds, version);
+    }
     if (findings->decoys_answered > 1 - findings->promise) {
         log_message(PHASM_LOG_ERROR,
                     "%s: warning: the captured calls fill only part of their ranges, and model %u "

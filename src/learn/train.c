@@ -24,6 +24,9 @@ enum {
 /* For the search, when no run has timed the original: one that is worth replacing. */
 #define USUAL_ORIGINAL_SECONDS 1e-5
 
+/* Beside a cheaper original, the fastest model would be one that answers nothing. */
+#define CHEAPEST_ORIGINAL_SECONDS 1e-6
+
 /* A captured row breaks a law if it is off by more than this share of the terms' sizes. */
 #define LAW_SLACK 1e-4
 
@@ -251,7 +254,7 @@ static bool find_network(struct training *training, struct error *error) {
         .promise = findings->promise,
         .sample_bytes = training->options->memory_limit / MEMORY_SHARES / 2,
         .original_seconds = findings->original_seconds > 0 && !training->options->fit.steps
-                                ? findings->original_seconds
+                                ? fmax(findings->original_seconds, CHEAPEST_ORIGINAL_SECONDS)
                                 : USUAL_ORIGINAL_SECONDS,
     };
     const phasm_backend *backend = choose_size(training, &search, error)
