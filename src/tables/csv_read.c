@@ -196,7 +196,8 @@ static bool replaces_header(struct reader *reader, struct search *search) {
     struct columns *columns = &reader->intake->columns;
     struct columns earlier = *columns;
     char separator = reader->records->separator;
-    bool was_comment = reader->may_differ;
+    bool may_differ = reader->may_differ;
+    bool was_comment = record_comment(reader->header) != NULL;
     *columns = (struct columns){0};
     reader->may_differ = false;
     if (is_header(reader, search) && count_numbers(&reader->cells) < columns->count &&
@@ -207,7 +208,7 @@ static bool replaces_header(struct reader *reader, struct search *search) {
     columns_free(columns);
     *columns = earlier;
     reader->records->separator = separator;
-    reader->may_differ = was_comment;
+    reader->may_differ = may_differ;
     return false;
 }
 
@@ -349,7 +350,11 @@ static bool check_count(struct reader *reader, struct error *error) {
 static bool read_row(struct reader *reader, struct error *error) {
     struct records *records = reader->records;
     if (is_skipped(reader)) {
-        return true;
+        /* Joined files whose headers are comments may differ in their order of columns. */
+        struct search search = {.separators = SEPARATORS};
+        return !reader->header || !record_comment(records->text) ||
+               strcmp(records->text, reader->header) == 0 || !replaces_header(reader, &search) ||
+               REFUSE("it starts a table with another header; import the two as separate files");
     }
     if (reader->may_differ) {
         reader->may_differ = false;

@@ -64,6 +64,7 @@ REFUSED = {
     CLEAN + "#N/A,2,3\n": 'line 4: column 1 ("x"): "#N/A" is not a number',
     CLEAN + "#REF!,#REF!,#REF!\n": 'line 4: column 1 ("x"): "#REF!" is not a number',
     CLEAN + "1,2024-100,3\n": '"2024-100" is not a number',
+    "# x y z\n1 2 3\n# z y x\n3 2 1\n": "line 3: it starts a table with another header",
     CLEAN + "1,2": "line 4: it has 2 values for 3 columns",
     CLEAN + "1,234.5,2,3\n": "line 4: it has 4 values for 3 columns; a decimal comma or a thou",
     "x,y,z,note\n1,2,3,\n1,234,2,3,\n": "line 3: it has 4 separators, but the first row has 3",
