@@ -1,5 +1,5 @@
 /* The entry of every call, and the path of one that the model answers. */
-#include "optics/direct.h"
+#include "optics/pairs.h"
 #include "runtime/audit.h"
 #include "runtime/callsite.h"
 #include "runtime/host.h"
@@ -90,6 +90,44 @@ __attribute__((noinline)) static int infer(phasm_call *call, phasm_surrogate *su
     return outcome == PHASM_COUNT_ANSWERED ? PHASM_DONE : PHASM_RUN_LAST;
 }
 
+static inline bool answer_by_pairs(struct worker *worker, const struct predictor *predictor,
+                                   const void *const *pointers) {
+    if (!pairs_read(predictor->pairs, pointers, worker->features)) {
+        return false;
+    }
+    const float *outputs = engine_run(predictor->engine, worker->features, worker->scratch);
+    worker->score = engine_score(predictor->engine, worker->scratch);
+    return worker->score <= 1 &&
+           pairs_write(predictor->pairs, pointers, outputs, (two_doubles *)(void *)worker->row);
+}
+
+/* Takes only a call about which there is nothing to decide. The rest start again in infer. */
+__attribute__((noinline)) static int infer_quickly(phasm_call *call, phasm_surrogate *surrogate,
+                                                   const void *const *pointers, size_t count,
+                                                   const unsigned char *types) {
+    struct worker *worker = worker_current(surrogate);
+    const struct predictor *predictor =
+        atomic_load_explicit(&surrogate->predictor, memory_order_acquire);
+    if (__builtin_expect(!worker || !predictor || predictor != worker->predictor ||
+                             !predictor->pairs || worker->busy || worker->audit_wait == 0 ||
+                             !callsite_is_known(worker, pointers, count, types) ||
+                             !pairs_admit(predictor->pairs, pointers),
+                         0)) {
+        return infer(call, surrogate, pointers, count, types);
+    }
+    worker_occupy(worker, (uintptr_t)__builtin_frame_address(0));
+    float_state saved = float_enter();
+    bool answered = answer_by_pairs(worker, predictor, pointers);
+    float_restore(saved);
+    worker->audit_wait -= answered;
+    worker_vacate(worker);
+    if (__builtin_expect(!answered, 0)) {
+        return infer(call, surrogate, pointers, count, NULL);
+    }
+    worker_count(worker, PHASM_COUNT_ANSWERED);
+    return PHASM_DONE;
+}
+
 int phasm_call_begin(phasm_call *call, phasm_surrogate *surrogate, const void *const *pointers,
                      size_t count, const unsigned char *types) {
     call->opaque[0] = NULL;
@@ -98,7 +136,7 @@ int phasm_call_begin(phasm_call *call, phasm_surrogate *surrogate, const void *c
     if (__builtin_expect(mode == PHASM_MODE_ORIGINAL, 1)) {
         return PHASM_RUN_LAST;
     }
-    return mode == PHASM_MODE_INFER ? infer(call, surrogate, pointers, count, types)
+    return mode == PHASM_MODE_INFER ? infer_quickly(call, surrogate, pointers, count, types)
                                     : observe_begin(call, surrogate, pointers, count, types, mode);
 }
 

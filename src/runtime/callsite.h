@@ -8,12 +8,17 @@
 bool callsite_check(struct worker *worker, const void *const *pointers, size_t count,
                     const unsigned char *types);
 
+static inline bool callsite_is_known(const struct worker *worker, const void *const *pointers,
+                                     size_t count, const unsigned char *types) {
+    return count == worker->site.local_count && (pointers || count == 0) &&
+           (!types || memcmp(types, worker->accepted_types, PHASM_CHECKED_POINTERS) == 0);
+}
+
 /* Aims the worker's site at the call. */
 static inline enum fault callsite_enter(struct worker *worker, const void *const *pointers,
                                         size_t count, const unsigned char *types) {
-    bool known = count == worker->site.local_count && (pointers || count == 0) &&
-                 (!types || memcmp(types, worker->accepted_types, PHASM_CHECKED_POINTERS) == 0);
-    if (__builtin_expect(!known, 0) && !callsite_check(worker, pointers, count, types)) {
+    if (__builtin_expect(!callsite_is_known(worker, pointers, count, types), 0) &&
+        !callsite_check(worker, pointers, count, types)) {
         return FAULT_BAD_CALL;
     }
     return site_aim(&worker->site, pointers);

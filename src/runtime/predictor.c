@@ -4,7 +4,7 @@
 #include "backend/backend.h"
 #include "base/log.h"
 #include "base/network.h"
-#include "optics/direct.h"
+#include "optics/pairs.h"
 #include "runtime/audit.h"
 #include "runtime/host.h"
 #include "runtime/process.h"
@@ -32,6 +32,7 @@ static void predictor_free(struct predictor *predictor) {
     }
     engine_free(predictor->engine);
     free(predictor->direct);
+    free(predictor->pairs);
     free(predictor->audit);
     model_free(predictor->model);
     free(predictor);
@@ -159,6 +160,7 @@ static bool fill(struct predictor *predictor, const phasm_surrogate *surrogate,
         atexit(note_torch_gone); /* only now, so that it runs before all that libtorch has set up */
     }
     predictor->plain = !through_torch && !uses_long_double(surrogate->binding);
+    predictor->pairs = predictor->plain ? pairs_compile(surrogate->plan, predictor->direct) : NULL;
     log_message(PHASM_LOG_DEBUG, "%s: model %u runs on %s", surrogate->binding->name,
                 predictor->model->version,
                 through_torch ? "libtorch" : engine_kernel_name(predictor->engine));

@@ -9,6 +9,7 @@
 struct predictor {
     const struct codec *codec; /* null if there is no model */
     struct engine *engine;
+    struct pairs *pairs;   /* null unless it has the shortest, and is plain */
     struct direct *direct; /* null if the binding has no short cut */
     double audit_share;
     struct audit *audit;

@@ -27,8 +27,10 @@ TEST(each_bad_input_has_its_counter) {
     assert_counted(s, PHASM_FALLBACK_INPUT_NOT_FINITE, plane(s, 0.5, -HUGE_VAL));
     double x = 0.5;
     assert_counted(s, PHASM_FALLBACK_NULL, PHASM_CALL(s, original_runs++, &x, &x, NULL));
-    assert_int_equal(original_runs, 7);
-    assert_int_equal(phasm_count(s, PHASM_COUNT_FALLBACKS), 7);
+    assert_answered(s, plane(s, 0.5, 0.5));
+    assert_counted(s, PHASM_FALLBACK_ALIASING, PHASM_CALL(s, original_runs++, &x, &x, &x));
+    assert_int_equal(original_runs, 8);
+    assert_int_equal(phasm_count(s, PHASM_COUNT_FALLBACKS), 8);
     phasm_free(s);
 }
 
@@ -140,10 +142,44 @@ TEST(scaling_in_double_resolves_a_julian_date_and_constants_are_exact) {
     phasm_free(s);
 }
 
+/* Plain doubles in locals go in pairs, a global by the short cut, and an iso through a row. */
+TEST(the_three_ways_to_the_network_give_the_same_answers) {
+    static double global[3];
+    double answers[3][100][4] = {{{0}}};
+    for (int way = 0; way < 3; way++) {
+        phasm_builder *b = phasm_builder_new("ways");
+        PHASM_CURSOR(double)
+        first = way == 1 ? PHASM_GLOBAL(b, double, "x", global) : PHASM_LOCAL(b, double, "x");
+        phasm_variable *x = PHASM_PRIMITIVE(PHASM_ARRAY(first, 3), "x", PHASM_IN);
+        phasm_bounds(PHASM_LOCAL_ARRAY(b, double, "y", 3, PHASM_OUT), -1, 2);
+        if (way == 2) {
+            phasm_as_affine(x, 1, 0);
+        }
+        phasm_surrogate *s = phasm_finish(b);
+        phasm_layer layer = {3, 3, PHASM_LINEAR, (float[]){1, 2, 3, -3, 1, 0, 0.5F, 0, -1},
+                             (float[]){0, 1, 0}};
+        store_test_model(s, &(phasm_network){1, &layer}, 0, 1);
+        phasm_set_mode(s, PHASM_MODE_INFER);
+        for (int i = 0; i < 100; i++) {
+            memcpy(global, (double[]){i / 99.0, (i % 7) / 7.0, (i % 11) / 9.0}, sizeof global);
+            if (way == 1) {
+                PHASM_CALL(s, answers[way][i][0] = 9, answers[way][i]);
+            } else {
+                PHASM_CALL(s, answers[way][i][0] = 9, global, answers[way][i]);
+            }
+        }
+        assert_int_equal(phasm_count(s, PHASM_COUNT_ANSWERED), 91);
+        phasm_free(s);
+    }
+    assert_memory_equal(answers[0], answers[2], sizeof answers[0]);
+    assert_memory_equal(answers[1], answers[2], sizeof answers[0]);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         SANDBOXED(the_model_answers_inside_its_range_without_the_original),
         SANDBOXED(each_bad_input_has_its_counter),
+        SANDBOXED(the_three_ways_to_the_network_give_the_same_answers),
         SANDBOXED(an_integer_is_rounded_and_must_fit_its_type),
         SANDBOXED(an_answer_that_overflows_is_never_written_nor_clamped),
         SANDBOXED(an_output_stays_inside_its_bounds_after_rounding),
