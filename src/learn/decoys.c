@@ -19,9 +19,10 @@ enum {
 /* Subtractions in all searches for a neighbour together: about half a second. */
 #define NEIGHBOUR_WORK 1e9
 
-/* A decoy is this many times as far from the calls as all but one in 200 held-out calls are. */
+/* A decoy is this many times as far from the calls as all but one in 200 tuning rows are, which
+ * also keeps it out of the longer gaps that calibration leaves. */
 #define FAR_QUANTILE 0.995
-#define FAR_FACTOR 1.5
+#define FAR_FACTOR 2.5
 
 /* Of the way to another call, for the decoys that mark the edge of the data. */
 #define SMALLEST_MOVE 0.02

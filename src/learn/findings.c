@@ -20,6 +20,11 @@ static const double useless_error = 0.5;
 /* A model that answers less than this share of calls comes with advice. */
 static const double expected_share = 0.9;
 
+#define GROSS_SHARE_WORTH_SAYING 2e-4
+#define SWEEP_ADVICE                                                                               \
+    "If the calls are an ordered sweep, a narrow feature may lie in a held-out block: capture "    \
+    "them in random order"
+
 static const struct reason {
     size_t offset;
     const char *key;
@@ -164,6 +169,7 @@ static void add_promise(struct json_writer *writer, const struct findings *findi
     add_count(writer, promise, "wrong", outcome->wrong);
     add_count(writer, promise, "independent", (uint64_t)outcome->independent);
     add_rounded(writer, promise, "wrong_at_most", outcome->bound);
+    add_rounded(writer, promise, "grossly_wrong", findings->gross_share);
     add_rounded(writer, promise, "decoys_answered", findings->decoys_answered);
     struct finding_text advice = findings_advice(findings);
     if (advice.text[0]) {
@@ -215,10 +221,14 @@ static void advise_on_fit(struct text *text, const struct findings *findings) {
                     "model misses; keep such calls away with phasm_bounds, or ",
                     name);
     } else {
+        /* The worst errors are those that the loss gave up on, and would shrink with a wider
+         * tolerance. */
+        double factor =
+            fmax(1.5, fmin(1.2 * findings->needed_tolerance, 10 * findings->typical_error));
         text_append(
             text,
             "its errors, most of all in \"%s\", are too large; allow %.*f times the tolerance, or ",
-            name, findings->needed_tolerance < 8 ? 1 : 0, 1.2 * findings->needed_tolerance);
+            name, factor < 10 ? 1 : 0, factor);
     }
     text_append(text, "%s",
                 fit->held_out_loss > 2 * fit->training_loss
@@ -252,6 +262,7 @@ struct finding_text findings_advice(const struct findings *findings) {
                     "%zu of %zu answered calibration calls were wrong, but they are worth only "
                     "%.0f independent ones; capture more calls, in several runs",
                     outcome->wrong, outcome->answered, outcome->independent);
+        text_append(&text, ". " SWEEP_ADVICE);
     } else {
         advise_on_fit(&text, findings);
     }
@@ -305,6 +316,12 @@ void findings_announce(const struct findings *findings, unsigned version) {
         percent(outcome->answered, outcome->rows),
         percent(outcome->answered - outcome->wrong, outcome->answered), errors ? errors : "");
     free(errors);
+    if (findings->gross_share > GROSS_SHARE_WORTH_SAYING) {
+        log_message(PHASM_LOG_ERROR,
+                    "%s: warning: model %u would answer %.2f%% of the captured calls with over %d "
+                    "times the tolerance; the promise allows that. " SWEEP_ADVICE,
+                    name, version, 100 * findings->gross_share, FINDINGS_GROSS_ERROR);
+    }
     double refused = 1 - (double)outcome->answered / (double)outcome->rows;
     double expected =
         search->trials[search->chosen].network_seconds + refused * findings->original_seconds;
@@ -317,7 +334,7 @@ void findings_announce(const struct findings *findings, unsigned version) {
     if (findings->decoys_answered > 1 - findings->promise) {
         log_message(PHASM_LOG_ERROR,
                     "%s: warning: the captured calls fill only part of their ranges, and model %u "
-                    "answers %.2g%% of made-up calls from the rest, where it may be wrong; capture "
+                    "answers %.1f%% of made-up calls from the rest, where it may be wrong; capture "
                     "more varied calls, or train for longer",
                     name, version, 100 * findings->decoys_answered);
     }

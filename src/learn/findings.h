@@ -7,6 +7,8 @@
 #include "learn/search.h"
 #include "store/captures.h"
 
+#define FINDINGS_GROSS_ERROR 10 /* in tolerances */
+
 struct findings {
     const struct binding *binding;
     struct captures captures; /* `count` is the number read, before any were left out */
@@ -20,7 +22,9 @@ struct findings {
 
     double promise;
     bool kept;
-    struct outcome outcome;   /* on the calibration rows */
+    struct outcome outcome; /* on the calibration rows */
+    double gross_share;   /* of all captured calls, those that it would answer with a gross error */
+    double typical_error; /* the median on the tuning rows, in tolerances */
     double decoys_answered;   /* as a share; 0 if the calls fill their ranges */
     struct accuracy accuracy; /* there too; of all calls in range if the promise is not kept */
     double needed_tolerance; /* in present tolerances, for the promise to hold on the tuning rows */

@@ -3,9 +3,17 @@
 
 #include "base/random.h"
 #include "learn/calibrate.h"
+#include "optics/levels.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+enum {
+    MOST_LEVELS = 2000, /* more are as good as a continuum */
+    MOST_LEVELLED_INPUTS = 3,
+    MOST_NUMBERS_SEARCHED = 256,
+    LEVEL_PERIOD = 16, /* of so many levels, two calibrate and one tunes */
+};
 
 enum mark {
     MARK_TUNING = 1,
@@ -104,6 +112,55 @@ static void mark_blocks(struct groups *groups, size_t distinct, size_t proof, ui
     }
 }
 
+/* Leaves enough that the model is not then kept to the levels, and spares the outermost. */
+static void mark_levels(struct groups *groups, struct input_number input, const double *levels,
+                        size_t count, size_t period) {
+    unsigned char marks[MOST_LEVELS] = {0};
+    size_t held = smaller(count - LEVELS_MOST_EXACT - 1, (3 * count + period - 1) / period);
+    for (size_t i = 0; i < held; i++) {
+        marks[1 + (2 * i + 1) * (count - 2) / (2 * held)] =
+            i % 3 == 1 ? MARK_TUNING : MARK_CALIBRATION;
+    }
+    for (size_t row = 0; row < groups->count; row++) {
+        double value;
+        unsigned char mark = input_number_read(input, row_at(groups, row), &value)
+                                 ? marks[levels_place(levels, count, value)]
+                                 : 0;
+        if (mark) {
+            groups->marks[row] = (unsigned char)((groups->marks[row] & MARK_CONFLICTING) | mark);
+        }
+    }
+}
+
+/* A parameter that each run sets once is the same on both sides of any block. Holding out some of
+ * its levels whole, and so whole runs, is what tests the model between them. */
+static void hold_out_levels(struct groups *groups) {
+    const struct binding *binding = groups->binding;
+    struct input_number chosen[MOST_LEVELLED_INPUTS];
+    size_t chosen_count = 0;
+    size_t searched = 0;
+    double levels[MOST_LEVELS];
+    for (size_t v = 0; v < binding->variable_count; v++) {
+        struct input_number input = {binding->variables[v], 0};
+        size_t numbers = variable_has(input.variable, SIDE_IN) && !input.variable->is_fixed
+                             ? input.variable->count * type_parts(input.variable->type)
+                             : 0;
+        for (; input.number < numbers && chosen_count < MOST_LEVELLED_INPUTS &&
+               searched++ < MOST_NUMBERS_SEARCHED;
+             input.number++) {
+            if (levels_find(binding, groups->rows, groups->count, input, levels, MOST_LEVELS) >
+                LEVELS_MOST_EXACT) {
+                chosen[chosen_count++] = input;
+            }
+        }
+    }
+    for (size_t i = 0; i < chosen_count; i++) {
+        size_t count =
+            levels_find(binding, groups->rows, groups->count, chosen[i], levels, MOST_LEVELS);
+        mark_levels(groups, chosen[i], levels, count, LEVEL_PERIOD * chosen_count);
+    }
+}
+
 /* Where outputs conflict every row is kept, so that each keeps its frequency; but not to calibrate,
  * where an input's repeats would pass for independent evidence. */
 static void list_rows(const struct groups *groups, struct split *split) {
@@ -153,6 +210,7 @@ bool split_rows(const struct binding *binding, const void *rows, size_t count, d
     bool done = grouped ? check_enough(count, split->distinct, promise, error) : FAIL_MEMORY(error);
     if (done) {
         mark_blocks(&groups, split->distinct, calls_to_prove(promise), seed);
+        hold_out_levels(&groups);
         list_rows(&groups, split);
     }
     free(groups.leaders);

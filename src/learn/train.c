@@ -4,6 +4,7 @@
 #include "backend/backend.h"
 #include "base/log.h"
 #include "base/network.h"
+#include "learn/cautions.h"
 #include "learn/features.h"
 #include "learn/findings.h"
 #include "learn/guard.h"
@@ -26,9 +27,6 @@ enum {
 
 /* Beside a cheaper original, the fastest model would be one that answers nothing. */
 #define CHEAPEST_ORIGINAL_SECONDS 1e-6
-
-/* A captured row breaks a law if it is off by more than this share of the terms' sizes. */
-#define LAW_SLACK 1e-4
 
 struct training {
     const char *folder;
@@ -96,25 +94,6 @@ static bool divide_rows(struct training *training, struct error *error) {
     return true;
 }
 
-static void check_laws(const struct training *training) {
-    const struct binding *binding = training->binding;
-    for (const struct law *law = binding->laws; law < binding->laws + binding->law_count; law++) {
-        size_t broken = 0;
-        for (size_t i = 0; i < training->usable_count; i++) {
-            double magnitude = 0;
-            double residual =
-                law_residual(law, training->usable + i * binding->row_bytes, &magnitude);
-            broken += fabs(residual) > LAW_SLACK * magnitude;
-        }
-        if (broken > 0) {
-            log_message(PHASM_LOG_ERROR,
-                        "%s: warning: the original itself breaks the law \"%s\" in %zu of %zu "
-                        "rows; check its weights and total",
-                        binding->name, law->name, broken, training->usable_count);
-        }
-    }
-}
-
 /* Calibration can expect the same share of its rows to be usable. */
 static bool check_enough_usable(const struct training *training, struct error *error) {
     const struct findings *findings = &training->findings;
@@ -155,7 +134,11 @@ static bool fit_codec(struct training *training, struct error *error) {
                     training->binding->name, rows->count - training->usable_count, rows->count,
                     reasons.text);
     }
-    check_laws(training);
+    if (training->codec) {
+        cautions_log(
+            training->binding, training->codec,
+            &(struct row_list){training->usable, rows->row_bytes, NULL, training->usable_count});
+    }
     return training->codec && check_enough_usable(training, error);
 }
 
@@ -290,15 +273,22 @@ static int compare_errors(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
-/* Reorders the verdicts. */
-static double needed_tolerance(struct verdicts tuning, double promise) {
+static void note_gross_errors(struct verdicts calls, struct findings *findings) {
+    for (size_t i = 0; i < calls.count; i++) {
+        bool answered = (double)calls.each[i].score <= findings->outcome.threshold;
+        findings->gross_share +=
+            answered && calls.each[i].error > FINDINGS_GROSS_ERROR ? 1 / (double)calls.count : 0;
+    }
+}
+
+/* Among the rows without a fault, whose infinite errors sort last. Reorders the verdicts. */
+static double error_quantile(struct verdicts tuning, double share) {
     size_t count = 0;
     for (size_t i = 0; i < tuning.count; i++) {
-        tuning.each[count] = tuning.each[i];
         count += !tuning.each[i].fault;
     }
-    qsort(tuning.each, count, sizeof *tuning.each, compare_errors);
-    return count ? (double)tuning.each[(size_t)((1 + promise) / 2 * (double)(count - 1))].error : 0;
+    qsort(tuning.each, tuning.count, sizeof *tuning.each, compare_errors);
+    return count ? (double)tuning.each[(size_t)(share * (double)(count - 1))].error : 0;
 }
 
 static bool set_threshold(struct training *training, struct error *error) {
@@ -325,7 +315,9 @@ static bool set_threshold(struct training *training, struct error *error) {
     if (done) {
         findings->decoys_answered =
             calibration_share_answered(rows.decoys, findings->outcome.threshold);
-        findings->needed_tolerance = needed_tolerance(rows.tuning, findings->promise);
+        note_gross_errors(rows.calls, findings);
+        findings->typical_error = error_quantile(rows.tuning, 0.5);
+        findings->needed_tolerance = error_quantile(rows.tuning, (1 + findings->promise) / 2);
         guard_set_threshold(model.guard.layer, findings->outcome.threshold);
     }
     free(rows.tuning.each);

@@ -25,6 +25,7 @@ static const struct codec_array stored[CODEC_ARRAY_COUNT] = {
     {.name = "value.spread", .type = PHASM_DOUBLE},
     {.name = "value.absolute", .type = PHASM_DOUBLE},
     {.name = "value.relative", .type = PHASM_DOUBLE},
+    {.name = "input.levels", .type = PHASM_DOUBLE},
 };
 
 void codec_arrays(const struct codec *codec, struct codec_array arrays[CODEC_ARRAY_COUNT]) {
@@ -162,9 +163,13 @@ struct codec *codec_new(const struct binding *binding, const struct codec_array 
         made = hold(codec, i, own->features, NULL, error);
         own->statistics[i % STATISTIC_COUNT] = codec->arrays[i];
     }
-    for (size_t i = ARRAY_SPREADS; made && i < CODEC_ARRAY_COUNT; i++) {
+    for (size_t i = ARRAY_SPREADS; made && i <= ARRAY_RELATIVE; i++) {
         made = hold(codec, i, codec->sides[SIDE_OUT].values, NULL, error);
     }
+    made =
+        made &&
+        hold(codec, ARRAY_LEVELS, arrays[ARRAY_LEVELS].count, arrays[ARRAY_LEVELS].data, error) &&
+        (codec_levels_are_valid(codec) || misfit(ARRAY_LEVELS, error));
     if (!made) {
         codec_free(codec);
         return NULL;
@@ -288,7 +293,7 @@ struct codec *codec_load(const struct binding *binding,
                          const struct codec_array arrays[CODEC_ARRAY_COUNT], struct error *error) {
     struct codec *codec = codec_new(binding, arrays, error);
     bool loaded = codec != NULL;
-    for (size_t i = 0; loaded && i < CODEC_ARRAY_COUNT; i++) {
+    for (size_t i = 0; loaded && i < ARRAY_LEVELS; i++) {
         loaded = stored[i].type != PHASM_DOUBLE || load_numbers(codec, i, &arrays[i], error);
     }
     if (!loaded || !take_tolerances(codec, error) || !codec_prepare(codec, error)) {

@@ -69,9 +69,13 @@ double codec_error(const struct codec *codec, const void *truth, const void *ans
 void codec_range(const struct codec *codec, const phasm_variable *variable, enum side side,
                  double *low, double *high);
 
+/* How many values the model answers at, if it keeps some element of an input to those it saw; else
+ * 0. */
+size_t codec_level_count(const struct codec *codec, const phasm_variable *variable);
+
 /* A codec is stored as these named arrays of one axis, some of them empty. */
 enum {
-    CODEC_ARRAY_COUNT = 17
+    CODEC_ARRAY_COUNT = 18
 };
 
 struct codec_array {

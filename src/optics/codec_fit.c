@@ -90,7 +90,8 @@ struct codec *codec_fit(const struct binding *binding, void *rows, size_t *count
     if (!codec) {
         return NULL;
     }
-    if (!codec_measure(codec, &usable, default_share, error) || !codec_prepare(codec, error)) {
+    if (!codec_measure(codec, &usable, default_share, error) ||
+        !codec_find_levels(codec, &usable, error) || !codec_prepare(codec, error)) {
         codec_free(codec);
         return NULL;
     }

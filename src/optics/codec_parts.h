@@ -29,6 +29,8 @@ enum {
     ARRAY_SPREADS,
     ARRAY_ABSOLUTE,
     ARRAY_RELATIVE,
+
+    ARRAY_LEVELS, /* see codec_levels.c */
 };
 
 /* How one variable appears on one side. */
@@ -91,6 +93,9 @@ enum fault coding_expand(const struct coding *coding, const void *row, size_t el
 /* The tolerance of a present element's part, in its feature's units before scaling. */
 double coding_tolerance(const struct codec *codec, const struct coding *coding, const void *row,
                         size_t element, size_t part);
+
+bool codec_levels_are_valid(const struct codec *codec);
+bool codec_is_on_levels(const struct codec *codec, const void *row);
 
 /* Moves the outputs as little as it can, within their bounds, to obey the laws. */
 enum fault codec_conserve(const struct codec *codec, char *row);

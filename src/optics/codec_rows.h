@@ -21,4 +21,6 @@ void rows_keep_usable(struct rows *rows, struct codec_census *census);
 bool codec_measure(struct codec *codec, const struct rows *rows, double default_share,
                    struct error *error);
 
+bool codec_find_levels(struct codec *codec, const struct rows *rows, struct error *error);
+
 #endif

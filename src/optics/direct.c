@@ -5,7 +5,8 @@
 #include <stdlib.h>
 
 static bool suits(const struct plan *plan, const struct codec *codec) {
-    bool suits = plan->extents && codec->binding->law_count == 0 && codec->aliasing_count == 1 &&
+    bool suits = plan->extents && codec->binding->law_count == 0 &&
+                 codec->counts[ARRAY_LEVELS] == 0 && codec->aliasing_count == 1 &&
                  codec->aliasing[0] == 0;
     for (int side = 0; side < SIDE_COUNT; side++) {
         const struct codec_side *own = &codec->sides[side];

@@ -128,7 +128,7 @@ __attribute__((noinline)) static enum fault encode_others(const struct codec *co
             return fault;
         }
     }
-    return encode_aliasing(codec, row, features);
+    return codec_is_on_levels(codec, row) ? encode_aliasing(codec, row, features) : FAULT_RANGE;
 }
 
 static inline bool encode_column(const struct column *column, double value, float *features) {
@@ -155,7 +155,8 @@ enum fault codec_encode(const struct codec *codec, const void *row, float *featu
             return diagnose(own, row, features);
         }
     }
-    bool done = own->other_count == 0 && codec->aliasing_count == 1 &&
+    bool done = own->other_count == 0 && codec->counts[ARRAY_LEVELS] == 0 &&
+                codec->aliasing_count == 1 &&
                 codec->aliasing[0] == row_aliasing(codec->binding, row);
     return done ? FAULT_NONE : encode_others(codec, row, features);
 }

@@ -144,6 +144,7 @@ static enum fault visit_array(const struct walk *walk, const struct step *step, 
  * model cannot allocate or free. */
 static bool settle_control(const struct walk *walk, const phasm_variable *control, size_t index,
                            size_t found) {
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): these optics always have a control */
     char *bytes = walk->row + control->offset[SIDE_IN] + index * type_size(control->type);
     if (walk->pass == READ_INPUTS) {
         type_store_integer(control->type, bytes, (int64_t)found);

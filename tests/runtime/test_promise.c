@@ -50,11 +50,8 @@ static double call(formula *function, const double *x) {
     return y;
 }
 
-static phasm_result train(formula *function, sampler *draw, const char *steps, double absolute,
-                          double relative) {
-    phasm_builder *b = phasm_builder_new("promise");
-    PHASM_LOCAL_ARRAY(b, double, "x", 3, PHASM_IN);
-    phasm_tolerance(PHASM_LOCAL_PRIMITIVE(b, double, "y", PHASM_OUT), absolute, relative);
+static phasm_result capture_and_train(phasm_builder *b, formula *function, sampler *draw,
+                                      const char *steps) {
     s = capturing(b);
     for (int i = 0; i < ROWS; i++) {
         double x[3];
@@ -65,6 +62,14 @@ static phasm_result train(formula *function, sampler *draw, const char *steps, d
     phasm_result result = phasm_train(s);
     phasm_set_mode(s, PHASM_MODE_INFER);
     return result;
+}
+
+static phasm_result train(formula *function, sampler *draw, const char *steps, double absolute,
+                          double relative) {
+    phasm_builder *b = phasm_builder_new("promise");
+    PHASM_LOCAL_ARRAY(b, double, "x", 3, PHASM_IN);
+    phasm_tolerance(PHASM_LOCAL_PRIMITIVE(b, double, "y", PHASM_OUT), absolute, relative);
+    return capture_and_train(b, function, draw, steps);
 }
 
 /* Shares of all calls. */
@@ -176,6 +181,52 @@ TEST(data_that_spans_decades_gets_log_scales_by_itself) {
     phasm_free(s);
 }
 
+static int levels;
+
+/* The first input is a parameter that each run sets once. */
+static void runs(double *x) {
+    static int calls;
+    box(x);
+    int run = calls++ / (ROWS / levels) % levels;
+    x[0] = 2.0 * run / (levels - 1) - 1;
+}
+
+TEST(a_parameter_with_few_values_is_answered_only_at_them) {
+    levels = 8;
+    assert_int_equal(train(smooth, runs, "1500", TOLERANCE, 0), PHASM_OK);
+    assert_contains(sandbox_log(), "\"x\" takes only 8 values");
+    assert_promise(smooth, runs, 0.9);
+    assert_true(ask(smooth, box, TOLERANCE, 0).answered == 0);
+    phasm_free(s);
+}
+
+TEST(between_more_values_the_model_is_tested_on_whole_runs) {
+    levels = 40;
+    assert_int_equal(train(smooth, runs, "1500", TOLERANCE, 0), PHASM_OK);
+    assert_promise(smooth, box, 0.5);
+    phasm_free(s);
+}
+
+static double pole(const double *x) {
+    return (2 + x[1]) / (x[0] * x[0] + 1e-12);
+}
+
+static double threshold(const double *x) {
+    return fmax(0, x[0]);
+}
+
+TEST(a_tolerance_that_does_not_suit_its_output_gets_a_warning) {
+    train(threshold, box, "10", 0, 0.01);
+    assert_contains(sandbox_log(), "\"y\" is often exactly 0");
+    phasm_free(s);
+    phasm_builder *b = phasm_builder_new("tails");
+    PHASM_LOCAL_ARRAY(b, double, "x", 3, PHASM_IN);
+    PHASM_LOCAL_PRIMITIVE(b, double, "y", PHASM_OUT);
+    capture_and_train(b, pole, box, "10");
+    assert_contains(sandbox_log(), "a few large values set the default tolerance of \"y\"");
+    phasm_free(s);
+}
+
 TEST(a_loose_tolerance_finds_a_small_network) {
     assert_int_equal(train(smooth, box, "6000", 0.3, 0), PHASM_OK);
     assert_contains(sandbox_log(), "x16) on ");
@@ -190,6 +241,9 @@ int main(void) {
         SANDBOXED(on_noise_nothing_is_answered_and_the_user_is_told_why),
         SANDBOXED(a_global_changed_after_training_is_caught_by_the_audit),
         SANDBOXED(data_that_spans_decades_gets_log_scales_by_itself),
+        SANDBOXED(a_parameter_with_few_values_is_answered_only_at_them),
+        SANDBOXED(between_more_values_the_model_is_tested_on_whole_runs),
+        SANDBOXED(a_tolerance_that_does_not_suit_its_output_gets_a_warning),
         SANDBOXED(a_loose_tolerance_finds_a_small_network),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

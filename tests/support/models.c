@@ -63,7 +63,8 @@ void store_guarded_test_model(phasm_surrogate *surrogate, const phasm_network *n
     codec_arrays(NULL, arrays);
     for (size_t i = 0; i < CODEC_ARRAY_COUNT; i++) {
         const char *name = arrays[i].name;
-        size_t count = strstr(name, "input.") ? network_inputs(network)
+        size_t count = strstr(name, "levels")   ? 0
+                       : strstr(name, "input.") ? network_inputs(network)
                        : strstr(name, "output.") || strstr(name, "value.")
                            ? network_outputs(network)
                        : strstr(name, "ranges") ? 4 * binding->variable_count
