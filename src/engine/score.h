@@ -40,7 +40,7 @@ SIMD_INLINE void add_shared_step(struct tile *tile, size_t vector, size_t distan
 /* For a guard of one tile, in LAYOUT_HELD and so folded. */
 SIMD_INLINE float score_held(const struct packed_layer *guard, const floats *held, size_t vectors) {
     const struct form form = {LAYOUT_HELD, vectors};
-    const floats *shared[QUADS] = {0}; /* by distance */
+    const floats *shared[QUAD] = {0}; /* by distance, which is below QUADS */
     struct tile tile;
     tile_start(form, &tile, (const floats *)guard->values);
     UNROLL

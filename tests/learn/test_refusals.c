@@ -9,6 +9,7 @@ static struct train_options options;
 static void capture(size_t count, size_t period, size_t not_finite) {
     for (size_t i = 0; i < count; i++) {
         rows[i] = plane_row(i % period);
+        rows[i].y = -rows[i].x; /* which has no levels to hold out */
         rows[i].z = i < not_finite ? (double)NAN : rows[i].z;
     }
     capture_rows(plane, rows, count);

@@ -12,10 +12,11 @@ static struct binding *plane;
 static struct plane_row rows[MOST_ROWS];
 static struct error error;
 
-/* Row i is plane row i % period. */
+/* Row i is plane row i % period, but with a y that has no levels. */
 static void fill(size_t count, size_t period) {
     for (size_t i = 0; i < count; i++) {
         rows[i] = plane_row(i % period);
+        rows[i].y = -rows[i].x;
     }
 }
 
@@ -150,6 +151,29 @@ TEST(aliasing_tells_inputs_apart) {
     split_free(&split);
 }
 
+TEST(whole_runs_are_held_out_where_each_sets_a_parameter) {
+    enum {
+        RUNS = 64,
+        CALLS = 500
+    };
+    fill(RUNS * CALLS, MOST_ROWS);
+    for (size_t i = 0; i < RUNS * CALLS; i++) {
+        size_t run = i / CALLS;
+        rows[i].y = (double)(run * 37 % RUNS);
+    }
+    struct split split = split_of(RUNS * CALLS, 1);
+    bool trained[RUNS] = {false};
+    size_t untrained = RUNS;
+    for (size_t i = 0; i < split.training.count; i++) {
+        bool *seen = &trained[(size_t)rows[split.training.indices[i]].y];
+        untrained -= !*seen;
+        *seen = true;
+    }
+    assert_int_equal(untrained, RUNS * 3 / 16);
+    assert_true(trained[0] && trained[RUNS - 1]);
+    split_free(&split);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_tenth_tunes_and_a_fifth_calibrates_in_long_runs_from_every_stage),
@@ -160,6 +184,7 @@ int main(void) {
         cmocka_unit_test(inputs_with_several_outputs_keep_all_their_rows_on_one_side),
         cmocka_unit_test(an_input_calibrates_once_however_often_its_output_wavers),
         cmocka_unit_test(aliasing_tells_inputs_apart),
+        cmocka_unit_test(whole_runs_are_held_out_where_each_sets_a_parameter),
     };
     plane = plane_binding(0);
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
