@@ -134,7 +134,9 @@ static void mark_levels(struct groups *groups, struct input_number input, const 
 
 /* A parameter that each run sets once is the same on both sides of any block. Holding out some of
  * its levels whole, and so whole runs, is what tests the model between them. */
-static void hold_out_levels(struct groups *groups) {
+static void hold_out_levels(struct groups *groups, size_t distinct) {
+    size_t most = smaller(MOST_LEVELS,
+                          distinct / LEVELS_FEWEST_REPEATS); /* copies of a call are no repeats */
     const struct binding *binding = groups->binding;
     struct input_number chosen[MOST_LEVELLED_INPUTS];
     size_t chosen_count = 0;
@@ -148,15 +150,14 @@ static void hold_out_levels(struct groups *groups) {
         for (; input.number < numbers && chosen_count < MOST_LEVELLED_INPUTS &&
                searched++ < MOST_NUMBERS_SEARCHED;
              input.number++) {
-            if (levels_find(binding, groups->rows, groups->count, input, levels, MOST_LEVELS) >
+            if (levels_find(binding, groups->rows, groups->count, input, levels, most) >
                 LEVELS_MOST_EXACT) {
                 chosen[chosen_count++] = input;
             }
         }
     }
     for (size_t i = 0; i < chosen_count; i++) {
-        size_t count =
-            levels_find(binding, groups->rows, groups->count, chosen[i], levels, MOST_LEVELS);
+        size_t count = levels_find(binding, groups->rows, groups->count, chosen[i], levels, most);
         mark_levels(groups, chosen[i], levels, count, LEVEL_PERIOD * chosen_count);
     }
 }
@@ -210,7 +211,7 @@ bool split_rows(const struct binding *binding, const void *rows, size_t count, d
     bool done = grouped ? check_enough(count, split->distinct, promise, error) : FAIL_MEMORY(error);
     if (done) {
         mark_blocks(&groups, split->distinct, calls_to_prove(promise), seed);
-        hold_out_levels(&groups);
+        hold_out_levels(&groups, split->distinct);
         list_rows(&groups, split);
     }
     free(groups.leaders);

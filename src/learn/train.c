@@ -64,6 +64,11 @@ static bool read_rows(struct training *training, struct error *error) {
         !summary_read_all(training->folder, binding, &summary, error)) {
         return false;
     }
+    if (captures->totals.rows > rows) {
+        log_message(PHASM_LOG_INFO,
+                    "%s: %llu rows do not fit in PHASM_TRAIN_MEMORY; using an even sample of %zu",
+                    binding->name, (unsigned long long)captures->totals.rows, captures->count);
+    }
     findings->original_seconds = summary_seconds_per_call(&summary);
     free(summary.ranges);
     training->row_count = codec_keep_latest_fixed(binding, captures->rows, captures->count);

@@ -301,11 +301,6 @@ static bool gather(struct reader *reader, size_t memory_limit, struct captures *
                                   .wanted = total < most ? total : most,
                                   .total = total,
                                   .chunk_rows = CHUNK_BYTES / row_bytes + 1};
-    if (gathering.wanted < total) {
-        log_message(PHASM_LOG_INFO,
-                    "%s: %" PRIu64 " rows do not fit in %zu MiB; using an even sample of %" PRIu64,
-                    reader->binding->name, total, memory_limit >> 20, gathering.wanted);
-    }
     /* Zeroed, which is the aliasing code of a row from a file that has none. */
     captures->rows = calloc(gathering.wanted + 1, row_bytes);
     gathering.chunk = calloc(gathering.chunk_rows, row_bytes);

@@ -172,6 +172,7 @@ TEST(rows_past_the_memory_limit_are_sampled) {
     assert_int_equal(reported(model, "\"captured\":"), ROWS);
     assert_int_equal(reported(model, "\"read\":"), 1200);
     assert_true(reported(model, "\"rmse\":") < 0.1);
+    assert_contains(sandbox_log(), "rows do not fit in PHASM_TRAIN_MEMORY; using an even sample");
     model_free(model);
 }
 

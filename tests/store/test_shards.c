@@ -218,7 +218,7 @@ TEST(rows_past_the_memory_limit_are_sampled_evenly_without_a_period) {
         odd += (size_t)rows[i].x % 2;
     }
     assert_in_range(odd, 420, 580);
-    assert_contains(sandbox_log(), "using an even sample of 1000");
+
     free(captures.rows);
 }
 
