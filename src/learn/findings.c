@@ -30,7 +30,8 @@ static const struct reason {
     const char *key;
     const char *words;
 } reasons[] = {
-    {offsetof(struct codec_census, failed), "failed", "whose status was not success"},
+    {offsetof(struct codec_census, failed), "failed",
+     "whose status was not success, or that threw or moved their outputs"},
     {offsetof(struct codec_census, other_fixed), "other_fixed",
      "with an earlier value of a fixed variable"},
     {offsetof(struct codec_census, not_finite), "not_finite", "with a NaN or infinity"},

@@ -131,7 +131,7 @@ static uint32_t hash_overlaps(const struct region *regions, size_t count) {
             }
         }
     }
-    return overlap ? (uint32_t)hash | 1U : 0;
+    return overlap ? ((uint32_t)hash | 1U) & ~(uint32_t)ROW_UNFINISHED : 0;
 }
 
 uint32_t aliasing_code(const struct site *site, const char *row) {

@@ -153,7 +153,10 @@ static inline double law_weight(const struct law_term *term, size_t element) {
  * element is zero bytes. In memory a uint32_t follows, the aliasing code: zero if the call's
  * buffers were apart, else a hash of how they overlapped. */
 enum {
-    ROW_ALIASING_BYTES = sizeof(uint32_t)
+    ROW_ALIASING_BYTES = sizeof(uint32_t),
+    /* A bit of that code, which no hash has: the original threw, or did what no model can. The
+     * row's outputs are zero, and any answer to it is wrong. */
+    ROW_UNFINISHED = 2
 };
 
 struct binding {

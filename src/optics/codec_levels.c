@@ -69,12 +69,12 @@ bool codec_levels_are_valid(const struct codec *codec) {
     return true;
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the first argument is a name to declare. */
 #define FOR_EACH_RECORD(record, codec)                                                             \
     for (const double *record = (codec)->arrays[ARRAY_LEVELS],                                     \
                       *end = (record) + (codec)->counts[ARRAY_LEVELS];                             \
-         (record) < end;                                                                           \
-         (record) +=                                                                               \
-         RECORD_LEVELS + (size_t)(record)[RECORD_COUNT]) /* NOLINT(bugprone-macro-parentheses) */
+         (record) < end; (record) += RECORD_LEVELS + (size_t)(record)[RECORD_COUNT])
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 bool codec_is_on_levels(const struct codec *codec, const void *row) {
     FOR_EACH_RECORD(record, codec) {

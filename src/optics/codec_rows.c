@@ -19,7 +19,7 @@ static bool succeeded(const struct binding *binding, const char *row) {
             }
         }
     }
-    return true;
+    return !row_is_unfinished(binding, row);
 }
 
 static enum fault check_values(const struct binding *binding, const char *row) {

@@ -192,5 +192,5 @@ bool codec_targets(const struct codec *codec, const void *row, float *targets, f
             }
         }
     }
-    return true;
+    return !row_is_unfinished(codec->binding, row);
 }

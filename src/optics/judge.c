@@ -94,5 +94,5 @@ double codec_error(const struct codec *codec, const void *truth, const void *ans
             worst = fmax(worst, error);
         }
     }
-    return worst;
+    return row_is_unfinished(codec->binding, truth) ? HUGE_VAL : worst;
 }

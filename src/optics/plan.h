@@ -75,8 +75,9 @@ void site_release(struct site *site);
 void site_enter_thread(struct site *site);
 
 /* Finds the null pointers and bad lengths on the way to the outputs that show before the call,
- * given a row with its inputs. Calls none of the program's functions. */
-enum fault site_check_outputs(const struct site *site, char *row);
+ * given a row with its inputs. Calls none of the program's functions. `targets` gets a hash of the
+ * pointers followed. */
+enum fault site_check_outputs(const struct site *site, char *row, uint64_t *targets);
 
 /* The parts of the functions below that are not inline. */
 enum fault site_check(struct site *site);

@@ -16,6 +16,7 @@ struct walk {
     char *row;
     char *scratch;
     size_t scratch_bytes;
+    uint64_t *targets; /* null, or a hash of the pointers followed */
 };
 
 /* A place that is null stays null through every lens, so that only a leaf or an optional below
@@ -244,13 +245,21 @@ static enum fault visit(const struct walk *walk, const struct step *step, char *
         return visit_children(
             walk, step, place ? node->custom.locate(node->custom.context, place) : NULL, index);
     default:
-        return visit_children(walk, step, place ? pointer_at(place) : NULL, index);
+        place = place ? pointer_at(place) : NULL;
+        if (walk->targets) {
+            *walk->targets = (*walk->targets + (uintptr_t)place) * UINT64_C(0x9e3779b97f4a7c15);
+        }
+        return visit_children(walk, step, place, index);
     }
 }
 
-static enum fault run_pass(const struct site *site, enum pass pass, char *row) {
-    struct walk walk = {pass, pass == READ_INPUTS ? SIDE_IN : SIDE_OUT, row, site->scratch,
-                        site->plan->scratch_bytes};
+static enum fault run_pass(const struct site *site, enum pass pass, char *row, uint64_t *targets) {
+    struct walk walk = {pass,
+                        pass == READ_INPUTS ? SIDE_IN : SIDE_OUT,
+                        row,
+                        site->scratch,
+                        site->plan->scratch_bytes,
+                        targets};
     const struct plan_side *own = &site->plan->sides[walk.side];
     for (size_t i = 0; i < own->step_count; i += own->steps[i].span) {
         enum fault fault = visit(&walk, &own->steps[i], site->roots[own->steps[i].root], 0);
@@ -275,7 +284,7 @@ enum fault site_walk_gather(struct site *site, enum side side, char *row) {
     if (plan->has_absent) {
         clear_absent(plan->binding, side, row);
     }
-    enum fault fault = run_pass(site, side == SIDE_IN ? READ_INPUTS : READ_OUTPUTS, row);
+    enum fault fault = run_pass(site, side == SIDE_IN ? READ_INPUTS : READ_OUTPUTS, row, NULL);
     if (!fault && side == SIDE_IN && !plan->extents) {
         uint32_t code = aliasing_code(site, row);
         memcpy(row + plan->binding->value_bytes, &code, sizeof code);
@@ -283,13 +292,14 @@ enum fault site_walk_gather(struct site *site, enum side side, char *row) {
     return fault;
 }
 
-enum fault site_check_outputs(const struct site *site, char *row) {
-    return run_pass(site, FORESEE, row);
+enum fault site_check_outputs(const struct site *site, char *row, uint64_t *targets) {
+    *targets = 0;
+    return run_pass(site, FORESEE, row, targets);
 }
 
 enum fault site_walk_scatter(const struct site *site, char *row) {
     /* Only a plan with extents has had all its roots checked for null. */
     bool probe = site->plan->sides[SIDE_OUT].needs_probe || !site->plan->extents;
-    enum fault fault = probe ? run_pass(site, PROBE, row) : FAULT_NONE;
-    return fault ? fault : run_pass(site, WRITE, row);
+    enum fault fault = probe ? run_pass(site, PROBE, row, NULL) : FAULT_NONE;
+    return fault ? fault : run_pass(site, WRITE, row, NULL);
 }

@@ -71,8 +71,7 @@ static void hold_to_promise(struct worker *worker, double error, const phasm_var
             "model %u breaks its promise: %zu of %zu audited calls were out of tolerance, the "
             "last in \"%s\" by %.3g times, and the calls that it answered may be as wrong; "
             "look for an input that is not bound, then capture and train again",
-            model->version, audit->failures, audit->calls, culprit ? culprit->name : "its pointers",
-            error);
+            model->version, audit->failures, audit->calls, culprit ? culprit->name : "", error);
         log_fault(surrogate->binding->name, &broken, "Calling the original from here on");
     }
     pthread_mutex_unlock(&surrogate->lock);
@@ -93,7 +92,7 @@ static void record(struct worker *worker, const char *truth, enum fault fault) {
     recorder_validate(recorder, worker->predictor->model->version, worker->row);
 }
 
-int audit_call(struct worker *worker, phasm_mode mode, const char *row, bool complete) {
+int audit_call(struct worker *worker, phasm_mode mode, const char *row) {
     AWAY_FROM_HOST;
     enum fault fault = predictor_prepare(worker);
     if (fault) {
@@ -105,8 +104,7 @@ int audit_call(struct worker *worker, phasm_mode mode, const char *row, bool com
     fault = predictor_answer_row(worker);
     if (!fault) {
         const phasm_variable *culprit = NULL;
-        double error =
-            complete ? codec_error(worker->predictor->codec, row, worker->row, &culprit) : HUGE_VAL;
+        double error = codec_error(worker->predictor->codec, row, worker->row, &culprit);
         TALLY_STORE(worker->worst_error, fmax(TALLY_LOAD(worker->worst_error), error));
         if (error > 1) {
             worker_count(worker, PHASM_COUNT_OUT_OF_TOLERANCE);
@@ -115,7 +113,7 @@ int audit_call(struct worker *worker, phasm_mode mode, const char *row, bool com
             hold_to_promise(worker, error, culprit);
         }
     }
-    if (mode == PHASM_MODE_VALIDATE && complete) {
+    if (mode == PHASM_MODE_VALIDATE) {
         record(worker, row, fault);
     }
     return fault ? (int)fault : PHASM_COUNT_AUDITED;

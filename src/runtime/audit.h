@@ -25,8 +25,8 @@ static inline bool audit_is_due(struct worker *worker) {
     return __builtin_expect(worker->audit_wait-- == 0, 0) && audit_draw(worker);
 }
 
-/* `row` holds a call's inputs and, if `complete`, the original's outputs. Returns the counter that
+/* `row` holds a call's inputs and the original's outputs. Returns the counter that
  * the call ends in. */
-int audit_call(struct worker *worker, phasm_mode mode, const char *row, bool complete);
+int audit_call(struct worker *worker, phasm_mode mode, const char *row);
 
 #endif

@@ -3,6 +3,7 @@
 #include "runtime/observe.h"
 
 #include "base/clock.h"
+#include "base/log.h"
 #include "runtime/audit.h"
 #include "runtime/callsite.h"
 #include "runtime/host.h"
@@ -30,7 +31,8 @@ struct pending {
     const phasm_call *call;
     uintptr_t frame;
     phasm_mode mode;
-    uint64_t start; /* in nanoseconds; 0 if this call is not timed */
+    uint64_t targets; /* a hash of the pointers to its outputs */
+    uint64_t start;   /* in nanoseconds; 0 if this call is not timed */
 };
 
 static char *pending_row(const struct worker *worker, size_t depth) {
@@ -56,9 +58,34 @@ static bool grow_pending(struct worker *worker) {
     return true;
 }
 
+static bool is_judged(phasm_mode mode) {
+    return mode == PHASM_MODE_INFER || mode == PHASM_MODE_VALIDATE;
+}
+
+/* For a call whose outcome no model can give. Its inputs are kept, so that training learns to
+ * refuse such calls. Returns the counter that it ends in. */
+__attribute__((cold, noinline)) static int deliver_unfinished(struct worker *worker,
+                                                              phasm_mode mode, char *row) {
+    const struct binding *binding = worker->surrogate->binding;
+    uint32_t code;
+    memcpy(&code, row + binding->value_bytes, sizeof code);
+    code |= ROW_UNFINISHED;
+    memcpy(row + binding->value_bytes, &code, sizeof code);
+    memset(row + binding->input_bytes, 0, binding->value_bytes - binding->input_bytes);
+    if (is_judged(mode)) {
+        return audit_call(worker, mode, row);
+    }
+    if (mode != PHASM_MODE_SUMMARY) {
+        recorder_capture(worker->recorder, row);
+    }
+    return PHASM_COUNT_UNRECORDED;
+}
+
 void observe_abandon(struct worker *worker, size_t depth) {
-    for (; worker->depth > depth; worker->depth--) {
-        worker_count(worker, PHASM_COUNT_UNRECORDED);
+    while (worker->depth > depth) {
+        size_t left = --worker->depth;
+        worker_count(worker, deliver_unfinished(worker, worker->pending[left].mode,
+                                                pending_row(worker, left)));
     }
 }
 
@@ -87,10 +114,6 @@ static inline enum fault gather(struct worker *worker, enum side side, char *row
                                               : site_gather(&worker->site, side, row);
 }
 
-static bool is_judged(phasm_mode mode) {
-    return mode == PHASM_MODE_INFER || mode == PHASM_MODE_VALIDATE;
-}
-
 static int counter_of(enum fault fault, phasm_mode mode) {
     return is_judged(mode) ? (int)fault : PHASM_COUNT_UNRECORDED;
 }
@@ -108,8 +131,9 @@ static inline int read_inputs(phasm_call *call, struct worker *worker, struct pe
         return PHASM_COUNT_UNRECORDED;
     }
     enum fault fault = gather(worker, SIDE_IN, pending_row(worker, depth));
-    if (fault || (worker->site.plan->sides[SIDE_OUT].step_count &&
-                  (fault = site_check_outputs(&worker->site, pending_row(worker, depth))))) {
+    if (fault ||
+        (worker->site.plan->sides[SIDE_OUT].step_count &&
+         (fault = site_check_outputs(&worker->site, pending_row(worker, depth), &now.targets)))) {
         return counter_of(fault, now.mode);
     }
     call->opaque[CALL_SURROGATE] = worker->surrogate;
@@ -127,7 +151,7 @@ int observe_begin(phasm_call *call, phasm_surrogate *surrogate, const void *cons
     if (__builtin_expect(!worker, 0) && !(worker = worker_claim(surrogate))) {
         return PHASM_RUN_LAST;
     }
-    struct pending now = {call, (uintptr_t)__builtin_frame_address(0), mode, 0};
+    struct pending now = {call, (uintptr_t)__builtin_frame_address(0), mode, 0, 0};
     int outcome = counter_of(FAULT_BAD_CALL, mode);
     worker->score = HUGE_VALF;
     if (worker_occupy(worker, now.frame)) {
@@ -143,14 +167,14 @@ int observe_begin(phasm_call *call, phasm_surrogate *surrogate, const void *cons
     return PHASM_RUN_LAST;
 }
 
-/* A model trained without these calls could answer one of them wrongly. */
-__attribute__((cold, noinline)) static int note_unreadable_outputs(phasm_surrogate *surrogate) {
-    static const struct error error = {
-        PHASM_ERROR_BINDING, "a call left a bad length or a null pointer, or changed a list or an "
-                             "optional pointer, which "
-                             "a model cannot do; keep such calls away from the surrogate"};
-    surrogate_fault(surrogate, NOTICE_UNREADABLE, &error);
-    return PHASM_COUNT_UNRECORDED;
+__attribute__((cold, noinline)) static void note_unreadable_outputs(phasm_surrogate *surrogate) {
+    if (surrogate_notice(surrogate, NOTICE_UNREADABLE)) {
+        AWAY_FROM_HOST;
+        log_message(PHASM_LOG_ERROR,
+                    "%s: a call left a bad length, changed a list or moved a pointer, which a "
+                    "model cannot do; any answer to such a call counts as wrong",
+                    surrogate->binding->name);
+    }
 }
 
 static void set_statuses(const struct binding *binding, char *row) {
@@ -185,17 +209,26 @@ __attribute__((cold, noinline)) static bool read_failure(struct worker *worker, 
 
 /* Returns the counter that the call ends in. */
 static inline int deliver(struct worker *worker, phasm_mode mode, char *row, bool complete) {
-    if (is_judged(mode)) {
-        return audit_call(worker, mode, row, complete);
-    }
     if (!complete) {
-        return note_unreadable_outputs(worker->surrogate);
+        note_unreadable_outputs(worker->surrogate);
+        return deliver_unfinished(worker, mode, row);
+    }
+    if (is_judged(mode)) {
+        return audit_call(worker, mode, row);
     }
     if (mode == PHASM_MODE_SUMMARY) {
         return tally_add_ranges(worker, row) ? PHASM_COUNT_OBSERVED : PHASM_COUNT_UNRECORDED;
     }
     struct recorder *recorder = atomic_load_explicit(&worker->recorder, memory_order_relaxed);
     return recorder_capture(recorder, row) ? PHASM_COUNT_CAPTURED : PHASM_COUNT_UNRECORDED;
+}
+
+/* The model would write to the old target of a pointer that the original moves. */
+static inline bool kept_its_targets(struct worker *worker, const struct pending *pending,
+                                    char *row) {
+    uint64_t targets = 0;
+    return worker->site.plan->sides[SIDE_OUT].step_count == 0 ||
+           (!site_check_outputs(&worker->site, row, &targets) && targets == pending->targets);
 }
 
 int observe_end(phasm_call *call) {
@@ -217,7 +250,8 @@ int observe_end(phasm_call *call) {
     worker->depth = depth;
     char *row = pending_row(worker, depth);
     bool complete = !site_aim(&worker->site, call->opaque[CALL_POINTERS]) &&
-                    (!gather(worker, SIDE_OUT, row) || read_failure(worker, row));
+                    (!gather(worker, SIDE_OUT, row) || read_failure(worker, row)) &&
+                    kept_its_targets(worker, pending, row);
     worker_count(worker, deliver(worker, pending->mode, row, complete));
     worker_vacate(worker);
     return PHASM_DONE;

@@ -11,7 +11,7 @@ int observe_begin(phasm_call *call, phasm_surrogate *surrogate, const void *cons
                   size_t count, const unsigned char *types, phasm_mode mode);
 int observe_end(phasm_call *call);
 
-/* Counts the calls under way beyond the first `depth` as never having returned. */
+/* Ends the calls under way beyond the first `depth`, which never returned. */
 void observe_abandon(struct worker *worker, size_t depth);
 
 #endif

@@ -110,7 +110,7 @@ TEST(audits_run_the_original_once_and_outlast_its_exceptions) {
     }
     assert_int_equal(runs, 10);
     assert_int_equal(owner.count(PHASM_COUNT_OUT_OF_TOLERANCE), 4);
-    assert_int_equal(owner.count(PHASM_FALLBACK_SWITCHED_OFF), 5);
+    assert_int_equal(owner.count(PHASM_FALLBACK_SWITCHED_OFF), 6); // the exception was wrong too
     assert_logged("breaks its promise");
 }
 

@@ -27,6 +27,8 @@ contains
         call check(all(near(grid(2, :), [-0.3d0, 9d0, -0.1d0])), "a strided section is written")
         call check(all(near(layers%depth, 0d0)), "what lies between is untouched")
         call flux(constants(::2), grid(2, :2))
+        call flux(grid(1, :), grid(:, 3)) ! a row and a column share an element
+        call counted(PHASM_FALLBACK_BAD_CALL, 1)
         call counted(PHASM_COUNT_ANSWERED, 3)
     end subroutine
 

@@ -119,7 +119,7 @@ TEST(a_small_mesh_that_is_stepped_for_ever_is_audited_too) {
     phasm_free(s);
 }
 
-TEST(a_call_that_falls_back_anyway_is_no_evidence) {
+TEST(a_null_pointer_is_no_evidence_but_one_that_the_original_moves_is) {
     phasm_configure("PHASM_AUDIT", "1");
     phasm_builder *b = phasm_builder_new("plane");
     PHASM_LOCAL_ARRAY(b, double, "x", 2, PHASM_IN);
@@ -133,6 +133,11 @@ TEST(a_call_that_falls_back_anyway_is_no_evidence) {
     phasm_set_mode(s, PHASM_MODE_CAPTURE);
     assert_counted(s, PHASM_COUNT_UNRECORDED, PHASM_CALL(s, (void)0, x, &z));
     assert_string_equal(sandbox_log(), "");
+    double buffers[2];
+    z = buffers;
+    phasm_set_mode(s, PHASM_MODE_INFER);
+    assert_counted(s, PHASM_COUNT_OUT_OF_TOLERANCE, PHASM_CALL(s, *++z = 1.5, x, &z));
+    assert_contains(sandbox_log(), "moved a pointer");
     phasm_free(s);
 }
 
@@ -218,7 +223,7 @@ int main(void) {
             a_hidden_change_switches_the_model_off_with_one_message_however_long_it_was_right),
         SANDBOXED(the_promised_share_of_failures_is_borne_and_twice_that_is_not),
         SANDBOXED(a_small_mesh_that_is_stepped_for_ever_is_audited_too),
-        SANDBOXED(a_call_that_falls_back_anyway_is_no_evidence),
+        SANDBOXED(a_null_pointer_is_no_evidence_but_one_that_the_original_moves_is),
         SANDBOXED(threads_switch_a_model_off_once),
         SANDBOXED(validation_returns_the_original_and_records_both),
         SANDBOXED(a_summary_keeps_ranges_and_timings_and_no_rows),

@@ -15,7 +15,7 @@ static size_t plane_rows(double *sum) {
     struct plane_row *rows = captured_rows("plane", sizeof *rows, &count);
     *sum = 0;
     for (size_t i = 0; i < count; i++) {
-        assert_near(rows[i].z, 3 * rows[i].x - 2 * rows[i].y + 1, 1e-9);
+        assert_near(rows[i].z, rows[i].aliasing == 2 ? 0 : 3 * rows[i].x - 2 * rows[i].y + 1, 1e-9);
         *sum += rows[i].x;
     }
     free(rows);
@@ -110,7 +110,7 @@ static void call_and_escape(void) {
     }
 }
 
-TEST(a_call_left_by_longjmp_is_dropped_and_costs_no_other) {
+TEST(a_call_left_by_longjmp_keeps_its_inputs_and_costs_no_other) {
     recursive = capturing(plane_builder());
     for (int i = 0; i < 100; i++) {
         call_and_escape();
@@ -120,8 +120,8 @@ TEST(a_call_left_by_longjmp_is_dropped_and_costs_no_other) {
     assert_int_equal(phasm_count(recursive, PHASM_COUNT_UNRECORDED), 200);
     phasm_free(recursive);
     double sum = 0;
-    assert_int_equal(plane_rows(&sum), 200);
-    assert_near(sum, 200, 0);
+    assert_int_equal(plane_rows(&sum), 400);
+    assert_near(sum, 200 - 200 * 1000, 0);
 }
 
 static phasm_surrogate *lasting;
@@ -336,7 +336,7 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         SANDBOXED(values_keep_their_type_bit_for_bit),
         SANDBOXED(recursive_calls_are_each_recorded),
-        SANDBOXED(a_call_left_by_longjmp_is_dropped_and_costs_no_other),
+        SANDBOXED(a_call_left_by_longjmp_keeps_its_inputs_and_costs_no_other),
         SANDBOXED(children_of_a_fork_repeat_no_row_and_lose_none),
         SANDBOXED(calls_from_exit_handlers_and_destructors_are_recorded),
         SANDBOXED(a_killed_program_keeps_all_but_its_last_second),

@@ -32,6 +32,15 @@ static double pocket(const double *x) {
     return hypot(x[0], x[1]) < 0.3 ? (double)NAN : x[0] + x[1] * x[2];
 }
 
+static jmp_buf escape;
+
+static double throwing_pocket(const double *x) {
+    if (isnan(pocket(x))) {
+        longjmp(escape, 1);
+    }
+    return pocket(x);
+}
+
 static void box(double *x) {
     for (int i = 0; i < 3; i++) {
         x[i] = uniform(-1, 1);
@@ -44,10 +53,17 @@ static void helix(double *x) {
     x[1] = sin(10 * x[2]);
 }
 
-static double call(formula *function, const double *x) {
+static double call_or_throw(formula *function, const double *x) {
     double y = 0;
     PHASM_CALL(s, y = function(x), x, &y);
     return y;
+}
+
+static double call(formula *function, const double *x) {
+    if (setjmp(escape)) {
+        return (double)NAN;
+    }
+    return call_or_throw(function, x);
 }
 
 static phasm_result capture_and_train(phasm_builder *b, formula *function, sampler *draw,
@@ -88,7 +104,7 @@ static struct shares ask(formula *function, sampler *draw, double absolute, doub
         double x[3];
         draw(x);
         double y = call(function, x);
-        double truth = function(x);
+        double truth = function == throwing_pocket ? pocket(x) : function(x);
         wrong += isnan(truth) ? !isnan(y) : fabs(y - truth) > absolute + relative * fabs(truth);
     }
     struct shares shares = {(double)(phasm_count(s, PHASM_COUNT_ANSWERED) - before) / CALLS,
@@ -141,6 +157,12 @@ TEST(the_promise_holds_across_a_jump) {
 TEST(an_answer_where_the_original_fails_counts_as_wrong) {
     assert_int_equal(train(pocket, box, "2000", TOLERANCE, 0), PHASM_OK);
     assert_promise(pocket, box, 0.8);
+    phasm_free(s);
+}
+
+TEST(so_does_an_answer_where_the_original_throws) {
+    assert_int_equal(train(throwing_pocket, box, "2000", TOLERANCE, 0), PHASM_OK);
+    assert_promise(throwing_pocket, box, 0.8);
     phasm_free(s);
 }
 
@@ -238,6 +260,7 @@ int main(void) {
         SANDBOXED(trained_along_a_curve_it_refuses_the_rest_of_the_box),
         SANDBOXED(the_promise_holds_across_a_jump),
         SANDBOXED(an_answer_where_the_original_fails_counts_as_wrong),
+        SANDBOXED(so_does_an_answer_where_the_original_throws),
         SANDBOXED(on_noise_nothing_is_answered_and_the_user_is_told_why),
         SANDBOXED(a_global_changed_after_training_is_caught_by_the_audit),
         SANDBOXED(data_that_spans_decades_gets_log_scales_by_itself),

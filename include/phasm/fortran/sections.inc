@@ -16,6 +16,55 @@ pure logical function has_gaps(x)
     has_gaps = has_gaps .and. packed > 0
 end function
 
+! Whether the address lies in one of the argument's elements.
+pure logical function holds(x, address)
+    type(actual), intent(in) :: x
+    integer(c_intptr_t), intent(in) :: address
+    integer(word) :: offset, last, stride
+    integer :: axis
+    offset = address - transfer(x%address, address)
+    do axis = 1, x%rank
+        offset = offset - min(0_word, max(x%axes(axis)%extent - 1, 0_word)*x%axes(axis)%step)
+    end do
+    do axis = x%rank, 1, -1
+        last = x%axes(axis)%extent - 1
+        stride = abs(x%axes(axis)%step)
+        if (last > 0 .and. offset > 0) offset = offset - min(offset/stride, last)*stride
+    end do
+    holds = offset >= 0 .and. offset < x%bytes .and. all(x%axes(:x%rank)%extent /= 0)
+end function
+
+pure integer(c_intptr_t) function element_address(x, element) result(address)
+    type(actual), intent(in) :: x
+    integer(word), intent(in) :: element
+    integer(word) :: rest
+    integer :: axis
+    address = transfer(x%address, address)
+    rest = element - 1
+    do axis = 1, x%rank
+        address = address + mod(rest, x%axes(axis)%extent)*x%axes(axis)%step
+        rest = rest/x%axes(axis)%extent
+    end do
+end function
+
+! A copy would hide from C that argument i shares elements with another, and would overwrite them.
+pure logical function overlaps_another(model, given, i) result(overlaps)
+    type(phasm_surrogate), intent(in) :: model
+    type(actual), intent(in) :: given(:)
+    integer, intent(in) :: i
+    integer(word) :: element
+    integer :: other
+    overlaps = .false.
+    do other = 1, size(model%arguments)
+        if (other == i) cycle
+        if (.not. (model%arguments(i)%is_output .or. model%arguments(other)%is_output)) cycle
+        overlaps = overlaps .or. holds(given(i), transfer(given(other)%address, 0_c_intptr_t))
+        do element = 1, product(given(i)%axes(:given(i)%rank)%extent)
+            overlaps = overlaps .or. holds(given(other), element_address(given(i), element))
+        end do
+    end do
+end function
+
 ! Bit i of `gapped` is set if argument i has gaps.
 recursive subroutine step_with_copies(this, model, given, gapped)
     type(phasm_call), intent(inout), target :: this
@@ -31,6 +80,10 @@ recursive subroutine step_with_copies(this, model, given, gapped)
     is_first = this%step == PHASM_DONE
     do i = 1, size(model%arguments)
         if (.not. btest(gapped, i)) cycle
+        if (is_first .and. overlaps_another(model, given, i)) then
+            call refuse_call(this, model, "an array section with gaps overlaps another argument")
+            return
+        end if
         associate (x => given(i))
             allocate (copies(i)%elements(x%bytes, product(x%axes(:x%rank)%extent)), stat=failed)
         end associate
@@ -55,15 +108,9 @@ recursive subroutine move_section(x, elements, inwards)
     integer(c_int8_t), intent(inout), target :: elements(:, :)
     logical, intent(in) :: inwards
     integer(c_intptr_t) :: address
-    integer(word) :: element, rest
-    integer :: axis
+    integer(word) :: element
     do element = 1, size(elements, 2, word)
-        address = transfer(x%address, address)
-        rest = element - 1
-        do axis = 1, x%rank
-            address = address + mod(rest, x%axes(axis)%extent)*x%axes(axis)%step
-            rest = rest/x%axes(axis)%extent
-        end do
+        address = element_address(x, element)
         if (inwards) then
             call c_copy(c_loc(elements(1, element)), transfer(address, c_null_ptr), x%bytes)
         else
