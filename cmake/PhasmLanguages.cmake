@@ -32,6 +32,10 @@ endfunction()
 # Compiles the phasm module into `target`, as a user's build does.
 function(phasm_use_fortran target)
     target_sources(${target} PRIVATE "${PROJECT_SOURCE_DIR}/include/phasm/phasm.f90")
+    # Ninja does not see what a Fortran INCLUDE line reads.
+    file(GLOB parts "${PROJECT_SOURCE_DIR}/include/phasm/fortran/*.inc")
+    set_source_files_properties("${PROJECT_SOURCE_DIR}/include/phasm/phasm.f90" PROPERTIES
+        OBJECT_DEPENDS "${parts}")
     set_target_properties(${target} PROPERTIES
         Fortran_MODULE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/${target}-modules")
     target_compile_options(${target} PRIVATE "$<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-Wall;-Wextra>")
