@@ -145,7 +145,7 @@ static void hold_out_levels(struct groups *groups, size_t distinct) {
     for (size_t v = 0; v < binding->variable_count; v++) {
         struct input_number input = {binding->variables[v], 0};
         size_t numbers = variable_has(input.variable, SIDE_IN) && !input.variable->is_fixed
-                             ? input.variable->count * type_parts(input.variable->type)
+                             ? variable_numbers(input.variable)
                              : 0;
         for (; input.number < numbers && chosen_count < MOST_LEVELLED_INPUTS &&
                searched++ < MOST_NUMBERS_SEARCHED;

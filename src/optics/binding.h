@@ -208,6 +208,15 @@ static inline bool variable_has(const phasm_variable *variable, enum side side) 
     return ((unsigned)variable->direction >> side & 1U) != 0;
 }
 
+static inline size_t variable_bytes(const phasm_variable *variable) {
+    return variable->count * type_size(variable->type);
+}
+
+/* Real numbers: a complex element has two. */
+static inline size_t variable_numbers(const phasm_variable *variable) {
+    return variable->count * type_parts(variable->type);
+}
+
 static inline bool variable_is_category(const phasm_variable *variable) {
     return variable->iso_count > 0 && variable->isos[0].kind == ISO_CATEGORY;
 }
@@ -222,6 +231,25 @@ struct shape_text {
     char text[BINDING_MAX_RANK * 10];
 };
 struct shape_text variable_shape(const phasm_variable *variable);
+
+/* The aliasing code that follows the values, with its ROW_UNFINISHED bit. */
+static inline uint32_t row_code(const struct binding *binding, const void *row) {
+    uint32_t code;
+    __builtin_memcpy(&code, (const char *)row + binding->value_bytes, sizeof code);
+    return code;
+}
+
+static inline void row_set_code(const struct binding *binding, void *row, uint32_t code) {
+    __builtin_memcpy((char *)row + binding->value_bytes, &code, sizeof code);
+}
+
+static inline uint32_t row_aliasing(const struct binding *binding, const void *row) {
+    return row_code(binding, row) & ~(uint32_t)ROW_UNFINISHED;
+}
+
+static inline bool row_is_unfinished(const struct binding *binding, const void *row) {
+    return (row_code(binding, row) & ROW_UNFINISHED) != 0;
+}
 
 /* Whether the call in this row had the element, going by the row's lengths, presences and tags. */
 bool row_has(const void *row, const phasm_variable *variable, enum side side, size_t element);

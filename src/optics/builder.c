@@ -281,7 +281,7 @@ static void lay_out_row(struct binding *binding) {
             phasm_variable *variable = binding->variables[i];
             if (variable_has(variable, (enum side)side)) {
                 variable->offset[side] = offset;
-                offset += variable->count * type_size(variable->type);
+                offset += variable_bytes(variable);
             }
         }
     }

@@ -130,7 +130,7 @@ static bool lay_out(struct codec *codec, enum side side, struct error *error) {
             own->codings[own->coding_count++] = coding;
             own->features += variable->count * coding.width;
             codec->first_values[i] = own->values; /* the outputs are laid out last */
-            own->values += variable->count * type_parts(variable->type);
+            own->values += variable_numbers(variable);
         }
     }
     codec->aliasing = categories;
@@ -273,8 +273,7 @@ static bool take_tolerances(struct codec *codec, struct error *error) {
         size_t first = value_index(codec, variable, 0, 0);
         double *absolute = (double *)codec->arrays[ARRAY_ABSOLUTE] + first;
         double *relative = (double *)codec->arrays[ARRAY_RELATIVE] + first;
-        for (size_t i = 0;
-             variable->has_tolerance && i < variable->count * type_parts(variable->type); i++) {
+        for (size_t i = 0; variable->has_tolerance && i < variable_numbers(variable); i++) {
             if (variable->absolute < absolute[i] || variable->relative < relative[i]) {
                 return FAIL(error, PHASM_ERROR_BINDING,
                             "keeps \"%s\" to a tolerance of %g + %g relative, but the binding asks "

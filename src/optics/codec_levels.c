@@ -15,14 +15,10 @@ enum {
 /* Of the levels' range, so that 3 * 0.1 is the level 0.3. */
 #define NEAR_ENOUGH 1e-7
 
-static size_t numbers_of(const phasm_variable *variable) {
-    return variable->count * type_parts(variable->type);
-}
-
 bool codec_find_levels(struct codec *codec, const struct rows *rows, struct error *error) {
     const struct binding *binding = codec->binding;
     for (size_t v = 0; v < binding->variable_count; v++) {
-        for (size_t i = 0; i < numbers_of(binding->variables[v]); i++) {
+        for (size_t i = 0; i < variable_numbers(binding->variables[v]); i++) {
             double record[RECORD_LEVELS + LEVELS_MOST_EXACT] = {(double)v, (double)i};
             size_t count = levels_find(binding, rows->data, rows->count,
                                        (struct input_number){binding->variables[v], i},
@@ -60,7 +56,7 @@ bool codec_levels_are_valid(const struct codec *codec) {
         }
         const phasm_variable *variable = binding->variables[(size_t)record[RECORD_VARIABLE]];
         if (!variable_has(variable, SIDE_IN) ||
-            !is_below(record[RECORD_NUMBER], numbers_of(variable))) {
+            !is_below(record[RECORD_NUMBER], variable_numbers(variable))) {
             return false;
         }
         left -= RECORD_LEVELS + (size_t)record[RECORD_COUNT];

@@ -234,7 +234,7 @@ static void settle_tolerances(const struct measuring *m, const struct coding *co
     const phasm_variable *variable = coding->variable;
     bool exact = variable->is_status || variable_is_category(variable);
     size_t first = value_index(m->codec, variable, 0, 0);
-    for (size_t i = first; i < first + variable->count * type_parts(variable->type); i++) {
+    for (size_t i = first; i < first + variable_numbers(variable); i++) {
         double spread = fmin(spread_of(&m->values[i]), spread_round_circle(m, coding, i - first));
         double noise = 4 * rounding_of(variable->type) * largest_size(&m->values[i]);
         ((double *)m->codec->arrays[ARRAY_SPREADS])[i] = spread;

@@ -115,24 +115,6 @@ static inline size_t value_index(const struct codec *codec, const phasm_variable
     return codec->first_values[variable->index] + element * type_parts(variable->type) + part;
 }
 
-static inline uint32_t row_code(const struct binding *binding, const void *row) {
-    uint32_t code;
-    __builtin_memcpy(&code, (const char *)row + binding->value_bytes, sizeof code);
-    return code;
-}
-
-static inline uint32_t row_aliasing(const struct binding *binding, const void *row) {
-    return row_code(binding, row) & ~(uint32_t)ROW_UNFINISHED;
-}
-
-static inline bool row_is_unfinished(const struct binding *binding, const void *row) {
-    return (row_code(binding, row) & ROW_UNFINISHED) != 0;
-}
-
-static inline size_t variable_bytes(const phasm_variable *variable) {
-    return variable->count * type_size(variable->type);
-}
-
 static inline int64_t row_integer(const void *row, const phasm_variable *variable, enum side side,
                                   size_t element) {
     size_t offset = variable->offset[side] + element * type_size(variable->type);

@@ -136,7 +136,7 @@ static inline enum fault site_gather(struct site *site, enum side side, char *ro
         copy_bytes(row + copy->row_offset, roots[copy->root] + copy->offset, copy->size);
     }
     if (side == SIDE_IN) {
-        memcpy(row + plan->binding->value_bytes, &site->aliasing, ROW_ALIASING_BYTES);
+        row_set_code(plan->binding, row, site->aliasing);
     }
     return own->step_count || !plan->extents ? site_walk_gather(site, side, row) : FAULT_NONE;
 }

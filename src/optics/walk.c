@@ -274,7 +274,7 @@ static void clear_absent(const struct binding *binding, enum side side, char *ro
     for (size_t i = 0; i < binding->variable_count; i++) {
         const phasm_variable *variable = binding->variables[i];
         if (variable->conditional && variable_has(variable, side)) {
-            memset(row + variable->offset[side], 0, variable->count * type_size(variable->type));
+            memset(row + variable->offset[side], 0, variable_bytes(variable));
         }
     }
 }
@@ -286,8 +286,7 @@ enum fault site_walk_gather(struct site *site, enum side side, char *row) {
     }
     enum fault fault = run_pass(site, side == SIDE_IN ? READ_INPUTS : READ_OUTPUTS, row, NULL);
     if (!fault && side == SIDE_IN && !plan->extents) {
-        uint32_t code = aliasing_code(site, row);
-        memcpy(row + plan->binding->value_bytes, &code, sizeof code);
+        row_set_code(plan->binding, row, aliasing_code(site, row));
     }
     return fault;
 }

@@ -67,10 +67,7 @@ static bool is_judged(phasm_mode mode) {
 __attribute__((cold, noinline)) static int deliver_unfinished(struct worker *worker,
                                                               phasm_mode mode, char *row) {
     const struct binding *binding = worker->surrogate->binding;
-    uint32_t code;
-    memcpy(&code, row + binding->value_bytes, sizeof code);
-    code |= ROW_UNFINISHED;
-    memcpy(row + binding->value_bytes, &code, sizeof code);
+    row_set_code(binding, row, row_code(binding, row) | ROW_UNFINISHED);
     memset(row + binding->input_bytes, 0, binding->value_bytes - binding->input_bytes);
     if (is_judged(mode)) {
         return audit_call(worker, mode, row);
@@ -201,7 +198,7 @@ __attribute__((cold, noinline)) static bool read_failure(struct worker *worker, 
         if (variable->is_status && !variable->conditional) {
             failed |= type_load_integer(variable->type, place) != variable->success;
         } else if (variable_has(variable, SIDE_OUT)) {
-            memset(place, 0, variable->count * type_size(variable->type));
+            memset(place, 0, variable_bytes(variable));
         }
     }
     return failed;

@@ -181,9 +181,8 @@ static inline bool add(struct recorder *recorder, enum shard_kind kind, unsigned
 }
 
 bool recorder_capture(struct recorder *recorder, const char *row) {
-    uint32_t aliasing;
-    memcpy(&aliasing, row + recorder->surrogate->binding->value_bytes, sizeof aliasing);
-    return add(recorder, aliasing ? SHARD_ALIASED : SHARD_PLAIN, 0, row);
+    uint32_t code = row_code(recorder->surrogate->binding, row);
+    return add(recorder, code ? SHARD_ALIASED : SHARD_PLAIN, 0, row);
 }
 
 bool recorder_validate(struct recorder *recorder, unsigned version, const char *row) {

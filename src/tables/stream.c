@@ -153,10 +153,9 @@ bool stream_visit(const struct stream *stream, stream_visitor *visit, void *cont
 static bool note_aliasing(void *context, const char *rows, size_t count, struct error *error) {
     (void)error;
     struct stream *stream = context;
-    const char *codes = rows + stream->layout.binding->value_bytes;
     for (size_t i = 0; i < count; i++) {
         stream->has_aliasing |=
-            type_load_integer(PHASM_UINT32, codes + i * stream->layout.row_bytes) != 0;
+            row_code(stream->layout.binding, rows + i * stream->layout.row_bytes) != 0;
     }
     return true;
 }
