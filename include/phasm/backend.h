@@ -36,6 +36,34 @@ typedef struct phasm_network {
     phasm_layer *layers;
 } phasm_network;
 
+/* How a PyTorch model takes its inputs. n is the batch axis, if it has one. */
+enum {
+    PHASM_LAYOUT_OPEN = 0,
+    PHASM_LAYOUT_FLAT = 1,     /* one tensor of (n, all values), or of n and a stated shape */
+    PHASM_LAYOUT_SEPARATE = 2, /* a tensor per variable, of n and its own shape */
+    PHASM_LAYOUT_COLUMNS = 3,  /* a tensor per variable, of (n, its values) */
+    PHASM_LAYOUT_CHANNELS = 4  /* a tensor per variable, of (n, 1) and its own shape */
+};
+
+enum {
+    PHASM_CHOICE_OPEN = 0,
+    PHASM_CHOICE_NO = 1,
+    PHASM_CHOICE_YES = 2
+};
+
+#define PHASM_CONVENTION_MAX_RANK 8
+
+/* What is open is to be found by trying. The members after the first are choices. */
+typedef struct phasm_convention {
+    int layout;
+    int batched;
+    int doubles;
+    int uncertainty; /* it returns one after its outputs, or under the key "uncertainty" */
+    int raw;         /* it sees values as they are captured, whatever isos the binding has */
+    size_t rank;     /* of the stated shape; 0 for none */
+    size_t shape[PHASM_CONVENTION_MAX_RANK];
+} phasm_convention;
+
 typedef struct phasm_backend_error {
     char text[512]; /* cause, then cure */
 } phasm_backend_error;

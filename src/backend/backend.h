@@ -20,6 +20,13 @@ const phasm_backend *backend_load(const char *plugin_path, struct error *error);
  * idle threads and does not take a CPU newer than itself for a very old one. */
 void backend_prepare_process(void);
 
+/* Where libtorch is to compute. */
+struct backend_place {
+    const char *plugin_path; /* as for backend_load */
+    const char *device;      /* "cpu", "cuda", "cuda:N", or null for "cpu" */
+    int threads;
+};
+
 struct backend_model;
 
 /* Copies the network to `device`: "cpu", "cuda", "cuda:N", or null for "cpu". Null on failure. */

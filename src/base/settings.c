@@ -15,6 +15,8 @@ static const struct settings defaults = {
     .call_mode = "",
     .directory = "phasm-data",
     .device = "cpu",
+    .threads = 1,
+    .queue_seconds = 1e-3,
     .train_seconds = 60,
     .train_memory = UINT64_C(2) << 30,
     .tolerance = 0.01,
@@ -75,17 +77,14 @@ static bool parse_device(struct settings *settings, const char *value, struct er
 }
 
 static bool parse_engine(struct settings *settings, const char *value, struct error *error) {
-    enum {
-        TORCH = 2
-    };
     static const char *const words[] = {"auto", "native", "torch",   "avx512",
                                         "avx2", "neon",   "portable"};
     int index = span_find(trimmed(value), words, COUNT_OF(words));
     if (index < 0) {
         return REFUSE("use auto, native or torch, or a kernel: avx512, avx2, neon or portable");
     }
-    settings->torch_engine = index == TORCH;
-    settings->kernel = index > TORCH ? words[index] : NULL;
+    settings->engine = index > ENGINE_TORCH ? ENGINE_NATIVE : (enum engine_choice)index;
+    settings->kernel = index > ENGINE_TORCH ? words[index] : NULL;
     return true;
 }
 
@@ -116,6 +115,40 @@ static bool parse_steps(struct settings *settings, const char *value, struct err
 
 static bool parse_seed(struct settings *settings, const char *value, struct error *error) {
     return parse_count(value, &settings->seed, error);
+}
+
+static bool parse_threads(struct settings *settings, const char *value, struct error *error) {
+    uint64_t count = 0;
+    if (!parse_count(value, &count, error) || count < 1 || count > SETTINGS_MOST_THREADS) {
+        return FAIL(error, PHASM_ERROR_ARGUMENT, "use a whole number from 1 to %d",
+                    SETTINGS_MOST_THREADS);
+    }
+    settings->threads = (int)count;
+    return true;
+}
+
+static bool parse_queue(struct settings *settings, const char *value, struct error *error) {
+    uint64_t count = 0;
+    if (!parse_count(value, &count, error) || count > SETTINGS_MOST_QUEUED) {
+        return FAIL(error, PHASM_ERROR_ARGUMENT,
+                    "use a number of calls up to %d, or 0 for no queue", SETTINGS_MOST_QUEUED);
+    }
+    settings->queue_rows = (size_t)count;
+    return true;
+}
+
+/* The unit is required, since a bare number could be off by a factor of a million. */
+static bool parse_wait(struct settings *settings, const char *value, struct error *error) {
+    static const char *const units[] = {"s", "ms", "us"};
+    double number = 0;
+    const char *rest = number_parse(value, &number);
+    int unit = rest ? span_find(trimmed(rest), units, COUNT_OF(units)) : -1;
+    double seconds = unit < 0 || !isfinite(number) ? -1 : number / pow(1000, unit);
+    if (seconds < 0 || seconds > 60) {
+        return REFUSE("use a time of up to a minute with its unit, such as 200us, 1.5ms or 2s");
+    }
+    settings->queue_seconds = seconds;
+    return true;
 }
 
 static bool parse_size(const char *value, uint64_t *size, struct error *error) {
@@ -191,21 +224,15 @@ static const struct setting {
     const char *name;
     bool (*parse)(struct settings *settings, const char *value, struct error *error);
 } table[] = {
-    {"PHASM_CALL_MODE", parse_call_mode},
-    {"PHASM_DIR", parse_directory},
-    {"PHASM_DEVICE", parse_device},
-    {"PHASM_ENGINE", parse_engine},
-    {"PHASM_PLUGIN_PATH", parse_plugin_path},
-    {"PHASM_TRAIN_SECONDS", parse_seconds},
-    {"PHASM_TRAIN_STEPS", parse_steps},
-    {"PHASM_TRAIN_MEMORY", parse_memory},
-    {"PHASM_SEED", parse_seed},
-    {"PHASM_TOLERANCE", parse_tolerance},
-    {"PHASM_PROMISE", parse_promise},
-    {"PHASM_AUDIT", parse_audit},
-    {"PHASM_CAPTURE_LIMIT", parse_limit},
-    {"PHASM_STRICT", parse_strict},
-    {"PHASM_LOG", parse_log},
+    {"PHASM_CALL_MODE", parse_call_mode},   {"PHASM_DIR", parse_directory},
+    {"PHASM_DEVICE", parse_device},         {"PHASM_ENGINE", parse_engine},
+    {"PHASM_THREADS", parse_threads},       {"PHASM_QUEUE", parse_queue},
+    {"PHASM_QUEUE_WAIT", parse_wait},       {"PHASM_PLUGIN_PATH", parse_plugin_path},
+    {"PHASM_TRAIN_SECONDS", parse_seconds}, {"PHASM_TRAIN_STEPS", parse_steps},
+    {"PHASM_TRAIN_MEMORY", parse_memory},   {"PHASM_SEED", parse_seed},
+    {"PHASM_TOLERANCE", parse_tolerance},   {"PHASM_PROMISE", parse_promise},
+    {"PHASM_AUDIT", parse_audit},           {"PHASM_CAPTURE_LIMIT", parse_limit},
+    {"PHASM_STRICT", parse_strict},         {"PHASM_LOG", parse_log},
 };
 
 static const char *_Atomic configured[COUNT_OF(table)];

@@ -6,15 +6,29 @@
 
 #include <stdint.h>
 
+enum engine_choice {
+    ENGINE_AUTO,
+    ENGINE_NATIVE,
+    ENGINE_TORCH
+};
+
+enum {
+    SETTINGS_MOST_THREADS = 1024,
+    SETTINGS_MOST_QUEUED = 1 << 16,
+};
+
 /* Strings belong to the environment or last for ever: copy those that must outlive a setenv. */
 struct settings {
     const char *call_mode; /* for settings_mode */
     bool call_mode_from_environment;
     const char *directory; /* for settings_folder */
     char device[16];       /* "cpu", "cuda" or "cuda:N" */
-    bool torch_engine;
+    enum engine_choice engine;
     const char *kernel;      /* of the native engine; null for the best */
     const char *plugin_path; /* may be null */
+    int threads;             /* for a batch, and for libtorch */
+    size_t queue_rows;       /* the most single calls that are gathered into a batch; 0 for none */
+    double queue_seconds;    /* the longest that one waits for others */
     double train_seconds;
     uint64_t train_steps; /* 0 to go by the clock */
     uint64_t seed;

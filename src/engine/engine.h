@@ -46,4 +46,33 @@ static inline float engine_score(const struct engine *engine, const void *scratc
  * the network has no hidden layer: h is then the inputs. */
 const float *engine_hidden(const struct engine *engine, const void *scratch);
 
+/* ---- Many rows at once ---------------------------------------------------------------------- */
+
+enum {
+    ENGINE_BLOCK_ROWS = 96
+};
+
+/* The same network, packed for blocks of rows that lie side by side in the lanes of a vector. A
+ * block holds feature f of row r at [f * ENGINE_BLOCK_ROWS + r]. Immutable once made. */
+struct block_engine;
+
+/* As engine_new_guarded. */
+struct block_engine *block_engine_new(const phasm_network *network, const phasm_layer *guard,
+                                      const char *kernel, struct error *error);
+void block_engine_free(struct block_engine *engine);
+
+/* As engine_scratch_bytes. The scratch starts with the block of inputs, for the caller to fill. */
+size_t block_engine_scratch_bytes(const struct block_engine *engine);
+
+struct block_results {
+    const float *outputs; /* a block */
+    const float *scores;  /* one for each row, as engine_score gives it */
+};
+
+/* Runs the first `rows` rows, from 1 to ENGINE_BLOCK_ROWS; the inputs of the others may hold
+ * anything. A row's results depend on neither its place nor its neighbours, lie in the scratch, and
+ * may round otherwise than those of engine_run, whose other promises and demands hold here too. */
+struct block_results block_engine_run(const struct block_engine *engine, size_t rows,
+                                      void *scratch);
+
 #endif

@@ -124,8 +124,10 @@ static bool fit_codec(struct training *training, struct error *error) {
         memcpy(training->usable + i * rows->row_bytes, row_list_at(rows, i), rows->row_bytes);
     }
     training->usable_count = rows->count;
-    training->codec = codec_fit(training->binding, training->usable, &training->usable_count,
-                                training->options->tolerance, &findings->census, error);
+    training->codec =
+        codec_fit(training->binding, training->usable, &training->usable_count,
+                  (struct codec_options){.default_share = training->options->tolerance},
+                  &findings->census, error);
     struct finding_text reasons = findings_census(&findings->census);
     findings->census.other_fixed = findings->captures.count - training->row_count;
     if (training->usable_count == 0) {

@@ -1,5 +1,6 @@
 /* A codec's layout of features, and its stored form. */
 #include "optics/codec_parts.h"
+#include "optics/codec_values.h"
 #include "optics/isos.h"
 
 #include <float.h>
@@ -274,7 +275,8 @@ static bool take_tolerances(struct codec *codec, struct error *error) {
         double *absolute = (double *)codec->arrays[ARRAY_ABSOLUTE] + first;
         double *relative = (double *)codec->arrays[ARRAY_RELATIVE] + first;
         for (size_t i = 0; variable->has_tolerance && i < variable_numbers(variable); i++) {
-            if (variable->absolute < absolute[i] || variable->relative < relative[i]) {
+            if (absolute[i] < CODEC_NO_TOLERANCE &&
+                (variable->absolute < absolute[i] || variable->relative < relative[i])) {
                 return FAIL(error, PHASM_ERROR_BINDING,
                             "keeps \"%s\" to a tolerance of %g + %g relative, but the binding asks "
                             "for %g + %g",

@@ -29,11 +29,17 @@ struct codec_census {
  * order. */
 size_t codec_keep_latest_fixed(const struct binding *binding, void *rows, size_t count);
 
+struct codec_options {
+    double default_share; /* of its standard deviation: the tolerance of an output that has none */
+    bool without_logs;    /* of its own choosing, so that a feature is linear in its value */
+};
+
 /* Fits a codec to `*count` rows of binding->row_bytes, oldest first. Moves the usable rows to the
  * front in their order, and sets `*count` and `census`, even on failure. Fails if none is usable.
- * An output without a tolerance gets `default_share` of its standard deviation. */
+ */
 struct codec *codec_fit(const struct binding *binding, void *rows, size_t *count,
-                        double default_share, struct codec_census *census, struct error *error);
+                        struct codec_options options, struct codec_census *census,
+                        struct error *error);
 void codec_free(struct codec *codec);
 
 /* The width of the network on that side; at least 1. */

@@ -78,7 +78,8 @@ static struct codec *codec_with_lists(const struct rows *rows, struct error *err
 }
 
 struct codec *codec_fit(const struct binding *binding, void *rows, size_t *count,
-                        double default_share, struct codec_census *census, struct error *error) {
+                        struct codec_options options, struct codec_census *census,
+                        struct error *error) {
     struct rows usable = {binding, rows, *count};
     rows_keep_usable(&usable, census);
     *count = usable.count;
@@ -90,7 +91,7 @@ struct codec *codec_fit(const struct binding *binding, void *rows, size_t *count
     if (!codec) {
         return NULL;
     }
-    if (!codec_measure(codec, &usable, default_share, error) ||
+    if (!codec_measure(codec, &usable, options, error) ||
         !codec_find_levels(codec, &usable, error) || !codec_prepare(codec, error)) {
         codec_free(codec);
         return NULL;

@@ -42,6 +42,7 @@ struct tally {
 
 struct measuring {
     struct codec *codec;
+    struct codec_options options;
     enum side side;
     enum pass pass;
     struct tally *features;
@@ -209,7 +210,8 @@ static void settle_feature(const struct measuring *m, const struct coding *codin
         tally->sizes.high = log(largest_size(&tally->raw));
         tally->sizes.low = tally->sizes.high + log(SMALLEST_SIZE);
     } else if (m->pass == PASS_SIZES) {
-        double threshold = statistics[LOG][feature] = choose_log(coding, tally);
+        double threshold = statistics[LOG][feature] =
+            m->options.without_logs ? 0 : choose_log(coding, tally);
         tally->scaled.low = compressed(tally->raw.low, threshold);
         tally->scaled.high = compressed(tally->raw.high, threshold);
     } else if (m->pass == PASS_SCALING) {
@@ -229,8 +231,7 @@ static double spread_round_circle(const struct measuring *m, const struct coding
     return variance < 1 ? sqrt(-log1p(-variance)) * period / (2 * M_PI) : HUGE_VAL;
 }
 
-static void settle_tolerances(const struct measuring *m, const struct coding *coding,
-                              double default_share) {
+static void settle_tolerances(const struct measuring *m, const struct coding *coding) {
     const phasm_variable *variable = coding->variable;
     bool exact = variable->is_status || variable_is_category(variable);
     size_t first = value_index(m->codec, variable, 0, 0);
@@ -241,7 +242,7 @@ static void settle_tolerances(const struct measuring *m, const struct coding *co
         ((double *)m->codec->arrays[ARRAY_ABSOLUTE])[i] =
             variable->has_tolerance ? variable->absolute
             : exact                 ? 0
-                                    : fmax(default_share * spread, noise);
+                                    : fmax(m->options.default_share * spread, noise);
         ((double *)m->codec->arrays[ARRAY_RELATIVE])[i] = variable->relative;
     }
 }
@@ -284,12 +285,13 @@ static void run_passes(struct measuring *m, const struct rows *rows) {
     }
 }
 
-bool codec_measure(struct codec *codec, const struct rows *rows, double default_share,
+bool codec_measure(struct codec *codec, const struct rows *rows, struct codec_options options,
                    struct error *error) {
     const struct codec_side *outputs = &codec->sides[SIDE_OUT];
     size_t inputs = codec->sides[SIDE_IN].features;
     struct measuring m = {
         .codec = codec,
+        .options = options,
         .features =
             calloc(inputs > outputs->features ? inputs : outputs->features, sizeof *m.features),
         .values = calloc(outputs->values, sizeof *m.values)};
@@ -304,7 +306,7 @@ bool codec_measure(struct codec *codec, const struct rows *rows, double default_
         run_passes(&m, rows);
     }
     for (size_t i = 0; measured && i < outputs->coding_count; i++) {
-        settle_tolerances(&m, &outputs->codings[i], default_share);
+        settle_tolerances(&m, &outputs->codings[i]);
         measured = check_angle(outputs, &outputs->codings[i], error);
     }
     free(m.features);

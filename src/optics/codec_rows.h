@@ -18,7 +18,7 @@ static inline char *rows_at(const struct rows *rows, size_t index) {
 void rows_keep_usable(struct rows *rows, struct codec_census *census);
 
 /* Fills in a new codec's ranges, scaling and tolerances. */
-bool codec_measure(struct codec *codec, const struct rows *rows, double default_share,
+bool codec_measure(struct codec *codec, const struct rows *rows, struct codec_options options,
                    struct error *error);
 
 bool codec_find_levels(struct codec *codec, const struct rows *rows, struct error *error);

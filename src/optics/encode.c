@@ -1,5 +1,6 @@
 /* From a row to features: the inputs with their checks, and the targets of training. */
 #include "optics/codec_parts.h"
+#include "optics/codec_values.h"
 #include "optics/isos.h"
 
 #include <math.h>
@@ -159,6 +160,29 @@ enum fault codec_encode(const struct codec *codec, const void *row, float *featu
                 codec->aliasing_count == 1 &&
                 codec->aliasing[0] == row_aliasing(codec->binding, row);
     return done ? FAULT_NONE : encode_others(codec, row, features);
+}
+
+void codec_expand(const struct codec *codec, const void *row, double *values) {
+    const struct codec_side *own = &codec->sides[SIDE_IN];
+    for (size_t i = 0; i < own->column_count; i++) {
+        const char *bytes = (const char *)row + own->columns[i].offset;
+        if (i < own->doubles) {
+            memcpy(&values[own->columns[i].feature], bytes, sizeof(double));
+        } else {
+            values[own->columns[i].feature] = type_load(PHASM_FLOAT, bytes);
+        }
+    }
+    for (size_t i = 0; i < own->other_count; i++) {
+        const struct coding *coding = own->others[i];
+        for (size_t element = 0; coding->width > 0 && element < coding->variable->count;
+             element++) {
+            double *first = values + coding->first + element * coding->width;
+            memset(first, 0, coding->width * sizeof *first);
+            if (row_has(row, coding->variable, SIDE_IN, element)) {
+                coding_expand(coding, row, element, first);
+            }
+        }
+    }
 }
 
 bool codec_targets(const struct codec *codec, const void *row, float *targets, float *tolerances) {

@@ -90,6 +90,20 @@ enum fault predictor_answer_row(struct worker *worker) {
     return worker->score <= 1 ? fault : FAULT_UNCERTAIN;
 }
 
+void predictor_answer_rows(struct worker *worker, char *rows, size_t count, enum fault *faults,
+                           float *scores) {
+    size_t row_bytes = worker->surrogate->binding->row_bytes;
+    for (size_t i = 0; i < count; i++) {
+        worker->score = HUGE_VALF;
+        if (!faults[i]) {
+            memcpy(worker->row, rows + i * row_bytes, row_bytes);
+            faults[i] = predictor_answer_row(worker);
+            memcpy(rows + i * row_bytes, worker->row, row_bytes);
+        }
+        scores[i] = worker->score;
+    }
+}
+
 static bool passes_tests(const struct predictor *predictor, struct error *error) {
     const struct model *model = predictor->model;
     void *scratch = allocate_zeroed(scratch_bytes(predictor));
@@ -151,7 +165,7 @@ static bool fill(struct predictor *predictor, const phasm_surrogate *surrogate,
     predictor->direct = direct_compile(surrogate->plan, model->codec);
     predictor->engine =
         engine_new_guarded(model->network, model->guard.layer, settings.kernel, error);
-    bool through_torch = settings.torch_engine && torch_is_safe();
+    bool through_torch = settings.engine == ENGINE_TORCH && torch_is_safe();
     if (!predictor->engine || (through_torch && !load_into_torch(predictor, &settings, error)) ||
         !passes_tests(predictor, error)) {
         return false;

@@ -26,6 +26,17 @@ enum fault predictor_prepare(struct worker *worker);
  * outputs are there even if the guard refuses them. */
 enum fault predictor_answer_row(struct worker *worker);
 
+/* Whether the native engine gives the answers by itself, from `model->network` and its guard. */
+static inline bool predictor_is_native(const struct predictor *predictor) {
+    return predictor->torch == NULL;
+}
+
+/* The same as predictor_answer_row for `count` rows of binding->row_bytes, in one call of a model
+ * that is not native. A row that comes with a fault is passed over; the others get their outcome.
+ * The caller is away from the host. */
+void predictor_answer_rows(struct worker *worker, char *rows, size_t count, enum fault *faults,
+                           float *scores);
+
 /* Replaces the model in force with the newest. On failure the old one stays. */
 bool predictor_reload(phasm_surrogate *surrogate, struct error *error);
 

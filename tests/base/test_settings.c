@@ -49,7 +49,7 @@ TEST(sizes_devices_and_numbers_are_read) {
     assert_true(read_with("PHASM_TOLERANCE", "0.5 %") && settings.tolerance == 0.005);
     assert_true(read_with("PHASM_AUDIT", "0") && settings.audit == 0);
     assert_true(read_with("PHASM_STRICT", "Yes") && settings.strict);
-    assert_true(read_with("PHASM_ENGINE", "Torch") && settings.torch_engine);
+    assert_true(read_with("PHASM_ENGINE", "Torch") && settings.engine == ENGINE_TORCH);
 }
 
 TEST(a_bad_value_is_named_and_leaves_the_default) {

@@ -15,7 +15,8 @@ static struct output_accuracy measure_zeros(phasm_builder *builder, void *rows) 
     struct error error;
     struct codec_census census;
     size_t count = ROWS;
-    struct codec *codec = codec_fit(binding, rows, &count, 0.01, &census, &error);
+    struct codec *codec = codec_fit(binding, rows, &count,
+                                    (struct codec_options){.default_share = 0.01}, &census, &error);
     check_done(codec != NULL, &error);
     assert_int_equal(count, ROWS);
     size_t widths[] = {codec_features(codec, SIDE_IN), codec_features(codec, SIDE_OUT)};

@@ -167,7 +167,8 @@ struct plane_model plane_model(size_t layers, size_t width, phasm_activation act
     struct plane_model model = {.binding = plane_binding(0)};
     struct codec_census census;
     struct error error;
-    model.codec = codec_fit(model.binding, rows, &count, 0.01, &census, &error);
+    model.codec = codec_fit(model.binding, rows, &count,
+                            (struct codec_options){.default_share = 0.01}, &census, &error);
     check_done(model.codec != NULL, &error);
     model.network = seeded_network(model.codec, layers, width, activation);
     return model;

@@ -138,7 +138,8 @@ void store_linear_model(phasm_surrogate *surrogate) {
     struct codec_census census;
     require(phasm_flush(surrogate) == PHASM_OK &&
             captures_read(folder, binding, (size_t)1 << 30, &captures, &error));
-    struct codec *codec = codec_fit(binding, captures.rows, &captures.count, 0.01, &census, &error);
+    struct codec *codec = codec_fit(binding, captures.rows, &captures.count,
+                                    (struct codec_options){.default_share = 0.01}, &census, &error);
     require(codec != NULL);
     size_t widths[] = {codec_features(codec, SIDE_IN), codec_features(codec, SIDE_OUT)};
     phasm_network *network = network_new(widths, 1, PHASM_LINEAR);
