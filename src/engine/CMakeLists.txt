@@ -12,7 +12,7 @@ elseif(PHASM_AARCH64)
     list(APPEND kernels kernel_neon.c)
 endif()
 
-phasm_add_part(engine compact.c engine.c packing.c ${kernels} USES base)
+phasm_add_part(engine block.c compact.c engine.c packing.c ${kernels} USES base)
 # The kernels say where to fuse, so that every compiler gives the same bits. Unoptimised they would
 # be slower than the functions they replace, so they are optimised in a host's debug build too.
 target_compile_options(phasm_engine PRIVATE -ffp-contract=off -O2)

@@ -99,6 +99,9 @@ SIMD_INLINE floats gelu(floats x) {
                              simd_max(x, simd_repeat(0)));
 }
 
+#define FOR_EACH_ACTIVATION(X)                                                                     \
+    X(PHASM_LINEAR) X(PHASM_SILU) X(PHASM_TANH) X(PHASM_RELU) X(PHASM_GELU) X(PHASM_SIGMOID)
+
 SIMD_INLINE floats activate(phasm_activation activation, floats x) {
     switch (activation) {
     case PHASM_SILU:

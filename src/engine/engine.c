@@ -2,15 +2,12 @@
 #include "engine/engine.h"
 
 #include "base/network.h"
+#include "engine/denormals.h"
 #include "engine/packing.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#if defined(__x86_64__)
-#include <pmmintrin.h>
-#endif
 
 struct engine {
     struct packing packing;
@@ -40,7 +37,7 @@ static size_t list_kernels(const struct kernel *kernels[MAX_KERNELS]) {
     return count;
 }
 
-static const struct kernel *find_kernel(const char *name, struct error *error) {
+const struct kernel *engine_find_kernel(const char *name, struct error *error) {
     const struct kernel *kernels[MAX_KERNELS];
     size_t count = list_kernels(kernels);
     char choices[64] = "";
@@ -102,6 +99,10 @@ static bool check_guard(const phasm_layer *guard, const phasm_network *network,
     return true;
 }
 
+bool engine_accepts(const phasm_network *network, const phasm_layer *guard, struct error *error) {
+    return check_network(network, error) && (!guard || check_guard(guard, network, error));
+}
+
 /* Whether any value is below 2^-40 without being zero. The product of larger ones, with each other
  * or with the tail of an activation, is a normal number. Integer arithmetic runs beside the
  * kernel's, and raises no flag. */
@@ -129,7 +130,7 @@ static bool has_tiny_parameter(const phasm_layer *layers, size_t count) {
 
 struct engine *engine_new_on(const phasm_network *network, const phasm_layer *guard,
                              const struct kernel *kernel, struct error *error) {
-    if (!check_network(network, error) || (guard && !check_guard(guard, network, error))) {
+    if (!engine_accepts(network, guard, error)) {
         return NULL;
     }
     struct engine *engine = calloc(1, sizeof *engine);
@@ -151,7 +152,7 @@ struct engine *engine_new(const phasm_network *network, const char *kernel, stru
 
 struct engine *engine_new_guarded(const phasm_network *network, const phasm_layer *guard,
                                   const char *kernel, struct error *error) {
-    const struct kernel *found = find_kernel(kernel, error);
+    const struct kernel *found = engine_find_kernel(kernel, error);
     return found ? engine_new_on(network, guard, found, error) : NULL;
 }
 
@@ -175,9 +176,8 @@ const float *engine_hidden(const struct engine *engine, const void *scratch) {
     return count > 1 ? (const float *)scratch + engine->packing.layers[count - 2].offset : NULL;
 }
 
-/* Many x86 CPUs take a hundred cycles over each denormal unless told to treat it as zero. Telling
- * them costs a third as much as a small network, so it is kept for the runs that may meet one, and
- * those with too many inputs to look through. */
+/* Flushing denormals costs a third as much as a small network, so it is kept for the runs that may
+ * meet one, and those with too many inputs to look through. */
 __attribute__((noinline)) static const float *run_carefully(const struct engine *engine,
                                                             const float *inputs, float *scratch) {
     size_t count = engine->packing.inputs;
@@ -186,14 +186,9 @@ __attribute__((noinline)) static const float *run_carefully(const struct engine 
                ENGINE_ALIGNMENT);
         inputs = memcpy(scratch + PADDED_INPUTS, inputs, count * sizeof(float));
     }
-#if defined(__x86_64__)
-    unsigned control = _mm_getcsr();
-    _mm_setcsr(control | _MM_FLUSH_ZERO_ON | _MM_DENORMALS_ZERO_ON);
-#endif
+    unsigned control = denormals_flush();
     const float *outputs = engine->packing.run(&engine->packing, inputs, scratch);
-#if defined(__x86_64__)
-    _mm_setcsr(control);
-#endif
+    denormals_restore(control);
     return outputs;
 }
 

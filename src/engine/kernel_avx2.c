@@ -3,6 +3,7 @@
 
 #define LANES 8
 #define TILE_VECTORS 2 /* eight sums, of sixteen registers */
+#define BLOCK_UNITS 4  /* twelve sums, three inputs and a weight */
 #define COMPACTS 0
 #include "engine/simd.h"
 

@@ -3,6 +3,7 @@
 
 #define LANES 16
 #define TILE_VECTORS 4 /* sixteen sums, of 32 registers */
+#define BLOCK_UNITS 8  /* 24 sums, fed by eleven loads */
 #define COMPACTS 1
 #include "engine/simd.h"
 

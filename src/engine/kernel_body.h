@@ -2,11 +2,9 @@
 #ifndef PHASM_ENGINE_KERNEL_BODY_H
 #define PHASM_ENGINE_KERNEL_BODY_H
 
+#include "engine/block_body.h"
 #include "engine/score.h"
 #include "engine/tile.h"
-
-#define FOR_EACH_ACTIVATION(X)                                                                     \
-    X(PHASM_LINEAR) X(PHASM_SILU) X(PHASM_TANH) X(PHASM_RELU) X(PHASM_GELU) X(PHASM_SIGMOID)
 
 /* ---- Any network: each layer reads the last one's results from the scratch ------------------ */
 
@@ -151,7 +149,7 @@ FOR_EACH_ACTIVATION(DEFINE_HELD_ROW)
 
 #define KERNEL(name)                                                                               \
     {                                                                                              \
-        name, LANES, TILE_VECTORS, COMPACTS, run_any, {                                            \
+        name, LANES, TILE_VECTORS, COMPACTS, BLOCK_UNITS, run_block, run_any, {                    \
             FOR_EACH_ACTIVATION(HELD_ROW)                                                          \
         }                                                                                          \
     }

@@ -3,6 +3,7 @@
 
 #define LANES 4
 #define TILE_VECTORS 4 /* sixteen sums, for cores with four multipliers */
+#define BLOCK_UNITS 8  /* 24 sums, of 32 registers */
 #define COMPACTS 0
 #include "engine/simd.h"
 

@@ -2,6 +2,7 @@
 
 #define LANES 4
 #define TILE_VECTORS 2 /* eight sums fit any register file */
+#define BLOCK_UNITS 3  /* nine sums leave room for products that are not fused */
 #define COMPACTS 0
 #include "engine/simd.h"
 

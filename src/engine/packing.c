@@ -10,14 +10,6 @@ enum {
     L1_FLOATS = (48 << 10) / sizeof(float)
 }; /* the largest L1 cache beside AVX-512 */
 
-static size_t divide_up(size_t count, size_t unit) {
-    return (count + unit - 1) / unit;
-}
-
-static size_t whole_lines(size_t floats) {
-    return divide_up(floats, LINE_FLOATS) * LINE_FLOATS;
-}
-
 static bool wants_compact(const phasm_network *network, const struct kernel *kernel) {
     return kernel->compacts && network_parameters(network) > L1_FLOATS;
 }

@@ -3,7 +3,7 @@
 #define PHASM_ENGINE_PACKING_H
 
 #include "base/network.h"
-#include "engine/engine.h"
+#include "engine/block.h"
 
 enum {
     QUAD = 4,        /* floats in 128 bits, within which every CPU shuffles cheaply */
@@ -12,6 +12,14 @@ enum {
     LINE_FLOATS = ENGINE_ALIGNMENT / sizeof(float),
     PADDED_INPUTS = LINE_FLOATS, /* their place in the scratch, whose first line is the score's */
 };
+
+static inline size_t divide_up(size_t count, size_t unit) {
+    return (count + unit - 1) / unit;
+}
+
+static inline size_t whole_lines(size_t count) {
+    return divide_up(count, LINE_FLOATS) * LINE_FLOATS;
+}
 
 /* A layer is a row of tiles, each a few vectors of outputs that are summed in registers. A tile is
  * stored as its biases, then its weights step by step; what lies past the layer's edge is zero. */
@@ -80,7 +88,9 @@ struct kernel {
     const char *name;
     size_t lanes;        /* floats in a vector */
     size_t tile_vectors; /* in a full tile; the vectors that are left over make a tile each */
-    bool compacts; /* whether it unpacks LAYOUT_COMPACT faster than the L2 cache delivers it */
+    bool compacts;      /* whether it unpacks LAYOUT_COMPACT faster than the L2 cache delivers it */
+    size_t block_units; /* outputs in a full tile of a block */
+    block_runner *run_block;
     packing_runner *run_any;
     /* For hidden layers that are one tile each, by their activation and their vectors less one. */
     packing_runner *run_held[ACTIVATION_COUNT][MAX_TILE];
@@ -93,6 +103,10 @@ extern const struct kernel kernel_avx512, kernel_avx2, kernel_neon, kernel_porta
 bool packing_make(struct packing *packing, const phasm_network *network, const phasm_layer *guard,
                   const struct kernel *kernel);
 void packing_free(struct packing *packing);
+
+/* The two checks that engine_new_guarded makes of its arguments. */
+const struct kernel *engine_find_kernel(const char *name, struct error *error);
+bool engine_accepts(const phasm_network *network, const phasm_layer *guard, struct error *error);
 
 /* engine_new_guarded for a given kernel, which the caller knows that this CPU can run. */
 struct engine *engine_new_on(const phasm_network *network, const phasm_layer *guard,

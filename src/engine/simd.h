@@ -1,6 +1,6 @@
-/* The SIMD layer. A kernel_*.c file defines LANES, TILE_VECTORS and COMPACTS, includes this,
- * supplies the functions declared here, and then includes kernel_body.h. Arithmetic, comparisons
- * and shifts use the operators of the compiler's vector types. */
+/* The SIMD layer. A kernel_*.c file defines LANES, TILE_VECTORS, BLOCK_UNITS and COMPACTS, includes
+ * this, supplies the functions declared here, and then includes kernel_body.h. Arithmetic,
+ * comparisons and shifts use the operators of the compiler's vector types. */
 #ifndef PHASM_ENGINE_SIMD_H
 #define PHASM_ENGINE_SIMD_H
 

@@ -21,8 +21,8 @@ target_link_libraries(engine_emulated PRIVATE phasm_internal)
 set_target_properties(engine_emulated PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
 set(arm_runner "${CMAKE_CURRENT_BINARY_DIR}/runner_aarch64")
-set(arm_sources base/error.c base/network.c engine/compact.c engine/engine.c engine/packing.c
-    engine/kernel_neon.c engine/kernel_portable.c)
+set(arm_sources base/error.c base/network.c engine/block.c engine/compact.c engine/engine.c
+    engine/packing.c engine/kernel_neon.c engine/kernel_portable.c)
 list(TRANSFORM arm_sources PREPEND "${source}/")
 file(GLOB arm_headers *.h "${source}/base/*.h" "${source}/engine/*.h")
 add_custom_command(OUTPUT "${arm_runner}"
@@ -45,6 +45,7 @@ target_compile_definitions(engine_test_kernels PRIVATE
     QEMU_AARCH64="${PHASM_QEMU_AARCH64}" RUNNER_AARCH64="${arm_runner}")
 add_dependencies(engine_test_kernels engine_runner_aarch64)
 
+phasm_add_test(blocks LINK engine_test_kernels)
 phasm_add_test(compact LINK engine_test_tools)
 phasm_add_test(interface LINK engine_test_tools LABELS threads)
 phasm_add_test(kernels LINK engine_test_kernels)

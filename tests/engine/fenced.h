@@ -3,7 +3,7 @@
 #define PHASM_TESTS_ENGINE_FENCED_H
 
 #include "base/network.h"
-#include "engine/engine.h"
+#include "engine/packing.h"
 
 /* Floats in a row of results: the outputs, and with a guard also the score and then h. */
 static inline size_t result_width(const phasm_network *network, const phasm_layer *guard) {
@@ -13,5 +13,12 @@ static inline size_t result_width(const phasm_network *network, const phasm_laye
 /* The rows share one scratch, as one thread's calls do. Frees the engine; false if it is null. */
 bool run_fenced(struct engine *engine, const phasm_network *network, const phasm_layer *guard,
                 const float *inputs, size_t rows, float *results);
+
+/* The same on an engine made for the purpose: row by row, or in blocks whose unused inputs are NaN.
+ */
+typedef bool fenced_runner(const struct kernel *kernel, const phasm_network *network,
+                           const phasm_layer *guard, const float *inputs, size_t rows,
+                           float *results);
+fenced_runner run_fenced_rows, run_fenced_blocks;
 
 #endif

@@ -23,6 +23,7 @@ static const struct subject {
 };
 
 static const struct subject *subject;
+static bool in_blocks;
 static struct remote arm;
 
 static bool is_remote(void) {
@@ -37,10 +38,10 @@ void kernel_run_guarded(const phasm_network *network, const phasm_layer *guard, 
         return;
     }
     struct error error;
-    struct engine *engine = subject->native
-                                ? engine_new_guarded(network, guard, subject->native, &error)
-                                : engine_new_on(network, guard, subject->emulated, &error);
-    assert_true(run_fenced(engine, network, guard, inputs, rows, results));
+    const struct kernel *kernel =
+        subject->native ? engine_find_kernel(subject->native, &error) : subject->emulated;
+    fenced_runner *run = in_blocks ? run_fenced_blocks : run_fenced_rows;
+    assert_true(run(kernel, network, guard, inputs, rows, results));
 }
 
 void kernel_run(const phasm_network *network, const float *inputs, size_t rows, float *outputs) {
@@ -61,13 +62,22 @@ static int stop(__attribute__((unused)) void **state) {
     return 0;
 }
 
-int test_every_kernel(const struct CMUnitTest *tests, size_t count) {
+static int test_subjects(const struct CMUnitTest *tests, size_t count, bool blocks) {
+    in_blocks = arm.in_blocks = blocks;
     int failures = 0;
     for (subject = subjects; subject < subjects + COUNT(subjects); subject++) {
         if (!subject->native || cpu_has_kernel(subject->native)) {
-            print_message("Kernel: %s\n", subject->title);
+            print_message("Kernel: %s%s\n", subject->title, blocks ? ", in blocks" : "");
             failures += _cmocka_run_group_tests(subject->title, tests, count, start, stop);
         }
     }
     return failures;
+}
+
+int test_every_block_kernel(const struct CMUnitTest *tests, size_t count) {
+    return test_subjects(tests, count, true);
+}
+
+int test_every_kernel(const struct CMUnitTest *tests, size_t count) {
+    return test_subjects(tests, count, false) + test_every_block_kernel(tests, count);
 }

@@ -6,9 +6,10 @@
 
 #include <phasm/backend.h>
 
-/* Natively where the CPU can; the x86 kernels also through SIMDe; NEON under QEMU. Returns the
- * number of failures. */
+/* Natively where the CPU can; the x86 kernels also through SIMDe; NEON under QEMU. The first
+ * runs each kernel both row by row and in blocks. Both return the number of failures. */
 int test_every_kernel(const struct CMUnitTest *tests, size_t count);
+int test_every_block_kernel(const struct CMUnitTest *tests, size_t count);
 
 /* Runs rows through the kernel under test. */
 void kernel_run(const phasm_network *network, const float *inputs, size_t rows, float *outputs);

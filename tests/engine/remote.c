@@ -38,8 +38,11 @@ static void send_layer(struct remote *remote, const phasm_layer *layer) {
 
 void remote_run(struct remote *remote, const phasm_network *network, const phasm_layer *guard,
                 const float *inputs, size_t rows, float *results) {
-    struct request request = {
-        rows, guard ? guard->inputs : 0, network->layer_count, {network_inputs(network)}, {0}};
+    struct request request = {.rows = rows,
+                              .in_blocks = remote->in_blocks,
+                              .guard_width = guard ? guard->inputs : 0,
+                              .layer_count = network->layer_count,
+                              .widths = {network_inputs(network)}};
     for (size_t i = 0; i < network->layer_count; i++) {
         request.widths[i + 1] = network->layers[i].outputs;
         request.activations[i] = network->layers[i].activation;

@@ -11,6 +11,7 @@
  * 64-bit and little-endian. */
 struct request {
     size_t rows;
+    size_t in_blocks;   /* 0 or 1 */
     size_t guard_width; /* 0 without one */
     size_t layer_count;
     size_t widths[NETWORK_MAX_HIDDEN_LAYERS + 2];
@@ -23,6 +24,7 @@ enum {
 
 struct remote {
     int process;
+    bool in_blocks; /* for the caller to set */
     FILE *requests, *replies;
     char kernel[KERNEL_NAME_BYTES]; /* of the latest run */
 };

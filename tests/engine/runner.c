@@ -14,14 +14,16 @@ static bool receive_layer(const phasm_layer *layer) {
 }
 
 static bool reply(const phasm_network *network, const phasm_layer *guard, const float *inputs,
-                  size_t rows) {
+                  const struct request *request) {
     struct error error;
-    struct engine *engine = engine_new_guarded(network, guard, NULL, &error);
+    const struct kernel *best = engine_find_kernel(NULL, &error);
     char kernel[KERNEL_NAME_BYTES] = "";
-    snprintf(kernel, sizeof kernel, "%s", engine ? engine_kernel_name(engine) : "");
-    size_t count = rows * result_width(network, guard);
+    snprintf(kernel, sizeof kernel, "%s", best->name);
+    size_t count = request->rows * result_width(network, guard);
     float *results = calloc(count, sizeof *results);
-    bool good = results && run_fenced(engine, network, guard, inputs, rows, results) &&
+    bool good = results &&
+                (request->in_blocks ? run_fenced_blocks : run_fenced_rows)(
+                    best, network, guard, inputs, request->rows, results) &&
                 fwrite(kernel, sizeof kernel, 1, stdout) == 1 &&
                 fwrite(results, sizeof *results, count, stdout) == count && fflush(stdout) == 0;
     free(results);
@@ -40,7 +42,7 @@ static bool serve(const struct request *request) {
     }
     good = good && (!guard || receive_layer(guard->layers)) &&
            receive(inputs, request->rows * request->widths[0]) &&
-           reply(network, guard ? guard->layers : NULL, inputs, request->rows);
+           reply(network, guard ? guard->layers : NULL, inputs, request);
     free(inputs);
     network_free(guard);
     network_free(network);

@@ -1,0 +1,86 @@
+/* On every kernel, a row's results depend on nothing else in its block. The other tests of kernels
+ * run in blocks too, and cover the sizes of layers. */
+#include "fenced.h"
+#include "kernels.h"
+#include "networks.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    ROWS = ENGINE_BLOCK_ROWS + 1,
+    INPUTS = 5,
+    HIDDEN = 11,
+    OUTPUTS = 3,
+    SCORE = OUTPUTS,
+    WIDTH = OUTPUTS + 1 + HIDDEN,
+};
+
+struct sample {
+    phasm_network *network, *guard;
+    float *inputs;
+    float alone[ROWS][WIDTH]; /* the results of each row in a block of its own */
+};
+
+static void run(const struct sample *sample, size_t first, size_t rows, float (*results)[WIDTH]) {
+    kernel_run_guarded(sample->network, sample->guard->layers, sample->inputs + first * INPUTS,
+                       rows, *results);
+}
+
+static void check_sample(phasm_activation activation, void (*check)(const struct sample *sample)) {
+    struct sample sample = {.network = NETWORK(activation, INPUTS, 9, HIDDEN, OUTPUTS)};
+    sample.guard = random_guard(sample.network);
+    sample.inputs = random_inputs(sample.network, ROWS);
+    for (size_t row = 0; row < ROWS; row++) {
+        float exact[OUTPUTS];
+        run(&sample, row, 1, &sample.alone[row]);
+        run_exactly(sample.network, sample.inputs + row * INPUTS, 1, exact);
+        assert_close(sample.network, sample.alone[row], exact, 1);
+    }
+    check(&sample);
+    free(sample.inputs);
+    network_free(sample.guard);
+    network_free(sample.network);
+}
+
+static void check_every_count(const struct sample *sample) {
+    for (size_t rows = 1; rows <= ROWS; rows++) {
+        float results[ROWS][WIDTH];
+        run(sample, ROWS - rows, rows, results);
+        assert_memory_equal(results, sample->alone[ROWS - rows], rows * sizeof *results);
+    }
+}
+
+TEST(a_row_gets_the_same_bits_at_any_place_in_a_block_of_any_size) {
+    for (phasm_activation kind = 0; kind < (int)ACTIVATION_COUNT; kind++) {
+        check_sample(kind, check_every_count);
+    }
+}
+
+static void check_bad_rows(const struct sample *sample) {
+    for (size_t bad = 0; bad < ROWS; bad++) {
+        float results[ROWS][WIDTH], *input = &sample->inputs[bad * INPUTS + bad % INPUTS];
+        float good = *input;
+        *input = bad % 2 ? NAN : INFINITY;
+        run(sample, 0, ROWS, results);
+        *input = good;
+        for (size_t i = 0; i <= SCORE; i++) {
+            assert_true(isnan(results[bad][i]));
+        }
+        memcpy(results[bad], sample->alone[bad], sizeof *results);
+        assert_memory_equal(results, sample->alone, sizeof results);
+    }
+}
+
+TEST(a_bad_input_at_any_place_spoils_its_own_outputs_and_score_alone) {
+    check_sample(PHASM_TANH, check_bad_rows);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_row_gets_the_same_bits_at_any_place_in_a_block_of_any_size),
+        cmocka_unit_test(a_bad_input_at_any_place_spoils_its_own_outputs_and_score_alone),
+    };
+    return test_every_block_kernel(tests, COUNT(tests));
+}
