@@ -1,3 +1,4 @@
-foreach(folder common accuracy binding call training)
+enable_language(CXX)
+foreach(folder common accuracy batch binding call training)
     add_subdirectory(${folder})
 endforeach()

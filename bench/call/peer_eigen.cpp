@@ -87,7 +87,8 @@ Function *make_if_shaped(const phasm_network &network) {
 }
 
 template <Product Way>
-void *open(const phasm_network *network) {
+void *open(const task *task) {
+    const phasm_network *network = task->network;
     for (auto make :
          {make_if_shaped<2, 32, Way>, make_if_shaped<3, 64, Way>, make_if_shaped<4, 128, Way>}) {
         if (Function *function = make(*network)) {
@@ -109,6 +110,8 @@ int close(void *context) {
 
 } // namespace
 
-const peer peer_eigen_columns = {"Eigen, column-major", open<Product::columns>, call, close};
-const peer peer_eigen_rows = {"Eigen, row-major", open<Product::rows>, call, close};
-const peer peer_eigen_lazy = {"Eigen, lazy product", open<Product::lazy>, call, close};
+const peer peer_eigen_columns = {"Eigen, column-major", open<Product::columns>, call, close,
+                                 DATA_IN_ROWS};
+const peer peer_eigen_rows = {"Eigen, row-major", open<Product::rows>, call, close, DATA_IN_ROWS};
+const peer peer_eigen_lazy = {"Eigen, lazy product", open<Product::lazy>, call, close,
+                              DATA_IN_ROWS};

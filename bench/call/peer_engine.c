@@ -1,7 +1,7 @@
 /* phasm's engine alone, without binding, scaling or checks. */
-#include "networks.h"
 #include "peers.h"
 
+#include "common/networks.h"
 #include "engine/engine.h"
 
 #include <math.h>
@@ -40,19 +40,19 @@ static void *open_kernel(const phasm_network *network, const phasm_layer *guard,
     return NULL;
 }
 
-static void *open_best(const phasm_network *network) {
-    return open_kernel(network, NULL, NULL);
+static void *open_best(const struct task *task) {
+    return open_kernel(task->network, NULL, NULL);
 }
 
-static void *open_guarded(const phasm_network *network) {
-    phasm_network *guard = random_guard(network);
-    void *context = guard ? open_kernel(network, guard->layers, NULL) : NULL;
+static void *open_guarded(const struct task *task) {
+    phasm_network *guard = random_guard(task->network);
+    void *context = guard ? open_kernel(task->network, guard->layers, NULL) : NULL;
     network_free(guard);
     return context;
 }
 
-static void *open_avx2(const phasm_network *network) {
-    return open_kernel(network, NULL, "avx2");
+static void *open_avx2(const struct task *task) {
+    return open_kernel(task->network, NULL, "avx2");
 }
 
 static inline void call_engine(void *context, const double *inputs, double *outputs) {
@@ -75,8 +75,9 @@ static void call_guarded(void *context, const double *inputs, double *outputs) {
     }
 }
 
-const struct peer peer_engine = {"phasm, engine alone", open_best, call_engine, close_engine};
+const struct peer peer_engine = {"phasm, engine alone", open_best, call_engine, close_engine,
+                                 DATA_IN_ROWS};
 const struct peer peer_engine_guarded = {"phasm, engine alone, guarded", open_guarded, call_guarded,
-                                         close_engine};
+                                         close_engine, DATA_IN_ROWS};
 const struct peer peer_engine_avx2 = {"phasm, engine alone, AVX2", open_avx2, call_engine,
-                                      close_engine};
+                                      close_engine, DATA_IN_ROWS};

@@ -1,7 +1,7 @@
 /* phasm as a program uses it: PHASM_CALL in infer mode, with binding, scaling and range check. */
-#include "networks.h"
 #include "peers.h"
 
+#include "common/networks.h"
 #include "support/models.h"
 #include "support/sandbox.h"
 
@@ -57,13 +57,13 @@ static void *open_wrapped(struct wrapped *wrapped, const phasm_network *network,
     return wrapped;
 }
 
-static void *open_plain(const phasm_network *network) {
-    return open_wrapped(&plain, network, NULL);
+static void *open_plain(const struct task *task) {
+    return open_wrapped(&plain, task->network, NULL);
 }
 
-static void *open_guarded(const phasm_network *network) {
-    phasm_network *guard = random_guard(network);
-    void *context = guard ? open_wrapped(&guarded, network, guard->layers) : NULL;
+static void *open_guarded(const struct task *task) {
+    phasm_network *guard = random_guard(task->network);
+    void *context = guard ? open_wrapped(&guarded, task->network, guard->layers) : NULL;
     network_free(guard);
     return context;
 }
@@ -74,6 +74,7 @@ static void call_phasm(void *context, const double *inputs, double *outputs) {
     PHASM_CALL(wrapped->surrogate, outputs[0] = (double)NAN, inputs, outputs);
 }
 
-const struct peer peer_phasm = {"phasm, PHASM_CALL", open_plain, call_phasm, close_phasm};
+const struct peer peer_phasm = {"phasm, PHASM_CALL", open_plain, call_phasm, close_phasm,
+                                DATA_IN_ROWS};
 const struct peer peer_phasm_guarded = {"phasm, PHASM_CALL with the guard", open_guarded,
-                                        call_phasm, close_phasm};
+                                        call_phasm, close_phasm, DATA_IN_ROWS};

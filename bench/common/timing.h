@@ -51,7 +51,7 @@ static inline void timing_compare(struct timing_entry *entries, size_t count, do
         for (size_t i = 0; i < count; i++) {
             struct timing_entry *entry = &entries[i];
             /* An untimed start wins back the caches from the previous rival. */
-            entry->run(entry->context, entry->calls / 4);
+            entry->run(entry->context, (entry->calls + 3) / 4);
             double elapsed = timing_round(entry, entry->calls);
             entry->nanoseconds = fmin(entry->nanoseconds, 1e9 * elapsed / (double)entry->calls);
         }

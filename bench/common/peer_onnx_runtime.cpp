@@ -1,10 +1,11 @@
 // The network in ONNX Runtime: fully optimised, one thread, tensors allocated and bound once.
-#include "peer_class.hpp"
+#include "common/peer_class.hpp"
 
 #include <onnxruntime_cxx_api.h>
 
 #include <algorithm>
 #include <string>
+#include <vector>
 
 namespace {
 
@@ -33,8 +34,8 @@ std::string matrix(const std::string &name, size_t rows, size_t columns, const f
            field(9, raw);
 }
 
-std::string row_declaration(const std::string &name, size_t columns) {
-    std::string shape = field(1, field(1, 1)) + field(1, field(1, columns));
+std::string declaration(const std::string &name, size_t rows, size_t columns) {
+    std::string shape = field(1, field(1, rows)) + field(1, field(1, columns));
     return field(1, name) + field(2, field(1, field(1, float_type) + field(2, shape)));
 }
 
@@ -55,10 +56,10 @@ std::string graph_layer(const phasm_layer &layer, const std::string &in, const s
 const char *const input_name = "x";
 const char *const output_name = "y";
 
-std::string model(const phasm_network &network) {
+std::string model(const phasm_network &network, size_t rows) {
     constexpr size_t format_version = 8, operator_set = 17;
-    std::string graph = field(2, "network") + field(11, row_declaration(input_name, INPUTS)) +
-                        field(12, row_declaration(output_name, OUTPUTS));
+    std::string graph = field(2, "network") + field(11, declaration(input_name, rows, INPUTS)) +
+                        field(12, declaration(output_name, rows, OUTPUTS));
     std::string in = input_name;
     for (size_t i = 0; i < network.layer_count; i++) {
         std::string out = i + 1 < network.layer_count ? "h" + std::to_string(i) : output_name;
@@ -68,21 +69,25 @@ std::string model(const phasm_network &network) {
     return field(1, format_version) + field(7, graph) + field(8, field(2, operator_set));
 }
 
-Ort::Value row_over(float *values, size_t count) {
-    const int64_t shape[] = {1, static_cast<int64_t>(count)};
+Ort::Value rows_over(std::vector<float> &values, int64_t columns) {
+    const int64_t shape[] = {static_cast<int64_t>(values.size()) / columns, columns};
     auto memory = Ort::MemoryInfo::CreateCpu(OrtDeviceAllocator, OrtMemTypeDefault);
-    return Ort::Value::CreateTensor<float>(memory, values, count, shape, 2);
+    return Ort::Value::CreateTensor<float>(memory, values.data(), values.size(), shape, 2);
 }
 
+template <bool with_arena>
 class OnnxRuntime {
 public:
-    explicit OnnxRuntime(const phasm_network &network) {
+    explicit OnnxRuntime(const task &task)
+        : input_values_(task.rows * INPUTS), output_values_(task.rows * OUTPUTS) {
         environment_.DisableTelemetryEvents();
         Ort::SessionOptions options;
         options.SetIntraOpNumThreads(1).SetInterOpNumThreads(1);
         options.SetGraphOptimizationLevel(ORT_ENABLE_ALL);
-        options.DisableCpuMemArena(); // malloc is quicker for tensors this small
-        std::string bytes = model(network);
+        if (!with_arena) {
+            options.DisableCpuMemArena(); // malloc is quicker for small tensors
+        }
+        std::string bytes = model(*task.network, task.rows);
         session_ = Ort::Session(environment_, bytes.data(), bytes.size(), options);
         binding_ = Ort::IoBinding(session_);
         binding_.BindInput(input_name, input_);
@@ -90,9 +95,9 @@ public:
     }
 
     void call(const double *inputs, double *outputs) {
-        std::copy_n(inputs, INPUTS, input_values_);
+        std::copy_n(inputs, input_values_.size(), input_values_.begin());
         session_.Run(run_options_, binding_);
-        std::copy_n(output_values_, OUTPUTS, outputs);
+        std::copy(output_values_.begin(), output_values_.end(), outputs);
     }
 
 private:
@@ -100,11 +105,12 @@ private:
     Ort::Session session_{nullptr};
     Ort::IoBinding binding_{nullptr};
     Ort::RunOptions run_options_;
-    float input_values_[INPUTS] = {}, output_values_[OUTPUTS] = {};
-    Ort::Value input_ = row_over(input_values_, INPUTS);
-    Ort::Value output_ = row_over(output_values_, OUTPUTS);
+    std::vector<float> input_values_, output_values_;
+    Ort::Value input_ = rows_over(input_values_, INPUTS);
+    Ort::Value output_ = rows_over(output_values_, OUTPUTS);
 };
 
 } // namespace
 
-const peer peer_onnx_runtime = peer_of<OnnxRuntime>("ONNX Runtime");
+const peer peer_onnx_runtime = peer_of<OnnxRuntime<false>>("ONNX Runtime");
+const peer peer_onnx_runtime_arena = peer_of<OnnxRuntime<true>>("ONNX Runtime, with its arena");

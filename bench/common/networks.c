@@ -1,8 +1,8 @@
 /* Fills networks and guards with seeded weights. */
-#include "networks.h"
+#include "common/networks.h"
 
 #include "base/random.h"
-#include "peers.h"
+#include "common/peers.h"
 
 #include <math.h>
 #include <stdio.h>

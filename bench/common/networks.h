@@ -1,7 +1,7 @@
 /* Seeded networks for the rivals to run. Each function says so and returns null when out of memory.
  */
-#ifndef PHASM_BENCH_CALL_NETWORKS_H
-#define PHASM_BENCH_CALL_NETWORKS_H
+#ifndef PHASM_BENCH_NETWORKS_H
+#define PHASM_BENCH_NETWORKS_H
 
 #include "base/network.h"
 

@@ -1,17 +1,17 @@
-// Makes a peer of a class that is constructed from a network and has call(inputs, outputs).
-#ifndef PHASM_BENCH_CALL_PEER_CLASS_HPP
-#define PHASM_BENCH_CALL_PEER_CLASS_HPP
+// Makes a peer of a class that is constructed from a task and has call(inputs, outputs).
+#ifndef PHASM_BENCH_PEER_CLASS_HPP
+#define PHASM_BENCH_PEER_CLASS_HPP
 
-#include "peers.h"
+#include "common/peers.h"
 
 #include <cstdio>
 #include <exception>
 
 template <class Peer>
 constexpr peer peer_of(const char *name) {
-    auto open = [](const phasm_network *network) -> void * {
+    auto open = [](const task *task) -> void * {
         try {
-            return new Peer(*network);
+            return new Peer(*task);
         } catch (const std::exception &failure) {
             std::fprintf(stderr, "%s\n", failure.what());
             return nullptr;
@@ -24,7 +24,7 @@ constexpr peer peer_of(const char *name) {
         delete static_cast<Peer *>(context);
         return 1;
     };
-    return {name, open, call, close};
+    return {name, open, call, close, DATA_IN_ROWS};
 }
 
 #endif

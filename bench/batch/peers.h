@@ -1,0 +1,9 @@
+/* The yardsticks for a batch call. */
+#ifndef PHASM_BENCH_BATCH_PEERS_H
+#define PHASM_BENCH_BATCH_PEERS_H
+
+#include "common/peers.h"
+
+extern const struct peer peer_blocks, peer_peak;
+
+#endif
