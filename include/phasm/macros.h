@@ -29,6 +29,13 @@
  * the mode says. The pointers are those of the locals, in the order declared. */
 #define PHASM_CALL(surrogate, ...) PHASM_CALL_(__COUNTER__, surrogate, __VA_ARGS__, PHASM_NONE_)
 
+/* PHASM_CALL_BATCH(surrogate, i, rows, statement, pointers...): as PHASM_CALL for each i from 0 to
+ * before `rows`. It declares i, with the type of `rows`. The pointers are expressions in i that are
+ * evaluated ahead and more than once, so they neither change nor depend on what a row writes. */
+#define PHASM_CALL_BATCH(surrogate, i, rows, ...)                                                  \
+    PHASM_CALL_BATCH_(PHASM_NAME_(phasm_batch_, __COUNTER__), surrogate, i, rows, __VA_ARGS__,     \
+                      PHASM_NONE_)
+
 /* ---- Cursors -------------------------------------------------------------------------------- */
 
 /* The type of a cursor that stands on a T, and its node, for the plain functions. */

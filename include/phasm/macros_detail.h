@@ -279,12 +279,14 @@ inline const void *address_of(T *address) {
     PHASM_CODES_4_(a, b, c, d), PHASM_CODES_4_(e, f, g, h), PHASM_CODES_4_(i, j, k, l),            \
         PHASM_CODES_4_(m, n, o, p)
 
+#define PHASM_TYPES_(name, ...)                                                                    \
+    static const unsigned char name[PHASM_CHECKED_POINTERS] = {PHASM_APPLY_(                       \
+        PHASM_CODES_, __VA_ARGS__, PHASM_NONE_4_, PHASM_NONE_4_, PHASM_NONE_4_, PHASM_NONE_4_)}
+
 /* The pointers end with PHASM_NONE_, so that there is always one. */
 #define PHASM_CALL_(n, surrogate, statement, ...)                                                  \
     do {                                                                                           \
-        static const unsigned char PHASM_NAME_(phasm_types_, n)[PHASM_CHECKED_POINTERS] = {        \
-            PHASM_APPLY_(PHASM_CODES_, __VA_ARGS__, PHASM_NONE_4_, PHASM_NONE_4_, PHASM_NONE_4_,   \
-                         PHASM_NONE_4_)};                                                          \
+        PHASM_TYPES_(PHASM_NAME_(phasm_types_, n), __VA_ARGS__);                                   \
         const void *const PHASM_NAME_(phasm_pointers_, n)[] = {__VA_ARGS__};                       \
         PHASM_LOOP_(PHASM_NAME_(phasm_call_, n), PHASM_NAME_(phasm_step_, n), surrogate,           \
                     PHASM_NAME_(phasm_pointers_, n), PHASM_NAME_(phasm_types_, n)) {               \
@@ -298,6 +300,99 @@ inline const void *address_of(T *address) {
     for (int step = phasm_call_begin(&call, (surrogate), pointers,                                 \
                                      sizeof pointers / sizeof *pointers - 1, types);               \
          step != PHASM_DONE; step = step == PHASM_RUN ? phasm_call_next(&call) : (int)PHASM_DONE)
+
+/* ---- The batch ------------------------------------------------------------------------------ */
+
+/* Unrolled, so that the compiler can see through plain indexing and drop the check of each row. */
+#if defined(__clang__)
+#define PHASM_UNROLLED_ _Pragma("unroll 64")
+#elif __GNUC__ >= 8
+#define PHASM_UNROLLED_ _Pragma("GCC unroll 64")
+#else
+#define PHASM_UNROLLED_
+#endif
+
+/* Finds the strides from two consecutive rows. */
+__attribute__((always_inline)) static inline void
+phasm_strides_(ptrdiff_t *strides, const void *const *row, const void *const *next, size_t count) {
+    PHASM_UNROLLED_
+    for (size_t k = 0; k < count; k++) {
+        strides[k] = (ptrdiff_t)((__UINTPTR_TYPE__)next[k] - (__UINTPTR_TYPE__)row[k]);
+    }
+}
+
+__attribute__((always_inline)) static inline int phasm_keeps_strides_(const ptrdiff_t *strides,
+                                                                      const void *const *row,
+                                                                      const void *const *next,
+                                                                      size_t count) {
+    __UINTPTR_TYPE__ differences = 0;
+    PHASM_UNROLLED_
+    for (size_t k = 0; k < count; k++) {
+        differences |=
+            (__UINTPTR_TYPE__)next[k] - (__UINTPTR_TYPE__)row[k] - (__UINTPTR_TYPE__)strides[k];
+    }
+    return differences == 0;
+}
+
+#define PHASM_COUNT_(pointers) (sizeof pointers / sizeof *pointers - 1)
+
+/* One phasm_batch for each run of evenly spaced rows. In original mode all the rows are one run,
+ * which nothing has checked, and so it gets no surrogate. */
+#define PHASM_CALL_BATCH_(id, surrogate, i, rows, statement, ...)                                  \
+    do {                                                                                           \
+        phasm_surrogate *PHASM_OWN_(id, model) = (surrogate);                                      \
+        __extension__ PHASM_AUTO_ PHASM_OWN_(id, limit) = +(rows);                                 \
+        __typeof__(PHASM_OWN_(id, limit)) i = 0;                                                   \
+        PHASM_TYPES_(PHASM_OWN_(id, types), __VA_ARGS__);                                          \
+        if (phasm_get_mode(PHASM_OWN_(id, model)) == PHASM_MODE_ORIGINAL) {                        \
+            PHASM_OWN_(id, model) = (phasm_surrogate *)0;                                          \
+        }                                                                                          \
+        while (i < PHASM_OWN_(id, limit)) {                                                        \
+            const __typeof__(i) PHASM_OWN_(id, start) = i;                                         \
+            const void *const PHASM_OWN_(id, first)[] = {__VA_ARGS__};                             \
+            ptrdiff_t PHASM_OWN_(id, strides)[PHASM_COUNT_(PHASM_OWN_(id, first)) + 1] = {0};      \
+            PHASM_FIND_RUN_(id, i, __VA_ARGS__);                                                   \
+            const __typeof__(i) PHASM_OWN_(id, end) = i;                                           \
+            phasm_batch id;                                                                        \
+            phasm_batch_begin(&id, PHASM_OWN_(id, model), PHASM_OWN_(id, first),                   \
+                              PHASM_OWN_(id, strides), PHASM_COUNT_(PHASM_OWN_(id, first)),        \
+                              PHASM_OWN_(id, types), (size_t)(i - PHASM_OWN_(id, start)));         \
+            while (phasm_batch_next(&id)) {                                                        \
+                const __typeof__(i) PHASM_OWN_(id, stop) =                                         \
+                    PHASM_OWN_(id, start) + (__typeof__(i))id.end;                                 \
+                for (i = PHASM_OWN_(id, start) + (__typeof__(i))id.first;                          \
+                     i < PHASM_OWN_(id, stop); i++) {                                              \
+                    do {                                                                           \
+                        statement;                                                                 \
+                    } while (0); /* so that a break ends only this row */                          \
+                }                                                                                  \
+            }                                                                                      \
+            i = PHASM_OWN_(id, end);                                                               \
+        }                                                                                          \
+    } while (0)
+
+/* Moves i from the first row of a run to its end. */
+#define PHASM_FIND_RUN_(id, i, ...)                                                                \
+    if (!PHASM_OWN_(id, model)) {                                                                  \
+        i = PHASM_OWN_(id, limit);                                                                 \
+    } else if (++i < PHASM_OWN_(id, limit)) {                                                      \
+        const void *const PHASM_OWN_(id, second)[] = {__VA_ARGS__};                                \
+        phasm_strides_(PHASM_OWN_(id, strides), PHASM_OWN_(id, first), PHASM_OWN_(id, second),     \
+                       PHASM_COUNT_(PHASM_OWN_(id, first)));                                       \
+        for (;;) {                                                                                 \
+            const void *const PHASM_OWN_(id, row)[] = {__VA_ARGS__};                               \
+            if (++i >= PHASM_OWN_(id, limit)) {                                                    \
+                break;                                                                             \
+            }                                                                                      \
+            const void *const PHASM_OWN_(id, next)[] = {__VA_ARGS__};                              \
+            if (!phasm_keeps_strides_(PHASM_OWN_(id, strides), PHASM_OWN_(id, row),                \
+                                      PHASM_OWN_(id, next),                                        \
+                                      PHASM_COUNT_(PHASM_OWN_(id, first)))) {                      \
+                break;                                                                             \
+            }                                                                                      \
+        }                                                                                          \
+    }                                                                                              \
+    (void)0
 
 /* NOLINTEND(bugprone-macro-parentheses, bugprone-sizeof-expression) */
 

@@ -268,6 +268,40 @@ PHASM_API int phasm_call_begin(phasm_call *call, phasm_surrogate *surrogate,
                                const unsigned char *types);
 PHASM_API int phasm_call_next(phasm_call *call);
 
+/* ---- Calling for many rows --------------------------------------------------------------------
+ *
+ * A batch does what a loop of single calls does, but the model answers many rows at once.
+ * PHASM_CALL_BATCH is this loop:
+ *
+ *     phasm_batch batch;
+ *     phasm_batch_begin(&batch, surrogate, pointers, strides, count, NULL, rows);
+ *     while (phasm_batch_next(&batch)) {
+ *         for (i = batch.first; i < batch.end; i++) {
+ *             z[i] = f_original(x[i], y[i]);
+ *         }
+ *     }
+ *
+ * When the original runs, every earlier row is done and no later one is written. It may leave the
+ * loop by longjmp or an exception. */
+
+/* One batch's state. It stays in place, as do the arrays that it is given, until the loop ends. */
+typedef struct phasm_batch {
+    size_t first; /* the original is to run on the rows from `first` to before `end` */
+    size_t end;
+    void *opaque[94];
+} phasm_batch;
+
+#define PHASM_BATCH_POINTERS 64 /* the most that a batch can pass */
+
+/* `pointers`, `count` and `types` are those of a single call for row 0. Each pointer moves by its
+ * stride, in bytes, from one row to the next. A stride may be negative, or 0 for a shared value. */
+PHASM_API void phasm_batch_begin(phasm_batch *batch, phasm_surrogate *surrogate,
+                                 const void *const *pointers, const ptrdiff_t *strides,
+                                 size_t count, const unsigned char *types, size_t rows);
+
+/* Returns 0 once every row is done. Otherwise it sets the batch's range, which may be empty. */
+PHASM_API int phasm_batch_next(phasm_batch *batch);
+
 /* ---- Steering and watching ------------------------------------------------------------------ */
 
 typedef enum phasm_mode {

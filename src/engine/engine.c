@@ -171,6 +171,12 @@ size_t engine_scratch_bytes(const struct engine *engine) {
     return engine->packing.scratch_floats * sizeof(float);
 }
 
+void *engine_allocate(size_t bytes) {
+    bytes += ENGINE_ALIGNMENT - bytes % ENGINE_ALIGNMENT;
+    void *memory = aligned_alloc(ENGINE_ALIGNMENT, bytes);
+    return memory ? memset(memory, 0, bytes) : NULL;
+}
+
 const float *engine_hidden(const struct engine *engine, const void *scratch) {
     size_t count = engine->packing.layer_count;
     return count > 1 ? (const float *)scratch + engine->packing.layers[count - 2].offset : NULL;

@@ -10,6 +10,10 @@ enum {
     ENGINE_ALIGNMENT = 64
 }; /* a cache line, and the widest vector */
 
+static inline size_t engine_aligned(size_t bytes) {
+    return (bytes + ENGINE_ALIGNMENT - 1) / ENGINE_ALIGNMENT * ENGINE_ALIGNMENT;
+}
+
 /* Immutable once made, so any number of threads may run it. */
 struct engine;
 
@@ -29,6 +33,9 @@ const char *engine_kernel_name(const struct engine *engine);
 /* A multiple of ENGINE_ALIGNMENT. Each thread has its own scratch for each engine, so aligned and
  * zeroed once. */
 size_t engine_scratch_bytes(const struct engine *engine);
+
+/* Such memory, of any size, for the caller to free. Null if there is none. */
+void *engine_allocate(size_t bytes);
 
 /* Returns the outputs, which lie in `scratch` until its next use. Reads exactly the network's
  * inputs, and takes no lock, allocates nothing, makes no system call and leaves errno alone. The

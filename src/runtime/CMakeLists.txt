@@ -1,4 +1,5 @@
 phasm_add_part(runtime
+    batch.c piece.c piece_commit.c piece_evaluate.c pool.c
     audit.c call.c callsite.c child.c counters.c last_error.c observe.c once.c
  predictor.c process.c recorder.c
     surrogate.c tally.c worker.c

@@ -1,4 +1,6 @@
 /* The entry of every call, and the path of one that the model answers. */
+#include "runtime/call.h"
+
 #include "optics/pairs.h"
 #include "runtime/audit.h"
 #include "runtime/callsite.h"
@@ -128,9 +130,8 @@ __attribute__((noinline)) static int infer_quickly(phasm_call *call, phasm_surro
     return PHASM_DONE;
 }
 
-int phasm_call_begin(phasm_call *call, phasm_surrogate *surrogate, const void *const *pointers,
-                     size_t count, const unsigned char *types) {
-    call->opaque[0] = NULL;
+int call_begin(phasm_call *call, phasm_surrogate *surrogate, const void *const *pointers,
+               size_t count, const unsigned char *types) {
     phasm_mode mode = surrogate ? atomic_load_explicit(&surrogate->mode, memory_order_relaxed)
                                 : PHASM_MODE_ORIGINAL;
     if (__builtin_expect(mode == PHASM_MODE_ORIGINAL, 1)) {
@@ -138,6 +139,13 @@ int phasm_call_begin(phasm_call *call, phasm_surrogate *surrogate, const void *c
     }
     return mode == PHASM_MODE_INFER ? infer_quickly(call, surrogate, pointers, count, types)
                                     : observe_begin(call, surrogate, pointers, count, types, mode);
+}
+
+__attribute__((flatten)) int phasm_call_begin(phasm_call *call, phasm_surrogate *surrogate,
+                                              const void *const *pointers, size_t count,
+                                              const unsigned char *types) {
+    observe_from(call, 0);
+    return call_begin(call, surrogate, pointers, count, types);
 }
 
 int phasm_call_next(phasm_call *call) {

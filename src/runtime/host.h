@@ -9,6 +9,10 @@
 #include <signal.h>
 #include <stdint.h>
 
+enum {
+    CACHE_LINE = 64
+}; /* what two threads write must not share one */
+
 /* For slow work: everything, and no cancellation while a lock may be held. */
 struct host_state {
     int saved_errno;
@@ -59,15 +63,16 @@ static inline void host_release_signals(const sigset_t *previous) {
 
 typedef uint32_t float_state;
 
+enum {
+    FLOAT_TRAP_MASKS = 0x1f80,
+    FLOAT_ROUNDING = 0x6000
+};
+
 static inline float_state float_enter(void) {
-    enum {
-        TRAP_MASKS = 0x1f80,
-        ROUNDING = 0x6000
-    };
     float_state saved;
     __asm__ volatile("stmxcsr %0" : "=m"(saved) : : "memory");
-    if (__builtin_expect((saved & (TRAP_MASKS | ROUNDING)) != TRAP_MASKS, 0)) {
-        float_state plain = TRAP_MASKS;
+    if (__builtin_expect((saved & (FLOAT_TRAP_MASKS | FLOAT_ROUNDING)) != FLOAT_TRAP_MASKS, 0)) {
+        float_state plain = FLOAT_TRAP_MASKS;
         __asm__ volatile("ldmxcsr %0" : : "m"(plain) : "memory");
     }
     return saved;
@@ -119,5 +124,14 @@ static inline void float_restore(float_state saved) {
 }
 
 #endif
+
+/* As float_enter, which on x86 lets a host's flushing of denormals stand. This does not. */
+static inline float_state float_enter_default(void) {
+    float_state saved = float_enter();
+#if defined(__x86_64__)
+    float_restore(FLOAT_TRAP_MASKS);
+#endif
+    return saved;
+}
 
 #endif

@@ -19,14 +19,6 @@ enum {
     GOES_ON = PHASM_COUNT_CALLS
 }; /* in place of the counter that a call ends in */
 
-/* What the words of a phasm_call hold. */
-enum {
-    CALL_SURROGATE,
-    CALL_POINTERS,
-    CALL_WORKER,
-    CALL_DEPTH,
-};
-
 struct pending {
     const phasm_call *call;
     uintptr_t frame;
@@ -148,10 +140,12 @@ int observe_begin(phasm_call *call, phasm_surrogate *surrogate, const void *cons
     if (__builtin_expect(!worker, 0) && !(worker = worker_claim(surrogate))) {
         return PHASM_RUN_LAST;
     }
-    struct pending now = {call, (uintptr_t)__builtin_frame_address(0), mode, 0, 0};
+    uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
+    uintptr_t entry = (uintptr_t)call->opaque[CALL_FRAME];
+    struct pending now = {call, entry ? entry : frame, mode, 0, 0};
     int outcome = counter_of(FAULT_BAD_CALL, mode);
     worker->score = HUGE_VALF;
-    if (worker_occupy(worker, now.frame)) {
+    if (worker_occupy(worker, frame)) {
         enum fault fault = callsite_enter(worker, pointers, count, types);
         call->opaque[CALL_POINTERS] = (void *)pointers;
         outcome = fault ? counter_of(fault, mode) : read_inputs(call, worker, now);

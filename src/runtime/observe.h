@@ -5,6 +5,23 @@
 
 #include "runtime/worker.h"
 
+/* What the words of a phasm_call hold. */
+enum {
+    CALL_SURROGATE,
+    CALL_FRAME,
+    CALL_POINTERS,
+    CALL_WORKER,
+    CALL_DEPTH,
+};
+
+/* Comes before observe_begin. A call is taken for abandoned when another begins higher on the
+ * stack, so one that begins deep inside phasm gives the `frame` at which the program came in. Else
+ * 0. */
+static inline void observe_from(phasm_call *call, uintptr_t frame) {
+    call->opaque[CALL_SURROGATE] = NULL;
+    call->opaque[CALL_FRAME] = (void *)frame;
+}
+
 /* Both return a phasm_step. `mode` says what becomes of the row; infer means an audit. A call that
  * needs observe_end has call->opaque[0] set. */
 int observe_begin(phasm_call *call, phasm_surrogate *surrogate, const void *const *pointers,

@@ -31,6 +31,7 @@ static void predictor_free(struct predictor *predictor) {
         backend_model_free(predictor->torch);
     }
     engine_free(predictor->engine);
+    block_engine_free(predictor->block_engine);
     free(predictor->direct);
     free(predictor->pairs);
     free(predictor->audit);

@@ -17,6 +17,7 @@ struct predictor {
     bool plain;                  /* a call needs neither libtorch nor long double arithmetic */
     struct model *model;
     struct predictor *next;
+    struct block_engine *_Atomic block_engine; /* null until a batch needs it */
 };
 
 /* Loads the model on first use, and fits the worker's buffers to the one in force. */

@@ -3,15 +3,12 @@
 
 #include "runtime/host.h"
 #include "runtime/observe.h"
+#include "runtime/piece.h"
 #include "runtime/process.h"
 #include "runtime/recorder.h"
 
 #include <math.h>
 #include <stdlib.h>
-
-enum {
-    CACHE_LINE = 64
-}; /* so that two threads' counters never share one */
 
 _Thread_local struct thread_workers *thread_workers __attribute__((tls_model("initial-exec")));
 
@@ -128,6 +125,7 @@ void workers_free(phasm_surrogate *surrogate) {
         struct worker *worker = surrogate->workers;
         surrogate->workers = worker->next;
         recorder_free(worker->recorder);
+        piece_free(worker->piece);
         site_release(&worker->site);
         tally_clear(&worker->tally);
         free(worker->pending);

@@ -27,6 +27,8 @@ struct worker {
     size_t depth;
     size_t pending_capacity;
 
+    struct piece *piece; /* null until a batch needs it */
+
     struct tally tally;
     _Atomic double worst_error;        /* of an audited call, in tolerances */
     struct recorder *_Atomic recorder; /* null until it first captures */
@@ -56,10 +58,14 @@ static inline struct worker *worker_current(const phasm_surrogate *surrogate) {
 /* For a thread that has none yet. Null when out of memory. */
 struct worker *worker_claim(phasm_surrogate *surrogate);
 
-static inline void worker_count(struct worker *worker, int counter) {
+static inline void worker_count_many(struct worker *worker, int counter, size_t calls) {
     atomic_size_t *count = &worker->counts[counter];
-    atomic_store_explicit(count, atomic_load_explicit(count, memory_order_relaxed) + 1,
+    atomic_store_explicit(count, atomic_load_explicit(count, memory_order_relaxed) + calls,
                           memory_order_relaxed);
+}
+
+static inline void worker_count(struct worker *worker, int counter) {
+    worker_count_many(worker, counter, 1);
 }
 
 /* An accessor or a signal handler may call the surrogate that it interrupts. If not, a busy

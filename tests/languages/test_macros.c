@@ -174,11 +174,34 @@ TEST(optics_of_functions_read_and_write_through_a_call) {
     assert_int_equal(marks, 9);
 }
 
+static PHASM_SURROGATE(doubling, b) {
+    PHASM_LOCAL_PRIMITIVE(b, double, "x", PHASM_IN);
+    PHASM_LOCAL_PRIMITIVE(b, double, "y", PHASM_OUT);
+}
+
+TEST(a_batch_evaluates_its_surrogate_and_size_once) {
+    double x[20];
+    double y[20];
+    for (int i = 0; i < 20; i++) {
+        x[i] = i;
+    }
+    marks = 0;
+    const int rows = 20;
+    phasm_set_mode(doubling(), PHASM_MODE_CAPTURE);
+    PHASM_CALL_BATCH(ONCE(doubling()), i, ONCE(rows), y[i] = 2 * x[i], &x[i], &y[i]);
+    store_linear_model(doubling());
+    phasm_set_mode(doubling(), PHASM_MODE_INFER);
+    PHASM_CALL_BATCH(doubling(), i, sizeof x / sizeof *x, fail(), x + i, y + 19 - i);
+    assert_true(fabs(y[0] - 38) < 1e-3);
+    assert_int_equal(marks, 2);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         SANDBOXED(roots_evaluate_each_argument_once),
         SANDBOXED(optics_evaluate_each_argument_once),
         SANDBOXED(optics_of_functions_read_and_write_through_a_call),
+        SANDBOXED(a_batch_evaluates_its_surrogate_and_size_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

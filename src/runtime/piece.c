@@ -1,0 +1,138 @@
+/* A worker's buffers for batches, and the way from a row's number to the program's data. */
+#include "runtime/piece.h"
+
+#include "runtime/host.h"
+
+#include <stdlib.h>
+
+enum {
+    /* For each thread, so that its share of a piece stays in its second-level cache. */
+    NATIVE_PIECE_BYTES = 128 << 10,
+    /* Another model may be on a GPU, which needs many rows. But it has work space for each. */
+    OTHER_PIECE_BYTES = 16 << 20,
+    MOST_PIECE_ROWS = 1 << 16,
+};
+
+/* Built by the first batch that needs it. Threads that race all get the same one. */
+static const struct block_engine *block_engine_of(const struct predictor *predictor) {
+    struct block_engine *_Atomic *shared = &((struct predictor *)predictor)->block_engine;
+    if (!*shared) {
+        struct error out_of_memory;
+        struct block_engine *none = NULL;
+        struct block_engine *own =
+            block_engine_new(predictor->model->network, predictor->model->guard.layer,
+                             engine_kernel_name(predictor->engine), &out_of_memory);
+        if (!atomic_compare_exchange_strong(shared, &none, own)) {
+            block_engine_free(own);
+        }
+    }
+    return *shared;
+}
+
+static size_t answer_bytes(const struct worker *worker) {
+    const struct direct *direct = worker->predictor->direct;
+    size_t values = direct ? direct->outputs * sizeof(double) : 0;
+    size_t row = worker->surrogate->binding->row_bytes;
+    return values > row ? values : row;
+}
+
+static bool adopt_predictor(struct piece *piece, const struct worker *worker) {
+    const struct predictor *predictor = worker->predictor;
+    bool native = predictor_is_native(predictor);
+    piece->engine = native ? block_engine_of(predictor) : NULL;
+    if (native && !piece->engine) {
+        return false;
+    }
+    size_t features =
+        codec_features(predictor->codec, SIDE_IN) + codec_features(predictor->codec, SIDE_OUT);
+    piece->threads = native ? (size_t)runtime_settings().threads : 0;
+    piece->seat_bytes = native ? block_engine_scratch_bytes(piece->engine) +
+                                     engine_aligned(features * sizeof(float))
+                               : 0;
+    size_t rows = native
+                      ? piece->threads * ENGINE_BLOCK_ROWS *
+                            (NATIVE_PIECE_BYTES / (ENGINE_BLOCK_ROWS * answer_bytes(worker)) + 1)
+                      : OTHER_PIECE_BYTES / (answer_bytes(worker) + features * sizeof(double)) + 1;
+    piece->most_rows = rows < MOST_PIECE_ROWS ? rows : MOST_PIECE_ROWS;
+    piece->capacity = 0;
+    piece->predictor = predictor;
+    return true;
+}
+
+/* At least doubles, so that batches that grow slowly seldom allocate. */
+static bool grow(struct piece *piece, const struct worker *worker, size_t rows) {
+    rows = rows > 2 * piece->capacity ? rows : 2 * piece->capacity;
+    rows = rows < piece->most_rows ? rows : piece->most_rows;
+    size_t blocks = piece_blocks(rows);
+    rows = piece->engine ? blocks * ENGINE_BLOCK_ROWS : rows;
+    size_t answers = piece->threads * piece->seat_bytes;
+    size_t faults = answers + engine_aligned(rows * answer_bytes(worker));
+    size_t scores = faults + engine_aligned(rows * sizeof *piece->faults);
+    size_t states = scores + engine_aligned(rows * sizeof *piece->scores);
+    char *memory = engine_allocate(states + engine_aligned(blocks));
+    if (!memory) {
+        return false;
+    }
+    free(piece->seats);
+    piece->capacity = rows;
+    piece->seats = memory;
+    piece->rows = memory + answers;
+    piece->faults = (void *)(memory + faults);
+    piece->scores = (void *)(memory + scores);
+    piece->states = (void *)(memory + states);
+    return true;
+}
+
+static struct piece *piece_new(const struct binding *binding) {
+    struct piece *piece = calloc(1, sizeof *piece + binding->root_count * sizeof *piece->roots +
+                                        binding->local_count * sizeof *piece->locals);
+    if (piece) {
+        piece->locals = (void *)(piece->roots + binding->root_count);
+    }
+    return piece;
+}
+
+static bool has_room(const struct piece *piece, size_t rows) {
+    return piece->capacity >= rows || piece->capacity >= piece->most_rows;
+}
+
+struct piece *piece_prepare(struct worker *worker, size_t rows) {
+    struct piece *piece = worker->piece;
+    if (piece && piece->predictor == worker->predictor && has_room(piece, rows)) {
+        return piece;
+    }
+    AWAY_FROM_HOST;
+    piece = worker->piece = piece ? piece : piece_new(worker->surrogate->binding);
+    if (!piece) {
+        return NULL;
+    }
+    piece->owner = NULL;
+    bool adopted = piece->predictor == worker->predictor || adopt_predictor(piece, worker);
+    return adopted && grow(piece, worker, rows) ? piece : NULL;
+}
+
+void piece_free(struct piece *piece) {
+    if (piece) {
+        free(piece->seats);
+        free(piece);
+    }
+}
+
+enum fault piece_aim(struct worker *worker, size_t row) {
+    struct piece *piece = worker->piece;
+    for (size_t i = 0; i < worker->site.local_count; i++) {
+        piece->locals[i] = series_at(piece->roots[i], row);
+    }
+    return site_aim(&worker->site, piece->locals);
+}
+
+enum fault piece_gather(struct worker *worker, size_t row, char *into) {
+    enum fault fault = piece_aim(worker, row);
+    return fault ? fault : site_gather(&worker->site, SIDE_IN, into);
+}
+
+void piece_write(const struct piece *piece, size_t row, size_t count) {
+    struct direct_block block = {piece->predictor->direct, piece->roots, row, count,
+                                 ENGINE_BLOCK_ROWS};
+    direct_block_write(&block, piece_values(piece, row));
+}
