@@ -22,9 +22,6 @@
 namespace shim {
 namespace {
 
-// Bounds the memory that one run takes.
-constexpr size_t rows_per_piece = 4096;
-
 // The N of "cuda:N", 0 for "cuda", and -1 for anything else.
 int cuda_index(const std::string &name) {
     const std::string prefix = "cuda:";
@@ -132,29 +129,65 @@ void check_network(const phasm_network &network) {
     }
 }
 
-DenseModel::DenseModel(const phasm_network &network, at::Device device) {
-    check_network(network);
-    inputs_ = network.layers[0].inputs;
-    outputs_ = network.layers[network.layer_count - 1].outputs;
-    for (size_t i = 0; i < network.layer_count; i++) {
-        const phasm_layer &layer = network.layers[i];
-        layers_.push_back(
-            {borrow(layer.weights, layer.outputs, layer.inputs).clone().to(device).t(),
-             borrow(layer.biases, 1, layer.outputs).clone().to(device), layer.activation});
-    }
+DenseModel::Layer::Layer(const phasm_layer &layer, at::Device device)
+    : weights(borrow(layer.weights, layer.outputs, layer.inputs).clone().to(device).t()),
+      biases(borrow(layer.biases, 1, layer.outputs).clone().to(device)),
+      activation(layer.activation) {}
+
+at::Tensor DenseModel::Layer::apply(const at::Tensor &values) const {
+    at::Tensor result = at::addmm(biases, values, weights);
+    activate(activation, result, result);
+    return result;
 }
 
-void DenseModel::run(const float *inputs, size_t rows, float *outputs) const {
-    const at::Device device = layers_.front().weights.device();
-    for (size_t first = 0; first < rows; first += rows_per_piece) {
-        const size_t count = std::min(rows_per_piece, rows - first);
-        at::Tensor values = borrow(inputs + first * inputs_, count, inputs_).to(device);
-        for (const Layer &layer : layers_) {
-            values = at::addmm(layer.biases, values, layer.weights);
-            activate(layer.activation, values, values);
-        }
-        borrow(outputs + first * outputs_, count, outputs_).copy_(values);
+DenseModel::DenseModel(const phasm_network &network, const phasm_layer *guard, at::Device device)
+    : pipeline_(device) {
+    check_network(network);
+    const phasm_layer &last = network.layers[network.layer_count - 1];
+    if (guard && (guard->inputs != last.inputs || guard->outputs != last.inputs)) {
+        throw std::invalid_argument("the guard does not fit the network's last layer");
     }
+    inputs_ = network.layers[0].inputs;
+    outputs_ = last.outputs;
+    for (size_t i = 0; i < network.layer_count; i++) {
+        layers_.emplace_back(network.layers[i], device);
+    }
+    if (guard) {
+        guard_.emplace(*guard, device);
+        guard_->weights = guard_->weights.triu();
+    }
+    pipeline_.settle();
+}
+
+DenseModel::Answers DenseModel::forward(at::Tensor values, bool scored) const {
+    for (size_t i = 0; i + 1 < layers_.size(); i++) {
+        values = layers_[i].apply(values);
+    }
+    return {layers_.back().apply(values),
+            scored && guard_ ? guard_->apply(values).square_().sum(1) : at::Tensor()};
+}
+
+void DenseModel::run(const float *inputs, size_t rows, float *outputs, float *scores) const {
+    const auto start = [&](Lane &lane, size_t first, size_t count) {
+        const at::Tensor staged =
+            lane.buffer({static_cast<int64_t>(count), static_cast<int64_t>(inputs_)}, at::kFloat);
+        std::copy_n(inputs + first * inputs_, count * inputs_, staged.data_ptr<float>());
+        const Answers answers = forward(lane.upload(staged), scores != nullptr);
+        lane.download(answers.outputs);
+        lane.download(answers.scores);
+    };
+    const auto finish = [&](const Lane &lane, size_t first, size_t count) {
+        const auto &results = lane.results();
+        std::copy_n(results[0].tensor.data_ptr<float>(), count * outputs_,
+                    outputs + first * outputs_);
+        if (results[1].tensor.defined()) {
+            std::copy_n(results[1].tensor.data_ptr<float>(), count, scores + first);
+        } else if (scores) {
+            std::fill_n(scores + first, count, 0.0F);
+        }
+        return true;
+    };
+    pipeline_.run(rows, pipeline_.piece_rows(inputs_ + outputs_), start, finish);
 }
 
 } // namespace shim

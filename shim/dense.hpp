@@ -2,10 +2,13 @@
 #ifndef PHASM_SHIM_DENSE_HPP
 #define PHASM_SHIM_DENSE_HPP
 
+#include "pipeline.hpp"
+
 #include <phasm/backend.h>
 
 #include <ATen/core/Tensor.h>
 
+#include <optional>
 #include <vector>
 
 namespace shim {
@@ -28,17 +31,30 @@ void check_network(const phasm_network &network);
 
 class DenseModel {
 public:
-    DenseModel(const phasm_network &network, at::Device device);
-    void run(const float *inputs, size_t rows, float *outputs) const;
+    struct Answers {
+        at::Tensor outputs;
+        at::Tensor scores; // undefined without a guard, or unless asked for
+    };
+
+    DenseModel(const phasm_network &network, const phasm_layer *guard, at::Device device);
+
+    // For rows that are on the device already.
+    Answers forward(at::Tensor values, bool scored) const;
+    void run(const float *inputs, size_t rows, float *outputs, float *scores) const;
 
 private:
     struct Layer {
+        Layer(const phasm_layer &layer, at::Device device);
+        at::Tensor apply(const at::Tensor &values) const;
+
         at::Tensor weights; // inputs by outputs
         at::Tensor biases;
         phasm_activation activation;
     };
 
+    Pipeline pipeline_;
     std::vector<Layer> layers_;
+    std::optional<Layer> guard_;
     size_t inputs_;
     size_t outputs_;
 };

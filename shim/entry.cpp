@@ -1,6 +1,7 @@
 // The table of C functions that the plugin exports. No exception gets past this file.
 #include "dense.hpp"
 #include "host.hpp"
+#include "module.hpp"
 #include "trainer.hpp"
 
 #include <c10/core/InferenceMode.h>
@@ -11,6 +12,12 @@
 
 struct phasm_backend_model {
     shim::DenseModel dense;
+    int threads;
+};
+
+struct phasm_backend_module {
+    std::unique_ptr<shim::Module> module;
+    int threads;
 };
 
 struct phasm_backend_trainer {
@@ -46,22 +53,52 @@ bool guarded(int threads, phasm_backend_error *error, const Work &work) noexcept
     return false;
 }
 
-phasm_backend_model *model_new(const phasm_network *network, const char *device,
-                               phasm_backend_error *error) {
+phasm_backend_model *model_new(const phasm_network *network, const phasm_layer *guard,
+                               const char *device, int threads, phasm_backend_error *error) {
     phasm_backend_model *model = nullptr;
     guarded<shim::ThreadScope>(1, error, [&] {
-        model = new phasm_backend_model{{*network, shim::find_device(device)}};
+        model = new phasm_backend_model{{*network, guard, shim::find_device(device)},
+                                        std::max(threads, 1)};
     });
     return model;
 }
 
 int model_run(const phasm_backend_model *model, const float *inputs, size_t rows, float *outputs,
-              phasm_backend_error *error) {
-    return guarded<shim::ThreadScope>(1, error, [&] { model->dense.run(inputs, rows, outputs); });
+              float *scores, phasm_backend_error *error) {
+    return guarded<shim::ThreadScope>(model->threads, error,
+                                      [&] { model->dense.run(inputs, rows, outputs, scores); });
 }
 
 void model_free(phasm_backend_model *model) {
     delete model;
+}
+
+phasm_backend_module *module_load(const phasm_backend_source *source,
+                                  phasm_backend_signature *signature, phasm_backend_error *error) {
+    phasm_backend_module *module = nullptr;
+    guarded<shim::ThreadScope>(1, error, [&] {
+        module = new phasm_backend_module{shim::load_module(*source, *signature),
+                                          std::max(source->threads, 1)};
+    });
+    return module;
+}
+
+int module_run(const phasm_backend_module *module, const phasm_backend_call *call,
+               phasm_backend_error *error) {
+    return guarded<shim::CallScope>(module->threads, error, [&] { module->module->run(*call); });
+}
+
+phasm_backend_module *module_cut(const phasm_backend_module *module, size_t layer,
+                                 phasm_activation *activation, phasm_backend_error *error) {
+    phasm_backend_module *cut = nullptr;
+    guarded<shim::ThreadScope>(1, error, [&] {
+        cut = new phasm_backend_module{module->module->cut(layer, *activation), module->threads};
+    });
+    return cut;
+}
+
+void module_free(phasm_backend_module *module) {
+    delete module;
 }
 
 phasm_backend_trainer *trainer_new(const phasm_network *network,
@@ -102,6 +139,10 @@ const phasm_backend *phasm_backend_entry() {
         model_new,
         model_run,
         model_free,
+        module_load,
+        module_run,
+        module_cut,
+        module_free,
         trainer_new,
         trainer_step,
         trainer_read,

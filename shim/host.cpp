@@ -3,9 +3,9 @@
 
 #include <ATen/Context.h>
 #include <ATen/Parallel.h>
+#include <torch/version.h>
 
 #include <cerrno>
-#include <mutex>
 #include <pthread.h>
 
 // Weak, so that each binds to whichever library libtorch's own calls reach, or to none.
@@ -20,16 +20,47 @@ __attribute__((weak)) void openblas_set_num_threads(int);
 namespace shim {
 namespace {
 
-std::mutex openblas_mutex;
-int openblas_scopes = 0;
-int openblas_host_threads = 0;
+#if TORCH_VERSION_MAJOR < 2
+namespace warnings = c10::Warning;
+
+struct Silence : c10::WarningHandler {
+    void process(const c10::SourceLocation &, const std::string &, bool) override {}
+};
+#else
+namespace warnings = c10::WarningUtils;
+
+struct Silence : c10::WarningHandler {
+    void process(const c10::Warning &) override {}
+};
+#endif
+
+Silence silence;
+SharedSetting openblas_threads(openblas_get_num_threads, openblas_set_num_threads);
 
 } // namespace
 
-ThreadScope::ThreadScope(int threads) : errno_(errno) {
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_);
-    std::fegetenv(&environment_);
-    std::fesetenv(FE_DFL_ENV);
+void SharedSetting::enter(int value) {
+    const std::lock_guard<std::mutex> lock(mutex_);
+    if (scopes_ == 0) {
+        hosts_ = get_();
+        ours_ = value;
+        if (ours_ != hosts_) {
+            set_(ours_);
+            ours_ = get_(); // it may have a limit
+        }
+    }
+    scopes_++;
+}
+
+void SharedSetting::leave() {
+    const std::lock_guard<std::mutex> lock(mutex_);
+    if (--scopes_ == 0 && ours_ != hosts_ && get_() == ours_) {
+        set_(hosts_);
+    }
+}
+
+CallScope::CallScope(int threads) : warnings_(warnings::get_warning_handler()) {
+    warnings::set_warning_handler(&silence);
     if (omp_get_max_threads && omp_set_num_threads) {
         openmp_threads_ = omp_get_max_threads();
         // The first time that a thread asks, libtorch overwrites the OpenMP count. Get it over
@@ -40,15 +71,31 @@ ThreadScope::ThreadScope(int threads) : errno_(errno) {
     if (MKL_Set_Num_Threads_Local) {
         mkl_threads_ = MKL_Set_Num_Threads_Local(threads);
     }
+    if (openblas_set_num_threads) {
+        openblas_threads.enter(threads);
+    }
 }
 
-ThreadScope::~ThreadScope() {
+CallScope::~CallScope() {
+    if (openblas_set_num_threads) {
+        openblas_threads.leave();
+    }
     if (MKL_Set_Num_Threads_Local) {
         MKL_Set_Num_Threads_Local(mkl_threads_);
     }
     if (openmp_threads_ > 0) {
         omp_set_num_threads(openmp_threads_);
     }
+    warnings::set_warning_handler(warnings_);
+}
+
+StateScope::StateScope() : errno_(errno) {
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_);
+    std::fegetenv(&environment_);
+    std::fesetenv(FE_DFL_ENV);
+}
+
+StateScope::~StateScope() {
     std::fesetenv(&environment_);
     pthread_setcancelstate(cancel_state_, nullptr);
     errno = errno_;
@@ -58,22 +105,6 @@ TrainingScope::TrainingScope(int threads) : thread_(threads) {
     // OpenMP workers would inherit the setting and outlive this scope.
     if (threads == 1) {
         at::globalContext().setFlushDenormal(true);
-    }
-    if (openblas_set_num_threads) {
-        const std::lock_guard<std::mutex> lock(openblas_mutex);
-        if (openblas_scopes++ == 0) {
-            openblas_host_threads = openblas_get_num_threads();
-            openblas_set_num_threads(threads);
-        }
-    }
-}
-
-TrainingScope::~TrainingScope() {
-    if (openblas_set_num_threads) {
-        const std::lock_guard<std::mutex> lock(openblas_mutex);
-        if (--openblas_scopes == 0) {
-            openblas_set_num_threads(openblas_host_threads);
-        }
     }
 }
 

@@ -3,8 +3,7 @@
  * A plugin exports one symbol, phasm_backend_entry, which returns a table of functions. A function
  * that can fail returns null or zero and describes the failure in `error`. None throws or writes to
  * stdout, and each leaves thread counts and the floating-point environment as it found them.
- * OpenBLAS has one count for the whole process, so only a trainer sets it, for the length of a
- * call.
+ * OpenBLAS has one count for the whole process, so other threads can see it changed during a call.
  *
  * The table grows at its end: check `size` before using a later member. Any other change, here or
  * in a struct below, takes a new PHASM_BACKEND_VERSION. */
@@ -70,6 +69,74 @@ typedef struct phasm_backend_error {
 
 typedef struct phasm_backend_model phasm_backend_model; /* any number of threads may run one */
 
+/* A user's PyTorch model. Any number of threads may run one. */
+typedef struct phasm_backend_module phasm_backend_module;
+
+typedef struct phasm_backend_source {
+    const char *bytes; /* of a TorchScript file */
+    size_t size;
+    const char *library; /* or else the path of the code of an unpacked AOTInductor package */
+    const char *device;
+    int threads;
+} phasm_backend_source;
+
+/* What a TorchScript file tells of its forward method. It lasts as long as the module. */
+typedef struct phasm_backend_signature {
+    size_t count; /* of the tensors that it can take */
+    size_t required;
+    const char *const *names;
+    int doubles;  /* a choice, by the type of its weights; open if they are mixed or absent */
+    int branches; /* on the values in a tensor */
+} phasm_backend_signature;
+
+#define PHASM_BACKEND_MAX_RANK 16
+
+/* A tensor that is made of `count` of each row's values, from `first` on. */
+typedef struct phasm_backend_argument {
+    size_t first;
+    size_t count;
+    size_t rank; /* without the batch axis */
+    size_t shape[PHASM_BACKEND_MAX_RANK];
+} phasm_backend_argument;
+
+/* How rows of values become a module's arguments. */
+typedef struct phasm_backend_feed {
+    size_t width; /* of a row */
+    size_t argument_count;
+    phasm_backend_argument *arguments;
+    int batched;
+    int doubles;
+    size_t least_rows; /* in a piece; a shorter one is filled up with copies of its last row */
+    size_t most_rows;  /* 1 unless it is batched */
+} phasm_backend_feed;
+
+/* A tensor that a module gave, contiguous and in host memory. Anything else has null data. */
+typedef struct phasm_backend_result {
+    const char *key; /* in a dict or a named tuple; else null */
+    int unordered;   /* it is in a dict */
+    int doubles;     /* or else floats */
+    size_t rank;
+    const int64_t *shape;
+    const void *data;
+} phasm_backend_result;
+
+/* The results for some rows, with tuples and lists spread out. They last until `take` returns. */
+typedef struct phasm_backend_piece {
+    size_t first;
+    size_t rows; /* not counting those that filled it up */
+    size_t result_count;
+    const phasm_backend_result *results;
+} phasm_backend_piece;
+
+typedef struct phasm_backend_call {
+    const phasm_backend_feed *feed;
+    const double *inputs;
+    size_t rows;
+    /* Gets the pieces in order, on the calling thread. Returning zero ends the call early. */
+    int (*take)(void *context, const phasm_backend_piece *piece);
+    void *context;
+} phasm_backend_call;
+
 /* A trainer takes single steps, for one thread at a time. Its caller chooses each step's rows and
  * rate, so budgets, sampling, searches and data larger than memory need nothing from the plugin. */
 typedef struct phasm_backend_trainer phasm_backend_trainer;
@@ -110,13 +177,30 @@ typedef struct phasm_backend {
     uint32_t size;    /* of this table, in bytes */
     const char *name; /* such as "libtorch 2.14.0" */
 
-    /* Copies the network to `device`: "cpu", "cuda" or "cuda:N". */
-    phasm_backend_model *(*model_new)(const phasm_network *network, const char *device,
-                                      phasm_backend_error *error);
-    /* Both arrays are in host memory, row after row. */
+    /* Copies the network to `device`: "cpu", "cuda" or "cuda:N". `guard` is null, or a
+     * lower-triangular layer on the input of the network's last layer. */
+    phasm_backend_model *(*model_new)(const phasm_network *network, const phasm_layer *guard,
+                                      const char *device, int threads, phasm_backend_error *error);
+    /* The arrays are in host memory, row after row. Unless `scores` is null, it gets the sum of the
+     * squares of the guard's outputs for each row, or 0 without a guard. */
     int (*model_run)(const phasm_backend_model *model, const float *inputs, size_t rows,
-                     float *outputs, phasm_backend_error *error);
+                     float *outputs, float *scores, phasm_backend_error *error);
     void (*model_free)(phasm_backend_model *model);
+
+    /* Its errors read on from the file's name. */
+    phasm_backend_module *(*module_load)(const phasm_backend_source *source,
+                                         phasm_backend_signature *signature,
+                                         phasm_backend_error *error);
+    /* For speed, this one leaves errno, cancellation and the floating-point environment to its
+     * caller. Its error is libtorch's own last line. */
+    int (*module_run)(const phasm_backend_module *module, const phasm_backend_call *call,
+                      phasm_backend_error *error);
+    /* For a module that is a chain of affine maps and activations, one of those maps, on the CPU
+     * and in double. After the first, it takes its inputs as one more argument, of any shape. It
+     * gives what enters `*activation`, or, if that is PHASM_LINEAR, the module's results. */
+    phasm_backend_module *(*module_cut)(const phasm_backend_module *module, size_t layer,
+                                        phasm_activation *activation, phasm_backend_error *error);
+    void (*module_free)(phasm_backend_module *module);
 
     /* Starts from a copy of the network, whose last layer is linear. */
     phasm_backend_trainer *(*trainer_new)(const phasm_network *network,

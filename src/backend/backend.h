@@ -24,18 +24,20 @@ void backend_prepare_process(void);
 struct backend_place {
     const char *plugin_path; /* as for backend_load */
     const char *device;      /* "cpu", "cuda", "cuda:N", or null for "cpu" */
-    int threads;
+    int threads;             /* 0 means 1 */
 };
 
 struct backend_model;
 
-/* Copies the network to `device`: "cpu", "cuda", "cuda:N", or null for "cpu". Null on failure. */
-struct backend_model *backend_model_new(const phasm_backend *backend, const phasm_network *network,
-                                        const char *device, struct error *error);
+/* Loads the plugin and copies the network to the device. `guard` is as for engine_new_guarded. Null
+ * on failure. */
+struct backend_model *backend_model_new(const phasm_network *network, const phasm_layer *guard,
+                                        const struct backend_place *place, struct error *error);
 
-/* Both arrays hold `rows` rows, one after another. Any number of threads may share a model. */
+/* The arrays hold `rows` rows, one after another. `scores` is null, or gets what engine_score would
+ * give for each. Any number of threads may share a model. */
 bool backend_model_run(const struct backend_model *model, const float *inputs, size_t rows,
-                       float *outputs, struct error *error);
+                       float *outputs, float *scores, struct error *error);
 
 /* Accepts null. Do not call it while the process exits, when libtorch may be gone already. */
 void backend_model_free(struct backend_model *model);

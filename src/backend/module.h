@@ -8,8 +8,8 @@
 #include "store/torch_file.h"
 
 struct module_request {
-    const struct torch_file
-        *file; /* its convention is what is known; the rest is found by trying */
+    /* Its convention is what is known; the rest is found by trying. */
+    const struct torch_file *file;
     const struct codec *codec;
     /* At least three distinct rows of input values that the model ought to take. */
     const double *probes;
@@ -27,7 +27,8 @@ struct module *module_open(const struct module_request *request, struct error *e
 const phasm_convention *module_convention(const struct module *module);
 
 /* For any number of rows, from any number of threads. If the convention has an uncertainty,
- * `doubts` gets one for each output value; otherwise it is not used. */
+ * `doubts` gets one for each output value; otherwise it is not used. The caller keeps errno,
+ * cancellation and the floating-point environment from the host, here and in the other calls. */
 bool module_run(const struct module *module, size_t rows, const double *inputs, double *outputs,
                 double *doubts, struct error *error);
 

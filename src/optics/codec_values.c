@@ -122,7 +122,8 @@ struct codec_tensor *codec_tensors(const struct codec *codec, enum side side, si
             continue;
         }
         struct codec_tensor *tensor = &tensors[(*count)++];
-        *tensor = (struct codec_tensor){variable->name, variable->rank, {0}, coding_values(coding)};
+        *tensor = (struct codec_tensor){
+            variable->name, variable->rank, {0}, coding_values(coding), variable->conditional};
         for (size_t i = 0; i < variable->rank; i++) {
             tensor->shape[i] = variable->shape[i];
         }

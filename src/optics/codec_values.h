@@ -35,6 +35,7 @@ struct codec_tensor {
     size_t rank;
     size_t shape[BINDING_MAX_RANK + 1];
     size_t count;
+    bool conditional; /* some elements may be absent */
 };
 
 /* Those of one side, in order and end to end, for the caller to free. Null when out of memory. */

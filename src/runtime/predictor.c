@@ -71,7 +71,7 @@ static const float *run(const struct predictor *predictor, const float *features
         return own;
     }
     float *outputs = (float *)scratch + engine_scratch_bytes(predictor->engine) / sizeof(float);
-    return backend_model_run(predictor->torch, features, 1, outputs, error) ? outputs : NULL;
+    return backend_model_run(predictor->torch, features, 1, outputs, NULL, error) ? outputs : NULL;
 }
 
 enum fault predictor_answer_row(struct worker *worker) {
@@ -124,10 +124,8 @@ static bool passes_tests(const struct predictor *predictor, struct error *error)
 
 static bool load_into_torch(struct predictor *predictor, const struct settings *settings,
                             struct error *error) {
-    const phasm_backend *backend = backend_load(settings->plugin_path, error);
-    predictor->torch =
-        backend ? backend_model_new(backend, predictor->model->network, settings->device, error)
-                : NULL;
+    struct backend_place place = {settings->plugin_path, settings->device, 1};
+    predictor->torch = backend_model_new(predictor->model->network, NULL, &place, error);
     return predictor->torch != NULL;
 }
 

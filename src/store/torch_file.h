@@ -7,6 +7,9 @@
 /* Among a TorchScript file's extra files: the words of its calling convention. */
 #define TORCH_FILE_CONVENTION "phasm.convention"
 
+/* Where an AOTInductor package keeps its compiled models, each in a folder. */
+#define TORCH_PACKAGE_FOLDER "data/aotinductor/"
+
 enum torch_kind {
     TORCH_SCRIPT,
     TORCH_PACKAGE, /* from AOTInductor */

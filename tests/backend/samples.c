@@ -112,10 +112,10 @@ const phasm_backend *load_plugin(void) {
 
 void assert_runs_as_the_formula(const phasm_network *network, const char *device, size_t rows) {
     struct error error;
-    struct backend_model *model = backend_model_new(load_plugin(), network, device, &error);
+    struct backend_model *model = backend_model_new(network, NULL, ON(device), &error);
     assert_non_null(model);
     struct sample sample = sample_new(rows, 1);
-    assert_true(backend_model_run(model, sample.inputs, rows, sample.targets, &error));
+    assert_true(backend_model_run(model, sample.inputs, rows, sample.targets, NULL, &error));
     assert_near(sqrt(reference_loss(network, &sample.rows)), 0, 2e-6);
     sample_free(&sample);
     backend_model_free(model);

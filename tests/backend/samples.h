@@ -12,6 +12,8 @@ enum {
     SAMPLE_OUTPUTS = 2
 };
 
+#define ON(name) (&(struct backend_place){.device = (name)})
+
 /* Inputs in [-1, 1], two smooth functions of them, and weights of 1 that `rows` does not use. */
 struct sample {
     struct fit_rows rows;

@@ -27,7 +27,7 @@ TEST(a_network_trained_on_the_gpu_is_as_good_on_the_cpu) {
 int main(void) {
     struct error error = {0};
     phasm_network *network = sample_network(1, PHASM_SILU);
-    backend_model_free(backend_model_new(load_plugin(), network, "cuda", &error));
+    backend_model_free(backend_model_new(network, NULL, ON("cuda"), &error));
     network_free(network);
     if (strstr(error.text, "no GPU") == error.text) {
         printf("Skipped: %s\n", error.text);

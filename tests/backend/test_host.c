@@ -23,11 +23,12 @@ static void use_plugin(phasm_network *network, const struct sample *sample) {
         fit_or_fail(network, &sample->rows, &sample->rows, &options);
     }
     struct error error;
-    struct backend_model *model = backend_model_new(load_plugin(), network, "cpu", &error);
+    struct backend_model *model = backend_model_new(network, NULL, ON("cpu"), &error);
     float outputs[SAMPLE_OUTPUTS];
-    assert_true(backend_model_run(model, (float[]){INFINITY, -INFINITY, 0}, 1, outputs, &error));
+    assert_true(
+        backend_model_run(model, (float[]){INFINITY, -INFINITY, 0}, 1, outputs, NULL, &error));
     backend_model_free(model);
-    assert_null(backend_model_new(load_plugin(), network, "cuda:99", &error));
+    assert_null(backend_model_new(network, NULL, ON("cuda:99"), &error));
 }
 
 static void *use_plugin_afresh(void *unused) {

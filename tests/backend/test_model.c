@@ -32,10 +32,10 @@ struct job {
 static void *run_row_by_row(void *argument) {
     struct job *job = argument;
     struct error error;
-    job->failed = !backend_model_run(job->model, NULL, 0, NULL, &error);
+    job->failed = !backend_model_run(job->model, NULL, 0, NULL, NULL, &error);
     for (size_t row = 0; row < ROWS; row++) {
         job->failed |= !backend_model_run(job->model, job->sample.inputs + row * SAMPLE_INPUTS, 1,
-                                          job->sample.targets + row * SAMPLE_OUTPUTS, &error);
+                                          job->sample.targets + row * SAMPLE_OUTPUTS, NULL, &error);
     }
     return NULL;
 }
@@ -44,7 +44,7 @@ TEST(threads_share_a_model_that_outlives_its_network) {
     phasm_network *network = sample_network(8, PHASM_SILU);
     phasm_network *lent = network_copy(network);
     struct error error;
-    struct backend_model *model = backend_model_new(load_plugin(), lent, "cpu", &error);
+    struct backend_model *model = backend_model_new(lent, NULL, ON("cpu"), &error);
     assert_non_null(model);
     lent->layers[0].weights[0] = lent->layers[0].biases[0] = NAN;
     network_free(lent);
@@ -67,7 +67,7 @@ TEST(threads_share_a_model_that_outlives_its_network) {
 
 static void assert_refused(const phasm_network *network, const char *device, const char *phrase) {
     struct error error;
-    assert_null(backend_model_new(load_plugin(), network, device, &error));
+    assert_null(backend_model_new(network, NULL, ON(device), &error));
     assert_int_equal(error.result, PHASM_ERROR_BACKEND);
     assert_contains(error.text, phrase);
 }

@@ -6,10 +6,9 @@
 static void run_in_libtorch(const phasm_network *network, const float *inputs, size_t rows,
                             float *outputs) {
     struct error error;
-    const phasm_backend *backend = backend_load(NULL, &error);
     struct backend_model *model =
-        backend ? backend_model_new(backend, network, NULL, &error) : NULL;
-    if (!model || !backend_model_run(model, inputs, rows, outputs, &error)) {
+        backend_model_new(network, NULL, &(struct backend_place){0}, &error);
+    if (!model || !backend_model_run(model, inputs, rows, outputs, NULL, &error)) {
         fail_msg("%s", error.text);
     }
     backend_model_free(model);
