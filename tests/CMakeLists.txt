@@ -36,6 +36,6 @@ function(phasm_add_python_test name program)
         ENVIRONMENT "TESTED_PROGRAM=$<TARGET_FILE:${program}>")
 endfunction()
 
-foreach(folder base optics store engine backend runtime learn report tables cli languages docs package)
+foreach(folder base optics store engine backend runtime learn report tables cli languages torch docs package)
     add_subdirectory(${folder})
 endforeach()
