@@ -3,11 +3,13 @@
 #include "host.hpp"
 #include "module.hpp"
 #include "trainer.hpp"
+#include "tuner.hpp"
 
 #include <c10/core/InferenceMode.h>
 
 #include <algorithm>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 
 struct phasm_backend_model {
@@ -18,6 +20,12 @@ struct phasm_backend_model {
 struct phasm_backend_module {
     std::unique_ptr<shim::Module> module;
     int threads;
+};
+
+struct phasm_backend_script {
+    shim::Composed composed;
+    int threads;
+    std::optional<shim::Tuner> tuner;
 };
 
 struct phasm_backend_trainer {
@@ -129,6 +137,70 @@ void trainer_free(phasm_backend_trainer *trainer) {
     delete trainer;
 }
 
+phasm_backend_script *script_new(const phasm_backend_recipe *recipe, phasm_backend_error *error) {
+    std::unique_ptr<phasm_backend_script> script;
+    const bool made = guarded<shim::ThreadScope>(1, error, [&] {
+        script.reset(
+            new phasm_backend_script{shim::Composed(*recipe), std::max(recipe->threads, 1), {}});
+        if (recipe->weights) {
+            script->composed.copy_parameters(recipe->weights->composed);
+        }
+    });
+    return made ? script.release() : nullptr;
+}
+
+int script_call(const phasm_backend_script *script, const phasm_backend_invocation *invocation,
+                phasm_backend_error *error) {
+    return guarded<shim::ThreadScope>(script->threads, error,
+                                      [&] { script->composed.call(*invocation); });
+}
+
+template <typename Work>
+bool with_autograd(const phasm_backend_script *script, phasm_backend_error *error,
+                   const Work &work) {
+    return guarded<shim::TrainingScope>(script->threads, error, [&] {
+        const c10::InferenceMode inference(false);
+        work();
+    });
+}
+
+int script_tune(phasm_backend_script *script, const phasm_backend_tuning *tuning,
+                phasm_backend_error *error) {
+    return with_autograd(script, error, [&] {
+        if (!script->tuner) {
+            script->tuner.emplace(script->composed, *tuning);
+        }
+        script->tuner->restart();
+    });
+}
+
+int script_step(phasm_backend_script *script, const phasm_backend_rows *rows,
+                const phasm_backend_step *step, double *loss, phasm_backend_error *error) {
+    return with_autograd(script, error, [&] { *loss = script->tuner.value().step(*rows, step); });
+}
+
+int script_keep(phasm_backend_script *script, phasm_backend_error *error) {
+    return with_autograd(script, error, [&] { script->tuner.value().keep(); });
+}
+
+char *script_save(const phasm_backend_script *script, const char *const *extras, size_t *size,
+                  phasm_backend_error *error) {
+    char *copy = nullptr;
+    guarded<shim::ThreadScope>(1, error, [&] {
+        const std::string bytes = script->composed.save(extras);
+        copy = static_cast<char *>(std::malloc(bytes.size()));
+        if (!copy) {
+            throw std::bad_alloc();
+        }
+        *size = bytes.copy(copy, bytes.size());
+    });
+    return copy;
+}
+
+void script_free(phasm_backend_script *script) {
+    delete script;
+}
+
 } // namespace
 
 const phasm_backend *phasm_backend_entry() {
@@ -147,6 +219,13 @@ const phasm_backend *phasm_backend_entry() {
         trainer_step,
         trainer_read,
         trainer_free,
+        script_new,
+        script_call,
+        script_tune,
+        script_step,
+        script_keep,
+        script_save,
+        script_free,
     };
     return &table;
 }

@@ -86,6 +86,7 @@ bool hand_over(const phasm_backend_call &call, const Lane &lane, size_t first, s
         phasm_backend_result result{};
         result.key = label.key ? label.key->c_str() : nullptr;
         result.unordered = label.unordered;
+        result.was_complex = label.was_complex;
         if (tensor.defined()) {
             result.doubles = tensor.scalar_type() == at::kDouble;
             result.rank = tensor.sizes().size();
@@ -96,13 +97,6 @@ bool hand_over(const phasm_backend_call &call, const Lane &lane, size_t first, s
     }
     const phasm_backend_piece piece = {first, rows, results.size(), results.data()};
     return call.take(call.context, &piece) != 0;
-}
-
-// The interpreter puts the cause after a traceback.
-std::string last_line(std::string text) {
-    text.erase(text.find_last_not_of(" \n") + 1);
-    const size_t cause = text.rfind("\nRuntimeError: ");
-    return text.substr((cause == std::string::npos ? text.rfind('\n') : cause) + 1);
 }
 
 at::Device device_to_load_on(const char *name) {
@@ -118,6 +112,12 @@ at::Device device_to_load_on(const char *name) {
 std::string message_of(const std::exception &failure) {
     const auto *own = dynamic_cast<const c10::Error *>(&failure);
     return own ? own->what_without_backtrace() : failure.what();
+}
+
+std::string last_line(std::string text) {
+    text.erase(text.find_last_not_of(" \n") + 1);
+    const size_t cause = text.rfind("\nRuntimeError: ");
+    return text.substr((cause == std::string::npos ? text.rfind('\n') : cause) + 1);
 }
 
 void Module::run(const phasm_backend_call &call) const {

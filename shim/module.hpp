@@ -35,6 +35,9 @@ std::unique_ptr<Module> load_module(const phasm_backend_source &source,
 // The message, without a C++ backtrace.
 std::string message_of(const std::exception &failure);
 
+// The cause, which the interpreter puts after a traceback.
+std::string last_line(std::string text);
+
 } // namespace shim
 
 #endif

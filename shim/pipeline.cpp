@@ -71,6 +71,7 @@ at::Tensor Lane::upload(at::Tensor buffer) const {
 void Lane::download(at::Tensor tensor, Label label) {
     if (tensor.defined()) {
         if (tensor.is_complex()) {
+            label.was_complex = true;
             tensor = at::view_as_real(tensor.resolve_conj());
         }
         if (tensor.scalar_type() != at::kFloat && tensor.scalar_type() != at::kDouble) {

@@ -32,6 +32,7 @@ private:
 struct Label {
     std::optional<std::string> key;
     bool unordered = false;
+    bool was_complex = false;
 };
 
 struct Result {

@@ -155,6 +155,28 @@ int choose_doubles(const jit::Module &module, jit::Graph &graph) {
     return floats == doubles ? PHASM_CHOICE_OPEN : doubles ? PHASM_CHOICE_YES : PHASM_CHOICE_NO;
 }
 
+// In the order of their use, so the first is that of any scaling, or of the first layer's input.
+void list_widths(jit::Graph &graph, phasm_backend_signature &signature) {
+    const auto add = [&](int64_t length) {
+        size_t *end = signature.widths + signature.width_count;
+        if (length > 0 && signature.width_count < PHASM_BACKEND_MAX_WIDTHS &&
+            std::find(signature.widths, end, static_cast<size_t>(length)) == end) {
+            signature.widths[signature.width_count++] = static_cast<size_t>(length);
+        }
+    };
+    for (jit::Node *node : nodes_of(graph.block())) {
+        for (const jit::Value *input : node->inputs()) {
+            const c10::IValue value = jit::toIValue(input).value_or(c10::IValue());
+            const at::Tensor tensor = value.isTensor() ? value.toTensor() : at::Tensor();
+            // A single number would be broadcast to any width.
+            if (tensor.defined() && tensor.dim() <= 2 && tensor.numel() > 1) {
+                add(tensor.size(-1));
+                add(tensor.size(0) > 1 ? tensor.size(0) : 0);
+            }
+        }
+    }
+}
+
 jit::Module frozen(const jit::Module &module) {
     try {
         return jit::freeze_module(module);
@@ -235,19 +257,24 @@ jit::Module load_script(const char *bytes, size_t size, at::Device device) {
     throw std::runtime_error("has no method forward; give the module one, and export it again");
 }
 
-std::unique_ptr<Module> open_script(const phasm_backend_source &source, at::Device device,
-                                    phasm_backend_signature &signature) {
-    const jit::Module module = frozen(load_script(source.bytes, source.size, device));
-    std::shared_ptr<jit::Graph> graph = module.get_method("forward").graph()->copy();
-    for (jit::Node *node : nodes_of(graph->block())) {
+void remove_printing(jit::Graph &graph) {
+    for (jit::Node *node : nodes_of(graph.block())) {
         if (node->kind() == c10::prim::Print || node->kind() == c10::aten::warn) {
             node->destroy();
         }
     }
-    jit::EliminateDeadCode(graph);
+    jit::EliminateDeadCode(graph.block());
+}
+
+std::unique_ptr<Module> open_script(const phasm_backend_source &source, at::Device device,
+                                    phasm_backend_signature &signature) {
+    const jit::Module module = frozen(load_script(source.bytes, source.size, device));
+    std::shared_ptr<jit::Graph> graph = module.get_method("forward").graph()->copy();
+    remove_printing(*graph);
     check_evaluates(*graph);
     signature.doubles = choose_doubles(module, *graph);
     signature.branches = branches_on_values(*graph);
+    list_widths(*graph, signature);
     jit::OptimizeFrozenGraph(graph);
     auto script = std::make_unique<Script>(module, graph, device);
     script->describe(signature);

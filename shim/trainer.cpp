@@ -44,8 +44,12 @@ at::Tensor &fill_columns(at::Tensor &columns, const float *rows) {
     return columns;
 }
 
-// Turns the squares' slopes into those of the loss with a reach, and returns that loss.
-double reshape_loss(at::Tensor &squares, at::Tensor &slopes, const phasm_backend_rows &rows) {
+} // namespace
+
+double total_loss(at::Tensor &squares, at::Tensor &slopes, const phasm_backend_rows &rows) {
+    if (!(rows.reach > 0)) {
+        return squares.sum().item<double>();
+    }
     const double unit = rows.reach * rows.reach;
     at::Tensor &u = squares.mul_(1 / unit);
     at::Tensor damping = u.add(1).reciprocal_();
@@ -53,8 +57,6 @@ double reshape_loss(at::Tensor &squares, at::Tensor &slopes, const phasm_backend
     slopes.mul_(damping.mul_(damping.add(levelled, rows.stress)));
     return unit * u.log1p_().mul_(rows.stress).add_(levelled, 1 - rows.stress).sum().item<double>();
 }
-
-} // namespace
 
 Trainer::Trainer(const phasm_network &network, const phasm_backend_training &training,
                  at::Device device)
@@ -114,7 +116,7 @@ double Trainer::forward(Batch &batch, const phasm_backend_rows &rows) {
         slopes.copy_(errors);
     }
     errors.mul_(slopes);
-    return rows.reach > 0 ? reshape_loss(errors, slopes, rows) : errors.sum().item<double>();
+    return total_loss(errors, slopes, rows);
 }
 
 void Trainer::backward(Batch &batch) {

@@ -6,6 +6,9 @@
 
 namespace shim {
 
+// The loss of the weighted squares, which it overwrites. Turns their slopes into that loss's.
+double total_loss(at::Tensor &squares, at::Tensor &slopes, const phasm_backend_rows &rows);
+
 class Trainer {
 public:
     Trainer(const phasm_network &network, const phasm_backend_training &training,

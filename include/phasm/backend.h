@@ -80,6 +80,8 @@ typedef struct phasm_backend_source {
     int threads;
 } phasm_backend_source;
 
+#define PHASM_BACKEND_MAX_WIDTHS 6
+
 /* What a TorchScript file tells of its forward method. It lasts as long as the module. */
 typedef struct phasm_backend_signature {
     size_t count; /* of the tensors that it can take */
@@ -87,6 +89,9 @@ typedef struct phasm_backend_signature {
     const char *const *names;
     int doubles;  /* a choice, by the type of its weights; open if they are mixed or absent */
     int branches; /* on the values in a tensor */
+    /* Lengths of its weights' axes, which a flat input may have; the likeliest first. */
+    size_t widths[PHASM_BACKEND_MAX_WIDTHS];
+    size_t width_count;
 } phasm_backend_signature;
 
 #define PHASM_BACKEND_MAX_RANK 16
@@ -115,6 +120,7 @@ typedef struct phasm_backend_result {
     const char *key; /* in a dict or a named tuple; else null */
     int unordered;   /* it is in a dict */
     int doubles;     /* or else floats */
+    int was_complex; /* its last axis holds the two parts */
     size_t rank;
     const int64_t *shape;
     const void *data;
@@ -172,6 +178,56 @@ typedef struct phasm_backend_step {
     int refresh;    /* nonzero to compute new rotations, which costs several steps' time */
 } phasm_backend_step;
 
+/* A TorchScript module that phasm writes. Any number of threads may call one; one may tune it. */
+typedef struct phasm_backend_script phasm_backend_script;
+
+/* A tensor that the source reads as self.name. */
+typedef struct phasm_backend_table {
+    char name[32];
+    int type; /* PHASM_FLOAT, PHASM_DOUBLE or PHASM_INT64 */
+    int is_parameter;
+    const double *values;
+    size_t count;
+    size_t columns; /* of each row; 0 for a tensor of one axis */
+} phasm_backend_table;
+
+typedef struct phasm_backend_recipe {
+    const char *text;   /* the module's methods */
+    const char *method; /* the one that is called or tuned; it returns a matrix */
+    const phasm_backend_table *tables;
+    size_t table_count;
+    /* Null, or a TorchScript file. The source calls it as self.results, with so many tensors, and
+     * gets a list in the order of phasm_backend_piece. */
+    const char *body;
+    size_t body_size;
+    size_t body_arguments;
+    int saves_body; /* alone */
+    /* Null, or a script of the same recipe on any device, whose parameters it starts with. */
+    const phasm_backend_script *weights;
+    const char *device;
+    int threads;
+} phasm_backend_recipe;
+
+typedef struct phasm_backend_matrix {
+    void *data;
+    size_t rows;
+    size_t columns;
+    int type; /* PHASM_FLOAT, PHASM_DOUBLE or PHASM_UINT8 */
+} phasm_backend_matrix;
+
+typedef struct phasm_backend_invocation {
+    const phasm_backend_matrix *arguments;
+    size_t argument_count;
+    int on_device;               /* the arguments lie there, and the method may write to them */
+    phasm_backend_matrix result; /* in host memory */
+} phasm_backend_invocation;
+
+typedef struct phasm_backend_tuning {
+    phasm_backend_training training; /* but for its device and threads, which are the script's */
+    size_t inputs;                   /* in a row */
+    int freeze;                      /* the body's parameters */
+} phasm_backend_tuning;
+
 typedef struct phasm_backend {
     uint32_t version; /* the plugin's PHASM_BACKEND_VERSION; these two members never move */
     uint32_t size;    /* of this table, in bytes */
@@ -214,6 +270,26 @@ typedef struct phasm_backend {
     int (*trainer_read)(const phasm_backend_trainer *trainer, phasm_network *network,
                         phasm_backend_error *error);
     void (*trainer_free)(phasm_backend_trainer *trainer);
+
+    /* Copies what it needs of the recipe. */
+    phasm_backend_script *(*script_new)(const phasm_backend_recipe *recipe,
+                                        phasm_backend_error *error);
+    /* Returns once the device has done all the work. */
+    int (*script_call)(const phasm_backend_script *script,
+                       const phasm_backend_invocation *invocation, phasm_backend_error *error);
+    /* Starts an optimiser afresh, from the parameters as they were last kept. Only the first call
+     * reads `tuning`. */
+    int (*script_tune)(phasm_backend_script *script, const phasm_backend_tuning *tuning,
+                       phasm_backend_error *error);
+    /* As trainer_step. The rate is a share of the size that each tensor's values began with. */
+    int (*script_step)(phasm_backend_script *script, const phasm_backend_rows *rows,
+                       const phasm_backend_step *step, double *loss, phasm_backend_error *error);
+    int (*script_keep)(phasm_backend_script *script, phasm_backend_error *error);
+    /* A file's bytes, from malloc. `extras` has the name and then the text of each extra file, and
+     * ends with null. */
+    char *(*script_save)(const phasm_backend_script *script, const char *const *extras,
+                         size_t *size, phasm_backend_error *error);
+    void (*script_free)(phasm_backend_script *script);
 } phasm_backend;
 
 /* The table lasts as long as the process. */

@@ -14,18 +14,39 @@ static bool load(struct module *module, const struct module_request *request,
     return module->loaded || FAIL(error, PHASM_ERROR_BACKEND, "%s", failure.text);
 }
 
-struct module *module_open(const struct module_request *request, struct error *error) {
+/* It is to fit the codec unless `takes_inputs` is given. */
+static struct module *open_module(const struct module_request *request, bool *takes_inputs,
+                                  struct error *error) {
     struct module *module = calloc(1, sizeof *module);
     phasm_backend_signature signature = {0};
     if (!(module || FAIL_MEMORY(error)) ||
         !(module->backend = backend_load(request->place.plugin_path, error))) {
         error_prefix(error, "cannot be loaded: ");
     } else if (load(module, request, &signature, error) &&
-               module_find_convention(module, &signature, request, error)) {
+               (takes_inputs
+                    ? module_find_any_convention(module, &signature, request, takes_inputs, error)
+                    : module_find_convention(module, &signature, request, error))) {
         return module;
     }
     module_free(module);
     return NULL;
+}
+
+struct module *module_open(const struct module_request *request, struct error *error) {
+    return open_module(request, NULL, error);
+}
+
+struct module *module_open_unfitted(const struct module_request *request, bool *takes_inputs,
+                                    struct error *error) {
+    return open_module(request, takes_inputs, error);
+}
+
+size_t module_width(const struct module *module, enum side side) {
+    return side == SIDE_IN ? module->feed.width : module->reading.width;
+}
+
+bool module_takes_batches(const struct module *module) {
+    return module->feed.most_rows == SIZE_MAX;
 }
 
 const phasm_convention *module_convention(const struct module *module) {

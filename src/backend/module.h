@@ -23,6 +23,18 @@ struct module;
  * of the request. Null on failure; a PHASM_ERROR_BINDING if only the shapes are at fault. */
 struct module *module_open(const struct module_request *request, struct error *error);
 
+/* For a module that module_open found not to fit, to be put between adapters: its outputs are all
+ * that it gives. `takes_inputs` says whether its inputs are the codec's. `error` comes in as
+ * module_open left it. */
+struct module *module_open_unfitted(const struct module_request *request, bool *takes_inputs,
+                                    struct error *error);
+
+/* The values in a row of that side. */
+size_t module_width(const struct module *module, enum side side);
+
+/* If not, it is called for a row at a time. */
+bool module_takes_batches(const struct module *module);
+
 /* With nothing left open but `raw`, which is as the request had it. */
 const phasm_convention *module_convention(const struct module *module);
 

@@ -11,6 +11,7 @@ struct slot {
     char *key; /* null for a result that has none */
     size_t first;
     size_t count; /* for each row; 0 for a result that is passed over */
+    bool is_complex;
 };
 
 struct reading {
@@ -28,7 +29,7 @@ struct module {
     struct reading reading;
 };
 
-/* One side of a codec. */
+/* One side of a codec. Outputs without tensors stand for whatever a module gives. */
 struct tensors {
     struct codec_tensor *each;
     size_t count;
@@ -38,6 +39,16 @@ struct tensors {
 /* Sets the convention, feed and reading of a module that has only been loaded. */
 bool module_find_convention(struct module *module, const phasm_backend_signature *signature,
                             const struct module_request *request, struct error *error);
+
+/* The same for these inputs, of which the request has probes, and whatever outputs it gives. */
+bool module_take_inputs(struct module *module, const phasm_backend_signature *signature,
+                        const struct module_request *request, const struct tensors *inputs,
+                        struct error *error);
+
+/* The same for whatever it takes and gives, as module_open_unfitted. */
+bool module_find_any_convention(struct module *module, const phasm_backend_signature *signature,
+                                const struct module_request *request, bool *takes_inputs,
+                                struct error *error);
 
 /* Frees the feed and the reading. */
 void module_forget_convention(struct module *module);

@@ -91,6 +91,7 @@ static bool check_slot(const struct planning *p, size_t index) {
 static bool place(const struct planning *p, size_t index, size_t first) {
     struct slot *slot = &p->module->reading.slots[index];
     slot->first = first;
+    slot->is_complex = p->piece->results[index].was_complex;
     slot->count = values_per_row(&p->piece->results[index], p->rows);
     if (slot->count == 0) {
         return FAIL(p->error, PHASM_ERROR_BINDING,
@@ -195,7 +196,24 @@ static bool plan_by_key(const struct planning *p) {
     return plan_named_doubts(p, find_key(p->piece, UNCERTAINTY_KEY));
 }
 
+/* Fails unless the width that was expected is the one that it notes. */
+static bool plan_all(const struct planning *p) {
+    struct reading *reading = &p->module->reading;
+    reading->width = 0;
+    for (size_t i = 0; i < reading->slot_count; i++) {
+        if (values_per_row(&p->piece->results[i], p->rows) > 0 && place(p, i, reading->width)) {
+            reading->width += reading->slots[i].count;
+        }
+    }
+    return reading->width == p->outputs->width ||
+           FAIL(p->error, PHASM_ERROR_BINDING,
+                "gives no tensor of values for each row; return one");
+}
+
 static bool plan(const struct planning *p) {
+    if (p->outputs->count == 0) {
+        return plan_all(p);
+    }
     const phasm_backend_piece *piece = p->piece;
     bool named = false;
     for (size_t i = 0; i < p->outputs->count; i++) {

@@ -44,6 +44,7 @@ struct search {
     double *scratch; /* as a trial's answers */
     struct trial trials[MOST_TRIALS];
     size_t trial_count;
+    size_t given_width; /* of the best trial's results, if they did not fit */
 };
 
 struct range {
@@ -417,6 +418,7 @@ static bool choose(struct search *s, struct module *module, struct error *error)
         return false;
     }
     struct trial *best = try_types(s);
+    s->given_width = best->outcome == MISFITS ? best->module.reading.width : 0;
     if (!check_usable(s, best, error) || !check_unanimous(s, best, error)) {
         return false;
     }
@@ -426,6 +428,17 @@ static bool choose(struct search *s, struct module *module, struct error *error)
     return true;
 }
 
+static bool run_search(struct search *s, struct module *module, struct error *error) {
+    s->values = s->request->probe_count * s->sides[SIDE_OUT].width;
+    s->order = calloc(s->sides[SIDE_IN].count + 1, sizeof *s->order);
+    s->scratch = calloc(2 * s->values + 1, sizeof *s->scratch);
+    bool found = s->order && s->scratch ? choose(s, module, error) : FAIL_MEMORY(error);
+    discard_trials(s);
+    free(s->order);
+    free(s->scratch);
+    return found;
+}
+
 bool module_find_convention(struct module *module, const phasm_backend_signature *signature,
                             const struct module_request *request, struct error *error) {
     struct search s = {.module = module, .signature = signature, .request = request};
@@ -433,16 +446,23 @@ bool module_find_convention(struct module *module, const phasm_backend_signature
         s.sides[side].each = codec_tensors(request->codec, side, &s.sides[side].count);
         s.sides[side].width = codec_value_count(request->codec, side);
     }
-    s.values = request->probe_count * s.sides[SIDE_OUT].width;
-    s.order = calloc(s.sides[SIDE_IN].count + 1, sizeof *s.order);
-    s.scratch = calloc(2 * s.values + 1, sizeof *s.scratch);
-    bool found = s.sides[SIDE_IN].each && s.sides[SIDE_OUT].each && s.order && s.scratch
-                     ? choose(&s, module, error)
-                     : FAIL_MEMORY(error);
-    discard_trials(&s);
+    bool found = s.sides[SIDE_IN].each && s.sides[SIDE_OUT].each ? run_search(&s, module, error)
+                                                                 : FAIL_MEMORY(error);
     free(s.sides[SIDE_IN].each);
     free(s.sides[SIDE_OUT].each);
-    free(s.order);
-    free(s.scratch);
     return found;
+}
+
+bool module_take_inputs(struct module *module, const phasm_backend_signature *signature,
+                        const struct module_request *request, const struct tensors *inputs,
+                        struct error *error) {
+    struct search s = {.module = module,
+                       .signature = signature,
+                       .request = request,
+                       .sides = {*inputs, {.width = 1}}};
+    if (run_search(&s, module, error)) {
+        return true;
+    }
+    s.sides[SIDE_OUT].width = s.given_width;
+    return s.given_width > 1 && run_search(&s, module, error);
 }

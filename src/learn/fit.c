@@ -44,11 +44,9 @@ struct row_set {
 };
 
 struct fit {
-    const phasm_backend *backend;
-    phasm_backend_trainer *trainer;
+    const struct learner *learner;
     const struct fit_options *options;
     const struct fit_tuning *tuning;
-    phasm_network *best;
     size_t input_count;
     size_t output_count;
     struct row_set training;
@@ -152,11 +150,10 @@ static bool restart(struct fit *fit) {
     training.device = fit->options->device;
     training.threads = fit->options->threads;
     phasm_backend_error failure;
-    fit->backend->trainer_free(fit->trainer);
-    fit->trainer = fit->backend->trainer_new(fit->best, &training, &failure);
     fit->trainer_steps = 0;
     fit->next_refresh = 0;
-    return fit->trainer || backend_failed(fit, &failure);
+    return fit->learner->restart(fit->learner->context, &training, &failure) ||
+           backend_failed(fit, &failure);
 }
 
 /* Measuring always uses the final reach, so that its losses can be compared. */
@@ -184,7 +181,7 @@ static bool run_batch(struct fit *fit, const struct row_set *set, size_t count,
                                reach_of(fit, set, step != NULL),
                                tail_stress};
     phasm_backend_error failure;
-    return fit->backend->trainer_step(fit->trainer, &rows, step, loss, &failure) ||
+    return fit->learner->step(fit->learner->context, &rows, step, loss, &failure) ||
            backend_failed(fit, &failure);
 }
 
@@ -223,8 +220,7 @@ static bool keep_if_best(struct fit *fit) {
     }
     fit->progress.held_out_loss = loss;
     phasm_backend_error failure;
-    return fit->backend->trainer_read(fit->trainer, fit->best, &failure) ||
-           backend_failed(fit, &failure);
+    return fit->learner->keep(fit->learner->context, &failure) || backend_failed(fit, &failure);
 }
 
 /* ---- The loop ------------------------------------------------------------------------------- */
@@ -294,8 +290,7 @@ static bool begin(struct fit *fit) {
     }
     return isfinite(progress->training_loss + progress->held_out_loss) ||
            FAIL(fit->error, PHASM_ERROR_TRAINING,
-                "the loss is not finite before training starts; scale the rows to about unit "
-                "spread, and start from finite weights");
+                "the loss is not finite before training starts; %s", fit->learner->cure);
 }
 
 static bool spend_budget(struct fit *fit, bool *interrupted) {
@@ -391,14 +386,64 @@ static bool allocate(struct fit *fit) {
     return true;
 }
 
-static void release(struct fit *fit) {
-    if (fit->trainer) {
-        fit->backend->trainer_free(fit->trainer);
+static bool prepare(struct fit *fit, const struct fit_rows *training,
+                    const struct fit_rows *held_out) {
+    const struct fit_options *options = fit->options;
+    if (options->steps == 0 && !(options->seconds > 0 && isfinite(options->seconds))) {
+        return FAIL(fit->error, PHASM_ERROR_ARGUMENT,
+                    "training has no budget; give a positive number of seconds or steps");
     }
+    fit->input_count = fit->learner->inputs;
+    fit->output_count = fit->learner->outputs;
+    fit->sample = larger(FEWEST_SAMPLED_ROWS, SAMPLE_WORK / larger(1, fit->learner->parameters));
+    fit->random = random_mix(options->seed);
+    fit->rate = fit->tuning->rate;
+    return accept_rows(fit, training, held_out);
+}
+
+static bool run(struct fit *fit, struct fit_result *result) {
+    bool done = allocate(fit) && begin(fit) && spend_budget(fit, &result->interrupted) &&
+                finish(fit, result);
     free(fit->inputs);
     free(fit->targets);
     free(fit->weights);
     free(fit->order);
+    return done;
+}
+
+bool fit_learner(const struct learner *learner, const struct fit_rows *training,
+                 const struct fit_rows *held_out, const struct fit_options *options,
+                 const struct fit_tuning *tuning, struct fit_result *result, struct error *error) {
+    *result = (struct fit_result){0};
+    struct fit fit = {.learner = learner, .options = options, .tuning = tuning, .error = error};
+    return prepare(&fit, training, held_out) && run(&fit, result);
+}
+
+/* ---- A dense network as the learner --------------------------------------------------------- */
+
+struct dense {
+    const phasm_backend *backend;
+    phasm_backend_trainer *trainer;
+    phasm_network *best;
+};
+
+static int dense_restart(void *context, const phasm_backend_training *training,
+                         phasm_backend_error *error) {
+    struct dense *dense = context;
+    dense->backend->trainer_free(dense->trainer);
+    dense->trainer = dense->backend->trainer_new(dense->best, training, error);
+    return dense->trainer != NULL;
+}
+
+static int dense_step(void *context, const phasm_backend_rows *rows, const phasm_backend_step *step,
+                      double *loss, phasm_backend_error *error) {
+    const struct dense *dense = context;
+    return dense->backend->trainer_step(dense->trainer, rows, step, loss, error);
+}
+
+static int dense_keep(void *context, phasm_backend_error *error) {
+    const struct dense *dense = context;
+    return dense->backend->trainer_read(dense->trainer, dense->best, error);
 }
 
 bool fit_network_tuned(phasm_network *network, const struct fit_rows *training,
@@ -406,34 +451,25 @@ bool fit_network_tuned(phasm_network *network, const struct fit_rows *training,
                        const struct fit_tuning *tuning, struct fit_result *result,
                        struct error *error) {
     *result = (struct fit_result){0};
-    if (options->steps == 0 && !(options->seconds > 0 && isfinite(options->seconds))) {
-        return FAIL(error, PHASM_ERROR_ARGUMENT,
-                    "training has no budget; give a positive number of seconds or steps");
-    }
-    struct fit fit = {
-        .options = options,
-        .tuning = tuning,
-        .best = network,
-        .input_count = network_inputs(network),
-        .output_count = network_outputs(network),
-        .sample = larger(FEWEST_SAMPLED_ROWS, SAMPLE_WORK / network_parameters(network)),
-        .random = random_mix(options->seed),
-        .rate = tuning->rate,
-        .error = error,
-    };
-    if (!accept_rows(&fit, training, held_out)) {
-        return false;
-    }
-    fit.backend = backend_load(options->plugin_path, error);
-    if (!fit.backend) {
+    struct dense dense = {.best = network};
+    struct learner learner = {network_inputs(network),
+                              network_outputs(network),
+                              network_parameters(network),
+                              &dense,
+                              dense_restart,
+                              dense_step,
+                              dense_keep,
+                              "scale the rows to about unit spread, and start from finite weights"};
+    struct fit fit = {.learner = &learner, .options = options, .tuning = tuning, .error = error};
+    if (!prepare(&fit, training, held_out) ||
+        !(dense.backend = backend_load(options->plugin_path, error))) {
         return false;
     }
     if (!options->warm_start) {
         draw_weights(network, &fit.random);
     }
-    bool done = allocate(&fit) && begin(&fit) && spend_budget(&fit, &result->interrupted) &&
-                finish(&fit, result);
-    release(&fit);
+    bool done = run(&fit, result);
+    dense.backend->trainer_free(dense.trainer);
     return done;
 }
 
@@ -443,15 +479,9 @@ static double decay(const struct fit_progress *progress) {
     return (1 - progress->fraction) / sqrt(1 + (double)progress->steps / SETTLING_STEPS);
 }
 
-struct fit_tuning fit_default_tuning(const phasm_network *network) {
-    size_t width = 1;
-    for (size_t i = 0; i < network->layer_count; i++) {
-        width = larger(width, network->layers[i].inputs);
-    }
+struct fit_tuning fit_base_tuning(void) {
     return (struct fit_tuning){
         .batch = 256,
-        /* A step moves every weight by about the rate, so a wider layer's sums move further. */
-        .rate = 0.3 / sqrt((double)width),
         .schedule = decay,
         .refresh_interval = 20,
         .momentum_memory = 100,
@@ -463,6 +493,17 @@ struct fit_tuning fit_default_tuning(const phasm_network *network) {
                       .last_layer_rate = 0.2},
         .clock = clock_seconds,
     };
+}
+
+struct fit_tuning fit_default_tuning(const phasm_network *network) {
+    size_t width = 1;
+    for (size_t i = 0; i < network->layer_count; i++) {
+        width = larger(width, network->layers[i].inputs);
+    }
+    struct fit_tuning tuning = fit_base_tuning();
+    /* A step moves every weight by about the rate, so a wider layer's sums move further. */
+    tuning.rate = 0.3 / sqrt((double)width);
+    return tuning;
 }
 
 struct fit_options fit_default_options(void) {

@@ -73,11 +73,32 @@ struct fit_tuning {
     double (*clock)(void);            /* the seconds that the budget is counted in */
 };
 
+struct fit_tuning fit_base_tuning(void); /* without a rate */
 struct fit_tuning fit_default_tuning(const phasm_network *network);
 
 bool fit_network_tuned(phasm_network *network, const struct fit_rows *training,
                        const struct fit_rows *held_out, const struct fit_options *options,
                        const struct fit_tuning *tuning, struct fit_result *result,
                        struct error *error);
+
+/* Whatever the loop trains. The functions are those of the plugin, and return zero on failure. */
+struct learner {
+    size_t inputs;
+    size_t outputs;
+    size_t parameters; /* roughly; they stand for the work of a row */
+    void *context;
+    /* Starts the optimiser afresh from the weights that were last kept, or else the first. */
+    int (*restart)(void *context, const phasm_backend_training *training,
+                   phasm_backend_error *error);
+    int (*step)(void *context, const phasm_backend_rows *rows, const phasm_backend_step *step,
+                double *loss, phasm_backend_error *error);
+    int (*keep)(void *context, phasm_backend_error *error);
+    const char *cure; /* for a loss that is not finite from the start */
+};
+
+/* Goes on from the learner's weights, and leaves it with those of the lowest held-out loss. */
+bool fit_learner(const struct learner *learner, const struct fit_rows *training,
+                 const struct fit_rows *held_out, const struct fit_options *options,
+                 const struct fit_tuning *tuning, struct fit_result *result, struct error *error);
 
 #endif

@@ -5,9 +5,11 @@
 #include "backend/module.h"
 #include "learn/fit.h"
 
+/* A row's inputs are its values less their centers, over their scales, or over 1 for a constant.
+ * These are the codec's features, but for an absent element, whose value is 0. */
 struct tune_request {
     const struct module_request *module; /* its codec has no logs of its own choosing */
-    const struct fit_rows *training;     /* that codec's features and targets */
+    const struct fit_rows *training;     /* that codec's targets, and its inputs as below */
     const struct fit_rows *held_out;
     const struct fit_options *options;
     bool freeze; /* the body keeps its weights, and an adapter on each side is trained */

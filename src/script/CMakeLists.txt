@@ -1,0 +1,1 @@
+phasm_add_part(script body.c script.c USES backend base)
