@@ -7,9 +7,13 @@ set(kernels kernel_portable.c)
 if(PHASM_X86_64)
     list(APPEND kernels kernel_avx2.c kernel_avx512.c)
     set_source_files_properties(kernel_avx2.c PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
-    set_source_files_properties(kernel_avx512.c PROPERTIES COMPILE_OPTIONS "-mavx512f;-mavx512bw")
+    set_source_files_properties(kernel_avx512.c PROPERTIES
+        COMPILE_OPTIONS "-mavx512f;-mavx512bw;-mavx512dq")
 elseif(PHASM_AARCH64)
     list(APPEND kernels kernel_neon.c)
+    # gcc would load a step's weights all at once, and push sums out of the registers to do so.
+    set_source_files_properties(kernel_neon.c PROPERTIES
+        COMPILE_OPTIONS $<$<C_COMPILER_ID:GNU>:-fno-schedule-insns>)
 endif()
 
 phasm_add_part(engine block.c compact.c engine.c packing.c ${kernels} USES base)

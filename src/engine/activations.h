@@ -14,10 +14,6 @@ SIMD_INLINE floats if_finite(floats x, floats value) {
     return simd_multiply_add(x, simd_repeat(0), value);
 }
 
-SIMD_INLINE floats clamp(floats x, float limit) {
-    return simd_min(simd_max(x, simd_repeat(-limit)), simd_repeat(limit));
-}
-
 /* `value` where low < high and zero elsewhere. */
 SIMD_INLINE floats if_less(floats low, floats high, floats value) {
     return (floats)((words)value & (words)(low < high));
@@ -66,7 +62,7 @@ SIMD_INLINE struct exponential exponential(floats x, floats one) {
 /* factor / (1 + e^-x) */
 SIMD_INLINE floats times_sigmoid(floats x, floats factor) {
     const float limit = 44;
-    struct exponential e = exponential(clamp(x, limit), if_finite(x, simd_repeat(1)));
+    struct exponential e = exponential(simd_clamp(x, limit), if_finite(x, simd_repeat(1)));
     /* Here e^-x is below / (scale above). The factor stays out of the division lest it overflow. */
     floats part = e.scale * e.above;
     return if_less(simd_repeat(-limit), x, factor) *
@@ -75,14 +71,52 @@ SIMD_INLINE floats times_sigmoid(floats x, floats factor) {
 
 /* x P(x^2) / Q(x^2), fitted for the least worst relative error, 1.5e-8, up to the limit, past which
  * tanh is within one rounding of 1. */
+static const float tanh_p[] = {0.134032145f, 0.00352193858f, 2.10437593e-05f, 1.39620786e-08f};
+static const float tanh_q[] = {0.467365384f, 0.0259772241f, 0.000332875672f, 8.02389309e-07f};
+static const float tanh_limit = 8.7f;
+
 SIMD_INLINE floats hyperbolic_tangent(floats x) {
-    static const float p[] = {0.134032145f, 0.00352193858f, 2.10437593e-05f, 1.39620786e-08f};
-    static const float q[] = {0.467365384f, 0.0259772241f, 0.000332875672f, 8.02389309e-07f};
-    const float limit = 8.7f;
-    floats near = clamp(x, limit);
-    floats square = simd_min(squared(x), simd_repeat(limit * limit)); /* not waiting for `near` */
-    return simd_multiply_add(cubic(square, p), near * square, near) /
-           quartic(square, if_finite(x, simd_repeat(1)), q);
+    floats near = simd_clamp(x, tanh_limit);
+    /* not waiting for `near` */
+    floats square = simd_min(squared(x), simd_repeat(tanh_limit * tanh_limit));
+    return simd_multiply_add(cubic(square, tanh_p), near * square, near) /
+           quartic(square, if_finite(x, simd_repeat(1)), tanh_q);
+}
+
+enum {
+    TANH_GROUP = 4
+};
+
+/* The same for several vectors, `stride` apart. Their chains are longer, with fewer operations, and
+ * advance in turn. Every other one does without the divider, which would hold up the rest. */
+SIMD_INLINE void hyperbolic_tangents(floats *values, size_t stride) {
+    floats near[TANH_GROUP], square[TANH_GROUP], above[TANH_GROUP], below[TANH_GROUP];
+    UNROLL
+    for (size_t i = 0; i < TANH_GROUP; i++) {
+        near[i] = simd_clamp(values[i * stride], tanh_limit);
+        square[i] = near[i] * near[i];
+        above[i] = simd_repeat(tanh_p[3]);
+        below[i] = simd_repeat(tanh_q[3]);
+    }
+    UNROLL
+    for (size_t term = 1; term <= 3; term++) {
+        UNROLL
+        for (size_t i = 0; i < TANH_GROUP; i++) {
+            above[i] = simd_multiply_add(above[i], square[i], simd_repeat(tanh_p[3 - term]));
+            below[i] = simd_multiply_add(below[i], square[i], simd_repeat(tanh_q[3 - term]));
+        }
+    }
+    UNROLL
+    for (size_t i = 0; i < TANH_GROUP; i++) {
+        floats one = if_finite(values[i * stride], simd_repeat(1));
+        above[i] = simd_multiply_add(above[i], near[i] * square[i], near[i]);
+        below[i] = simd_multiply_add(below[i], square[i], one);
+    }
+    UNROLL
+    for (size_t i = 0; i < TANH_GROUP; i++) {
+        values[i * stride] =
+            i % 2 ? simd_divide_by_multiplying(above[i], below[i]) : above[i] / below[i];
+    }
 }
 
 /* max(x, 0) - a T(a), where a = |x| and T is the upper tail of the normal distribution. T(a) is

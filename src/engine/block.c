@@ -9,15 +9,14 @@
 /* Advances `*next` past the layer's values. */
 static struct block_layer pack_layer(const phasm_layer *layer, bool triangular, size_t tile_units,
                                      float **next) {
-    struct block_layer packed = {*next, layer->inputs, layer->outputs, layer->activation,
-                                 triangular};
+    struct block_layer packed = {*next, layer->inputs, layer->outputs, layer->activation};
     for (size_t first = 0; first < layer->outputs; first += tile_units) {
         size_t end = layer->outputs - first < tile_units ? layer->outputs : first + tile_units;
         for (size_t unit = first; unit < end; unit++) {
             *(*next)++ = layer->biases[unit];
         }
-        for (size_t input = 0; input < block_tile_inputs(&packed, first, end - first); input++) {
-            for (size_t unit = first; unit < end; unit++) {
+        for (size_t input = 0; input < layer->inputs; input++) {
+            for (size_t unit = triangular && input > first ? input : first; unit < end; unit++) {
                 *(*next)++ = layer->weights[unit * layer->inputs + input];
             }
         }

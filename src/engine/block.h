@@ -10,18 +10,13 @@ enum {
 };
 
 /* A layer is a row of tiles, each of the kernel's `block_units` outputs but the last, which has
- * what is left. A tile is stored as its biases, then its weights input by input. */
+ * what is left. A tile is stored as its biases, then its weights input by input. The guard has
+ * none above its diagonal. */
 struct block_layer {
     const float *values;
     size_t inputs, outputs;
     phasm_activation activation;
-    bool triangular; /* each tile has weights only up to its own last input */
 };
-
-static inline size_t block_tile_inputs(const struct block_layer *layer, size_t first,
-                                       size_t units) {
-    return layer->triangular ? first + units : layer->inputs;
-}
 
 struct block_engine {
     const struct kernel *kernel;

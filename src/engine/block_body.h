@@ -7,81 +7,143 @@
 #include "engine/packing.h"
 
 enum {
-    BLOCK_VECTORS = ENGINE_BLOCK_ROWS / LANES
+    BLOCK_VECTORS = ENGINE_BLOCK_ROWS / LANES,
+    UNROLLED_STEPS = 4, /* of a full tile, where the loop's own instructions would tell */
 };
 
-/* Sums `units` outputs in registers. Returns the values of the next tile. */
-SIMD_INLINE const float *multiply_tile(size_t vectors, size_t units, const float *values,
-                                       size_t steps, const floats *inputs, floats *results) {
+/* A constant once inlined, so each shape compiles to code of its own. */
+struct block_shape {
+    size_t vectors, units;
+    bool triangular;
+};
+
+struct block_tile {
+    const float *next; /* the weights of the next step; in the end, the next tile */
     floats sums[BLOCK_UNITS][STRIP_VECTORS];
-    UNROLL
-    for (size_t unit = 0; unit < units; unit++) {
-        UNROLL
-        for (size_t i = 0; i < vectors; i++) {
-            sums[unit][i] = simd_repeat(values[unit]);
+};
+
+SIMD_INLINE void block_tile_start(struct block_shape shape, struct block_tile *tile) {
+    FOR_UP_TO (unit, shape.units, BLOCK_UNITS) {
+        floats bias = simd_repeat(*tile->next++);
+        FOR_UP_TO (i, shape.vectors, STRIP_VECTORS) {
+            tile->sums[unit][i] = bias;
         }
     }
-    values += units;
-    for (size_t step = 0; step < steps; step++, values += units, inputs += vectors) {
-        UNROLL
-        for (size_t unit = 0; unit < units; unit++) {
-            floats weight = simd_repeat(values[unit]);
-            UNROLL
-            for (size_t i = 0; i < vectors; i++) {
-                sums[unit][i] = simd_multiply_add(weight, inputs[i], sums[unit][i]);
+}
+
+/* The units before `first` have no weights in this step. */
+SIMD_INLINE void block_tile_add(struct block_shape shape, struct block_tile *tile, size_t first,
+                                const floats *inputs) {
+    FOR_UP_TO (unit, shape.units, BLOCK_UNITS) {
+        if (unit >= first) {
+            floats weight = simd_repeat(*tile->next++);
+            FOR_UP_TO (i, shape.vectors, STRIP_VECTORS) {
+                tile->sums[unit][i] = simd_multiply_add(weight, inputs[i], tile->sums[unit][i]);
             }
         }
     }
-    UNROLL
-    for (size_t unit = 0; unit < units; unit++) {
-        UNROLL
-        for (size_t i = 0; i < vectors; i++) {
-            results[unit * vectors + i] = sums[unit][i];
-        }
-    }
-    return values;
 }
 
-SIMD_INLINE void multiply_tiles(size_t vectors, const struct block_layer *layer,
+/* A triangle's results are not kept: their squares are added to the first feature of `results`. */
+SIMD_INLINE void block_tile_finish(struct block_shape shape, const struct block_tile *tile,
+                                   size_t first, floats *results) {
+    FOR_UP_TO (unit, shape.units, BLOCK_UNITS) {
+        FOR_UP_TO (i, shape.vectors, STRIP_VECTORS) {
+            floats sum = tile->sums[unit][i];
+            if (shape.triangular) {
+                results[i] = simd_multiply_add(sum, sum, results[i]);
+            } else {
+                results[(first + unit) * shape.vectors + i] = sum;
+            }
+        }
+    }
+}
+
+/* Sums the units from `first` on in registers. Returns the values of the next tile. */
+SIMD_INLINE const float *multiply_tile(struct block_shape shape, const struct block_layer *layer,
+                                       const float *values, size_t first, const floats *inputs,
+                                       floats *results) {
+    struct block_tile tile;
+    tile.next = values;
+    block_tile_start(shape, &tile);
+    const floats *end = inputs + (shape.triangular ? first : layer->inputs) * shape.vectors;
+    bool full = shape.vectors == STRIP_VECTORS && shape.units == BLOCK_UNITS;
+    while (full && (size_t)(end - inputs) >= UNROLLED_STEPS * shape.vectors) {
+        UNROLL
+        for (size_t step = 0; step < UNROLLED_STEPS; step++, inputs += shape.vectors) {
+            block_tile_add(shape, &tile, 0, inputs);
+        }
+    }
+    for (; inputs != end; inputs += shape.vectors) {
+        block_tile_add(shape, &tile, 0, inputs);
+    }
+    FOR_UP_TO (step, shape.triangular ? shape.units : 0, BLOCK_UNITS) {
+        block_tile_add(shape, &tile, step, inputs + step * shape.vectors);
+    }
+    block_tile_finish(shape, &tile, first, results);
+    return tile.next;
+}
+
+SIMD_INLINE void multiply_tiles(size_t vectors, bool triangular, const struct block_layer *layer,
                                 const floats *inputs, floats *results) {
+    const struct block_shape full = {vectors, BLOCK_UNITS, triangular};
     const float *values = layer->values;
     size_t done = 0;
     for (; done + BLOCK_UNITS <= layer->outputs; done += BLOCK_UNITS) {
-        size_t steps = block_tile_inputs(layer, done, BLOCK_UNITS);
-        values = multiply_tile(vectors, BLOCK_UNITS, values, steps, inputs, results);
-        results += BLOCK_UNITS * vectors;
+        values = multiply_tile(full, layer, values, done, inputs, results);
     }
     UNROLL
     for (size_t units = 1; units < BLOCK_UNITS; units++) {
         if (done + units == layer->outputs) {
-            multiply_tile(vectors, units, values, layer->inputs, inputs, results);
+            const struct block_shape rest = {vectors, units, triangular};
+            multiply_tile(rest, layer, values, done, inputs, results);
+        }
+    }
+}
+
+SIMD_INLINE void multiply_vectors(size_t vectors, bool triangular, const struct block_layer *layer,
+                                  const floats *inputs, floats *results) {
+    UNROLL
+    for (size_t constant = 1; constant <= STRIP_VECTORS; constant++) {
+        if (vectors == constant) {
+            multiply_tiles(constant, triangular, layer, inputs, results);
         }
     }
 }
 
 static void multiply_strip(size_t vectors, const struct block_layer *layer, const floats *inputs,
                            floats *results) {
-    UNROLL
-    for (size_t constant = 1; constant <= STRIP_VECTORS; constant++) {
-        if (vectors == constant) {
-            multiply_tiles(constant, layer, inputs, results);
-        }
+    multiply_vectors(vectors, false, layer, inputs, results);
+}
+
+static void score_strip(size_t vectors, const struct block_layer *guard, const floats *hidden,
+                        floats *scores) {
+    floats squares[STRIP_VECTORS] = {0};
+    multiply_vectors(vectors, true, guard, hidden, squares);
+    for (size_t i = 0; i < vectors; i++) {
+        scores[i] = squares[i];
     }
 }
 
-SIMD_INLINE void activate_each(phasm_activation activation, floats *values, size_t count) {
-    for (size_t i = 0; activation != PHASM_LINEAR && i < count; i++) {
+/* Groups are made of units, and never of rows, so that every row is rounded alike. */
+SIMD_INLINE void activate_each(phasm_activation activation, size_t vectors, size_t units,
+                               floats *values) {
+    size_t groups = activation == PHASM_TANH ? units / TANH_GROUP * vectors : 0;
+    for (size_t i = 0; i < groups; i++) {
+        hyperbolic_tangents(values + i, groups);
+    }
+    for (size_t i = groups * TANH_GROUP; activation != PHASM_LINEAR && i < units * vectors; i++) {
         values[i] = activate(activation, values[i]);
     }
 }
 
 #define STRIP_CASE(activation)                                                                     \
     case activation:                                                                               \
-        activate_each(activation, values, count);                                                  \
+        activate_each(activation, vectors, layer->outputs, values);                                \
         break;
 
-static void activate_strip(phasm_activation activation, floats *values, size_t count) {
-    switch (activation) { FOR_EACH_ACTIVATION(STRIP_CASE) }
+static void activate_strip(size_t vectors, const struct block_layer *layer, floats *values) {
+    switch (layer->activation) { FOR_EACH_ACTIVATION(STRIP_CASE) }
 }
 
 /* The steps are the vectors from one feature to the next. */
@@ -91,17 +153,6 @@ static void copy_strip(size_t vectors, size_t features, const floats *from, size
         for (size_t feature = 0; feature < features; feature++) {
             to[feature * to_step + i] = from[feature * from_step + i];
         }
-    }
-}
-
-static void sum_squares(size_t vectors, size_t features, const floats *strip, floats *sums) {
-    for (size_t i = 0; i < vectors; i++) {
-        floats sum = simd_repeat(0);
-        for (size_t feature = 0; feature < features; feature++) {
-            floats value = strip[feature * vectors + i];
-            sum = simd_multiply_add(value, value, sum);
-        }
-        sums[i] = sum;
     }
 }
 
@@ -115,12 +166,11 @@ static void run_strip(const struct block_engine *engine, size_t first, size_t ve
                vectors);
     for (const struct block_layer *layer = engine->layers; layer <= last; layer++) {
         if (layer == last && engine->guard.values) {
-            multiply_strip(vectors, &engine->guard, inputs, results);
-            sum_squares(vectors, last->inputs, results,
+            score_strip(vectors, &engine->guard, inputs,
                         (floats *)(scratch + engine->scores) + first);
         }
         multiply_strip(vectors, layer, inputs, results);
-        activate_strip(layer->activation, results, layer->outputs * vectors);
+        activate_strip(vectors, layer, results);
         floats *spent = inputs;
         inputs = results;
         results = spent;

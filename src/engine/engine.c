@@ -24,7 +24,8 @@ static size_t list_kernels(const struct kernel *kernels[MAX_KERNELS]) {
     size_t count = 0;
 #if defined(__x86_64__)
     __builtin_cpu_init(); /* a host's constructor may get here before the compiler's own has run */
-    if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw")) {
+    if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+        __builtin_cpu_supports("avx512dq")) {
         kernels[count++] = &kernel_avx512;
     }
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {

@@ -1,4 +1,4 @@
-/* The kernel for x86 CPUs with AVX-512 F and BW. */
+/* The kernel for x86 CPUs with AVX-512 F, BW and DQ. */
 #include <immintrin.h>
 
 #define LANES 16
@@ -46,6 +46,19 @@ SIMD_INLINE floats simd_swap_quads(floats x, size_t distance) {
     default:
         return x;
     }
+}
+
+SIMD_INLINE floats simd_clamp(floats x, float limit) {
+    enum {
+        SMALLER_MAGNITUDE_WITH_FIRST_SIGN = 2
+    };
+    return _mm512_range_ps(x, simd_repeat(limit), SMALLER_MAGNITUDE_WITH_FIRST_SIGN);
+}
+
+/* The estimate has 14 bits, and a step of Newton's method doubles them. */
+SIMD_INLINE floats simd_divide_by_multiplying(floats a, floats b) {
+    floats reciprocal = _mm512_rcp14_ps(b), rough = a * reciprocal;
+    return simd_multiply_add(simd_multiply_add(-b, rough, a), reciprocal, rough);
 }
 
 SIMD_INLINE words simd_compact_fourth(const words stored[COMPACT_WORDS]) {

@@ -20,8 +20,13 @@
 #if defined(SIMD_PLAIN) || defined(__SANITIZE_ADDRESS__) || !defined(__OPTIMIZE__)
 #define SIMD_INLINE static inline
 #define UNROLL
+#define FOR_UP_TO(index, count, most) for (size_t index = 0; index < (count); index++)
 #else
 #define SIMD_INLINE static inline __attribute__((always_inline))
+/* An unrolled loop whose bound is a constant even before inlining, as clang needs of nested ones.
+ */
+#define FOR_UP_TO(index, count, most)                                                              \
+    UNROLL for (size_t index = 0; index < (most); index++) if (index < (count))
 #if defined(__clang__)
 #define UNROLL _Pragma("clang loop unroll(full)")
 #else
@@ -51,18 +56,34 @@ SIMD_INLINE floats simd_swap_pairs(floats x);
 /* Quad i takes quad i ^ distance. */
 SIMD_INLINE floats simd_swap_quads(floats x, size_t distance);
 
-/* COMPACT_FOURTH. A kernel that compacts has a quicker way. */
-SIMD_INLINE words simd_compact_fourth(const words stored[COMPACT_WORDS]);
-#if !COMPACTS
-SIMD_INLINE words simd_compact_fourth(const words stored[COMPACT_WORDS]) {
-    return COMPACT_FOURTH(stored);
-}
-#endif
-
 /* The words are signed. */
 SIMD_INLINE floats simd_from_integers(words x) {
     typedef int32_t integers __attribute__((vector_size(sizeof x)));
     return __builtin_convertvector((integers)x, floats);
 }
+
+/* ---- The AVX-512 kernel has quicker ways for these ------------------------------------------ */
+
+/* Into [-limit, limit]. What a NaN gives is left open. */
+SIMD_INLINE floats simd_clamp(floats x, float limit);
+
+/* a / b to within a rounding, for b far from 0 and infinity, leaving the divider to other work. */
+SIMD_INLINE floats simd_divide_by_multiplying(floats a, floats b);
+
+SIMD_INLINE words simd_compact_fourth(const words stored[COMPACT_WORDS]);
+
+#if LANES != 16
+SIMD_INLINE floats simd_clamp(floats x, float limit) {
+    return simd_min(simd_max(x, simd_repeat(-limit)), simd_repeat(limit));
+}
+
+SIMD_INLINE floats simd_divide_by_multiplying(floats a, floats b) {
+    return a / b;
+}
+
+SIMD_INLINE words simd_compact_fourth(const words stored[COMPACT_WORDS]) {
+    return COMPACT_FOURTH(stored);
+}
+#endif
 
 #endif

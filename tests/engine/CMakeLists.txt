@@ -26,9 +26,10 @@ set(arm_sources base/error.c base/network.c engine/block.c engine/compact.c engi
 list(TRANSFORM arm_sources PREPEND "${source}/")
 file(GLOB arm_headers *.h "${source}/base/*.h" "${source}/engine/*.h")
 add_custom_command(OUTPUT "${arm_runner}"
-    COMMAND "${PHASM_AARCH64_COMPILER}" -std=c11 -O2 -static -D_GNU_SOURCE ${PHASM_WARNINGS}
-        ${PHASM_C_WARNINGS} -W$<$<NOT:$<BOOL:${PHASM_WERROR}>>:no->error "-I${source}"
-        "-I${PROJECT_SOURCE_DIR}/include" runner.c fenced.c ${arm_sources} -lm -o "${arm_runner}"
+    COMMAND "${PHASM_AARCH64_COMPILER}" -std=c11 -O2 -fno-schedule-insns -static -D_GNU_SOURCE
+        ${PHASM_WARNINGS} ${PHASM_C_WARNINGS} -W$<$<NOT:$<BOOL:${PHASM_WERROR}>>:no->error
+        "-I${source}" "-I${PROJECT_SOURCE_DIR}/include" runner.c fenced.c ${arm_sources} -lm
+        -o "${arm_runner}"
     DEPENDS runner.c fenced.c ${arm_sources} ${arm_headers}
     WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
     COMMENT "Building the engine for AArch64" VERBATIM)

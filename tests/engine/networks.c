@@ -134,7 +134,7 @@ static void check_and_free(phasm_network **networks, void (*check)(const phasm_n
 }
 
 void for_tile_edges(void (*check)(const phasm_network *network)) {
-    static const size_t edges[] = {2, 4, 8, 12, 16, 24, 32, 48, 64, 80, 128};
+    static const size_t edges[] = {2, 5, 8, 12, 16, 24, 32, 48, 64, 80, 128};
     for (phasm_activation kind = 0; kind < (int)ACTIVATION_COUNT; kind++) {
         for (size_t i = 0; i < 3 * COUNT(edges); i++) {
             size_t n = edges[i / 3] - 1 + i % 3;

@@ -58,6 +58,34 @@ TEST(a_row_gets_the_same_bits_at_any_place_in_a_block_of_any_size) {
     }
 }
 
+/* Each pairing of a strip's vectors with a last tile's units has code of its own. The kernels'
+ * tests hold a row that runs alone against double precision, at the same widths. */
+TEST(strips_of_every_length_agree_with_single_rows_at_every_width_of_a_tile) {
+    enum {
+        WIDEST = 2 * 8 + 1,    /* two of the widest tiles, and one unit more */
+        MOST_ROWS = 3 * 16 + 1 /* likewise for one strip */
+    };
+    static const size_t counts[] = {5, 9, 13, 17, 25, 33, MOST_ROWS};
+    for (size_t width = 1; width <= WIDEST; width++) {
+        phasm_network *network = NETWORK(PHASM_TANH, width, width, width);
+        phasm_network *guard = random_guard(network);
+        float *inputs = random_inputs(network, MOST_ROWS);
+        float alone[MOST_ROWS * (2 * WIDEST + 1)], together[COUNT(alone)];
+        size_t results = result_width(network, guard->layers);
+        for (size_t row = 0; row < MOST_ROWS; row++) {
+            kernel_run_guarded(network, guard->layers, inputs + row * width, 1,
+                               alone + row * results);
+        }
+        for (size_t i = 0; i < COUNT(counts); i++) {
+            kernel_run_guarded(network, guard->layers, inputs, counts[i], together);
+            assert_memory_equal(together, alone, counts[i] * results * sizeof(float));
+        }
+        free(inputs);
+        network_free(guard);
+        network_free(network);
+    }
+}
+
 static void check_bad_rows(const struct sample *sample) {
     for (size_t bad = 0; bad < ROWS; bad++) {
         float results[ROWS][WIDTH], *input = &sample->inputs[bad * INPUTS + bad % INPUTS];
@@ -80,6 +108,7 @@ TEST(a_bad_input_at_any_place_spoils_its_own_outputs_and_score_alone) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_row_gets_the_same_bits_at_any_place_in_a_block_of_any_size),
+        cmocka_unit_test(strips_of_every_length_agree_with_single_rows_at_every_width_of_a_tile),
         cmocka_unit_test(a_bad_input_at_any_place_spoils_its_own_outputs_and_score_alone),
     };
     return test_every_block_kernel(tests, COUNT(tests));

@@ -44,9 +44,10 @@ TEST(activations_are_accurate_over_the_whole_range) {
     enum {
         EVEN = 20000,
         GEOMETRIC = 5000,
-        POINTS = EVEN + GEOMETRIC
+        POINTS = EVEN + GEOMETRIC,
+        UNITS = 5 /* in a block, each of a group of four and one left over may have its own way */
     };
-    static float inputs[POINTS], outputs[POINTS];
+    static float inputs[POINTS], outputs[POINTS * UNITS];
     for (int i = 0; i < EVEN; i++) {
         double position = 2.0 * i / EVEN - 1;
         inputs[i] = (float)(100 * position * fabs(position));
@@ -55,11 +56,12 @@ TEST(activations_are_accurate_over_the_whole_range) {
         inputs[EVEN + i] =
             (float)(exp2(-276.0 * i / GEOMETRIC) * (double)(i % 2 ? FLT_MAX : -FLT_MAX));
     }
-    phasm_layer layer = {1, 1, PHASM_LINEAR, &(float){1}, &(float){0}};
+    phasm_layer layer = {1, UNITS, PHASM_LINEAR, (float[UNITS]){1, 1, 1, 1, 1}, (float[UNITS]){0}};
     for (; layer.activation < (int)ACTIVATION_COUNT; layer.activation++) {
         kernel_run(&(phasm_network){1, &layer}, inputs, POINTS, outputs);
-        for (size_t i = 0; i < POINTS; i++) {
-            double x = (double)inputs[i], exact = exact_activation(layer.activation, x);
+        for (size_t i = 0; i < COUNT(outputs); i++) {
+            size_t point = i / UNITS;
+            double x = (double)inputs[point], exact = exact_activation(layer.activation, x);
             if (!(fabs((double)outputs[i] - exact) <= allowed_error(layer.activation, x))) {
                 fail_msg("%s(%.9g) is %.9g, not %.9g", activation_names[layer.activation], x,
                          (double)outputs[i], exact);
@@ -118,9 +120,14 @@ static void assert_spoiled(const phasm_network *network) {
 }
 
 static void check_overflow(phasm_network *network) {
-    for (int sign = -1; sign <= 1; sign += 2) {
-        network->layers[0].weights[0] = (float)sign * FLT_MAX;
-        assert_spoiled(network);
+    const phasm_layer *layer = network->layers;
+    for (size_t unit = 0; unit < layer->outputs; unit += layer->outputs / 4) {
+        float *weight = &layer->weights[unit * layer->inputs], good = *weight;
+        for (int sign = -1; sign <= 1; sign += 2) {
+            *weight = (float)sign * FLT_MAX;
+            assert_spoiled(network);
+        }
+        *weight = good;
     }
 }
 

@@ -22,4 +22,11 @@ static inline __m512 _mm512_shuffle_f32x4(__m512 a, __m512 b, int picks) {
 }
 #endif
 
+/* It lacks this too, which is made nearly as wrong as the instruction may be. */
+#ifndef _mm512_rcp14_ps
+static inline __m512 _mm512_rcp14_ps(__m512 x) {
+    return (1 + 0x1.fp-15f) / x;
+}
+#endif
+
 #endif
