@@ -2,6 +2,7 @@
 #include "dense.hpp"
 #include "host.hpp"
 #include "module.hpp"
+#include "package.hpp"
 #include "trainer.hpp"
 #include "tuner.hpp"
 
@@ -208,6 +209,7 @@ const phasm_backend *phasm_backend_entry() {
         PHASM_BACKEND_VERSION,
         sizeof(phasm_backend),
         "libtorch " PHASM_TORCH_VERSION,
+        PHASM_RUNS_PACKAGES,
         model_new,
         model_run,
         model_free,

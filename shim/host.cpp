@@ -35,7 +35,9 @@ struct Silence : c10::WarningHandler {
 #endif
 
 Silence silence;
-SharedSetting openblas_threads(openblas_get_num_threads, openblas_set_num_threads);
+// Calls, unlike stored addresses, go through the table entries that phasm's loader corrects.
+SharedSetting openblas_threads([] { return openblas_get_num_threads(); },
+                               [](int count) { openblas_set_num_threads(count); });
 
 } // namespace
 

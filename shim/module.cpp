@@ -2,6 +2,7 @@
 #include "module.hpp"
 
 #include "dense.hpp"
+#include "package.hpp"
 #include "script.hpp"
 
 #include <c10/core/DeviceGuard.h>
@@ -130,15 +131,19 @@ void Module::run(const phasm_backend_call &call) const {
                                              call.inputs + first * feed.width, rows));
         }
         forward(stack);
-        for (const c10::IValue &result : stack) {
-            spread(lane, result);
+        for (size_t i = 0; i < stack.size(); i++) {
+            if (stack[i].isTensor()) {
+                lane.download(std::move(stack[i]).toTensor(), label(i));
+            } else {
+                spread(lane, stack[i]);
+            }
         }
     };
     const auto finish = [&](const Lane &lane, size_t first, size_t rows) {
         return hand_over(call, lane, first, rows);
     };
     const size_t piece_rows =
-        std::clamp(pipeline_.piece_rows(feed.width), feed.least_rows, feed.most_rows);
+        std::min(std::max(pipeline_.piece_rows(feed.width), feed.least_rows), feed.most_rows);
     try {
         pipeline_.run(call.rows, piece_rows, start, finish);
     } catch (const std::exception &failure) {
@@ -150,7 +155,16 @@ std::unique_ptr<Module> load_module(const phasm_backend_source &source,
                                     phasm_backend_signature &signature) {
     const at::Device device = device_to_load_on(source.device);
     const c10::DeviceGuard guard(device);
-    std::unique_ptr<Module> module = open_script(source, device, signature);
+    const phasm_backend_package *package = source.package;
+    signature = {};
+    signature.least_rows = package ? package->least_rows : 1;
+    signature.most_rows = package ? package->most_rows : SIZE_MAX;
+    if (package) {
+        signature.count = signature.required = package->input_count;
+        signature.doubles = package->doubles;
+    }
+    std::unique_ptr<Module> module =
+        package ? open_package(*package, device) : open_script(source, device, signature);
     module->pipeline().settle();
     return module;
 }

@@ -20,6 +20,9 @@ public:
     // Replaces the arguments, which are tensors on the device, by the results.
     virtual void forward(std::vector<c10::IValue> &stack) const = 0;
 
+    // For a result that is a bare tensor.
+    virtual Label label(size_t /*result*/) const { return {}; }
+
     // As module_run and module_cut of backend.h.
     void run(const phasm_backend_call &call) const;
     virtual std::unique_ptr<Module> cut(size_t layer, phasm_activation &activation) const = 0;

@@ -72,28 +72,6 @@ typedef struct phasm_backend_model phasm_backend_model; /* any number of threads
 /* A user's PyTorch model. Any number of threads may run one. */
 typedef struct phasm_backend_module phasm_backend_module;
 
-typedef struct phasm_backend_source {
-    const char *bytes; /* of a TorchScript file */
-    size_t size;
-    const char *library; /* or else the path of the code of an unpacked AOTInductor package */
-    const char *device;
-    int threads;
-} phasm_backend_source;
-
-#define PHASM_BACKEND_MAX_WIDTHS 6
-
-/* What a TorchScript file tells of its forward method. It lasts as long as the module. */
-typedef struct phasm_backend_signature {
-    size_t count; /* of the tensors that it can take */
-    size_t required;
-    const char *const *names;
-    int doubles;  /* a choice, by the type of its weights; open if they are mixed or absent */
-    int branches; /* on the values in a tensor */
-    /* Lengths of its weights' axes, which a flat input may have; the likeliest first. */
-    size_t widths[PHASM_BACKEND_MAX_WIDTHS];
-    size_t width_count;
-} phasm_backend_signature;
-
 #define PHASM_BACKEND_MAX_RANK 16
 
 /* A tensor that is made of `count` of each row's values, from `first` on. */
@@ -104,6 +82,44 @@ typedef struct phasm_backend_argument {
     size_t shape[PHASM_BACKEND_MAX_RANK];
 } phasm_backend_argument;
 
+/* An unpacked AOTInductor package, and what its code was compiled for. */
+typedef struct phasm_backend_package {
+    char *folder;
+    char *library; /* its path */
+    const char *device_type;
+    int doubles; /* a choice */
+    size_t input_count;
+    phasm_backend_argument *inputs; /* ranks and shapes, with any batch axis: 0 if it is dynamic */
+    size_t least_rows;              /* the limits of the first axes */
+    size_t most_rows;
+    size_t result_count;
+    const char **keys; /* of the results; null unless they are a dict's */
+} phasm_backend_package;
+
+typedef struct phasm_backend_source {
+    const char *bytes; /* of a TorchScript file */
+    size_t size;
+    const phasm_backend_package *package; /* null, or instead of those */
+    const char *device;
+    int threads;
+} phasm_backend_source;
+
+#define PHASM_BACKEND_MAX_WIDTHS 6
+
+/* What a file tells of its forward method. It lasts as long as the module. */
+typedef struct phasm_backend_signature {
+    size_t count; /* of the tensors that it can take */
+    size_t required;
+    const char *const *names; /* null if they are not known */
+    size_t least_rows;        /* of a batch */
+    size_t most_rows;
+    int doubles;  /* a choice, by the type of its weights; open if they are mixed or absent */
+    int branches; /* on the values in a tensor */
+    /* Lengths of its weights' axes, which a flat input may have; the likeliest first. */
+    size_t widths[PHASM_BACKEND_MAX_WIDTHS];
+    size_t width_count;
+} phasm_backend_signature;
+
 /* How rows of values become a module's arguments. */
 typedef struct phasm_backend_feed {
     size_t width; /* of a row */
@@ -112,7 +128,7 @@ typedef struct phasm_backend_feed {
     int batched;
     int doubles;
     size_t least_rows; /* in a piece; a shorter one is filled up with copies of its last row */
-    size_t most_rows;  /* 1 unless it is batched */
+    size_t most_rows;  /* not counting such copies; 1 unless it is batched */
 } phasm_backend_feed;
 
 /* A tensor that a module gave, contiguous and in host memory. Anything else has null data. */
@@ -232,6 +248,7 @@ typedef struct phasm_backend {
     uint32_t version; /* the plugin's PHASM_BACKEND_VERSION; these two members never move */
     uint32_t size;    /* of this table, in bytes */
     const char *name; /* such as "libtorch 2.14.0" */
+    int runs_packages;
 
     /* Copies the network to `device`: "cpu", "cuda" or "cuda:N". `guard` is null, or a
      * lower-triangular layer on the input of the network's last layer. */

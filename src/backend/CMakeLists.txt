@@ -1,5 +1,5 @@
 phasm_add_part(backend load.c model.c module.c module_lower.c module_results.c module_trials.c
-    module_unfitted.c process.c USES engine store optics base)
+    module_unfitted.c own_blas.c process.c USES engine store optics base)
 
 # AddressSanitizer aborts when the plugin throws, unless libstdc++ was there as the program started.
 if(PHASM_WITH_TORCH AND PHASM_SANITIZE MATCHES address)

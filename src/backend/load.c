@@ -1,6 +1,7 @@
 /* Searches for the plugin, loads it without disturbing the host, and checks its version. */
 #include "backend/backend.h"
 
+#include "backend/own_blas.h"
 #include "base/installation.h"
 
 #include <dlfcn.h>
@@ -88,6 +89,7 @@ static const phasm_backend *open_plugin(const char *path, struct error *error) {
                   path, backend->version, backend->size, PHASM_BACKEND_VERSION, sizeof *backend);
         return NULL;
     }
+    own_blas_bind(library);
     return backend;
 }
 

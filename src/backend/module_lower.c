@@ -36,7 +36,7 @@ static bool feed_cut(const struct lowering *l, struct cut *cut, struct error *wh
     const phasm_backend_feed *whole = &l->module->feed;
     feed->doubles = true;
     feed->least_rows = whole->most_rows == SIZE_MAX ? STEPS_AT_ONCE : whole->least_rows;
-    feed->most_rows = feed->least_rows;
+    feed->most_rows = whole->most_rows == SIZE_MAX ? STEPS_AT_ONCE : 1;
     if (!(feed->arguments = calloc(whole->argument_count + 1, sizeof *feed->arguments))) {
         return FAIL_MEMORY(why_not);
     }

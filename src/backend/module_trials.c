@@ -191,16 +191,9 @@ static char *describe_feed(const phasm_backend_feed *feed) {
 static bool answer(const struct search *s, struct module *module, size_t rows, double *answers,
                    struct error *error) {
     memset(answers, 0, 2 * s->values * sizeof *answers);
-    size_t count = s->request->probe_count;
-    bool ran = true;
-    for (size_t first = 0; ran && first < count; first += rows) {
-        size_t start = first * module->reading.width;
-        module->feed.most_rows = rows > module->feed.least_rows ? rows : module->feed.least_rows;
-        ran = module_run(module, rows < count - first ? rows : count - first,
-                         s->request->probes + first * module->feed.width, answers + start,
-                         answers + s->values + start, error);
-    }
-    return ran;
+    module->feed.most_rows = rows < s->signature->most_rows ? rows : s->signature->most_rows;
+    return module_run(module, s->request->probe_count, s->request->probes, answers,
+                      answers + s->values, error);
 }
 
 static bool outputs_agree(const struct search *s, const double *expected, const double *found) {
@@ -267,11 +260,12 @@ static struct trial run_trial(const struct search *s, phasm_convention conventio
     struct trial trial = {.module = *s->module,
                           .answers = calloc(2 * s->values + 1, sizeof(double))};
     trial.module.convention = convention;
-    trial.module.feed.least_rows = trial.module.feed.most_rows = least;
+    trial.module.feed.least_rows = least;
+    trial.module.feed.most_rows = 1;
     trial.outcome = judge(s, &trial);
     /* No set of probes shows that every row of a batch would take the branch that is its own. */
     bool together = trial.outcome == IN_BATCHES && !s->signature->branches;
-    trial.module.feed.most_rows = together ? SIZE_MAX : least;
+    trial.module.feed.most_rows = together ? s->signature->most_rows : 1;
     return trial;
 }
 
@@ -286,9 +280,10 @@ static void keep_one(struct trial *kept, struct trial *other, bool prefer_other)
 }
 
 static struct trial try_convention(const struct search *s, phasm_convention convention) {
-    struct trial trial = run_trial(s, convention, 1);
+    bool batched = convention.batched == PHASM_CHOICE_YES;
+    struct trial trial = run_trial(s, convention, batched ? s->signature->least_rows : 1);
     /* A model that squeezes its tensors loses the batch axis of a single row. */
-    if (trial.outcome <= MISFITS && convention.batched == PHASM_CHOICE_YES) {
+    if (trial.outcome <= MISFITS && batched && s->signature->least_rows == 1) {
         struct trial padded = run_trial(s, convention, 2);
         keep_one(&trial, &padded, padded.outcome == IN_BATCHES);
     }
@@ -407,10 +402,12 @@ static bool check_counts(const struct search *s, struct error *error) {
     bool flat = allows(stated->layout, PHASM_LAYOUT_FLAT);
     bool apart = stated->layout != PHASM_LAYOUT_FLAT && stated->rank == 0;
     return (flat && takes(s->signature, 1)) || (apart && takes(s->signature, inputs->count)) ||
-           FAIL(error, PHASM_ERROR_BINDING,
-                "takes %zu tensors, but the binding has %zu inputs; make it take one for each, or "
-                "one with all the values (flat)",
-                s->signature->required, inputs->count);
+           FAIL(
+               error, PHASM_ERROR_BINDING,
+               "takes %zu tensor%s, but the binding has %zu input%s; make it take one for each, or "
+               "one with all the values (flat)",
+               s->signature->required, s->signature->required == 1 ? "" : "s", inputs->count,
+               inputs->count == 1 ? "" : "s");
 }
 
 static bool choose(struct search *s, struct module *module, struct error *error) {

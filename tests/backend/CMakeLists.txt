@@ -23,7 +23,7 @@ endif()
 add_library(backend_test_tools STATIC samples.c)
 phasm_configure_target(backend_test_tools)
 target_include_directories(backend_test_tools PUBLIC "${PROJECT_SOURCE_DIR}/tests")
-target_link_libraries(backend_test_tools PUBLIC phasm_fit "${PHASM_CMOCKA_LIBRARY}")
+target_link_libraries(backend_test_tools PUBLIC phasm_fit phasm_engine "${PHASM_CMOCKA_LIBRARY}")
 add_dependencies(backend_test_tools phasm_torch)
 
 foreach(name model trainer fit host)

@@ -2,6 +2,7 @@
 #include "samples.h"
 
 #include "base/random.h"
+#include "engine/engine.h"
 
 #include <stdlib.h>
 
@@ -119,6 +120,34 @@ void assert_runs_as_the_formula(const phasm_network *network, const char *device
     assert_near(sqrt(reference_loss(network, &sample.rows)), 0, 2e-6);
     sample_free(&sample);
     backend_model_free(model);
+}
+
+void assert_scores_as_the_engine(const char *device, size_t rows) {
+    phasm_network *network = sample_network(8, PHASM_TANH);
+    phasm_layer guard = network->layers[1];
+    guard.activation = PHASM_LINEAR;
+    for (size_t i = 0; i < guard.inputs * guard.outputs; i++) {
+        guard.weights[i] = i % guard.inputs > i / guard.inputs ? 0 : guard.weights[i];
+    }
+    struct error error;
+    struct backend_model *model = backend_model_new(network, &guard, ON(device), &error);
+    struct engine *engine = engine_new_guarded(network, &guard, NULL, &error);
+    assert_true(model && engine);
+    size_t bytes = engine_scratch_bytes(engine);
+    void *scratch = memset(aligned_alloc(ENGINE_ALIGNMENT, bytes), 0, bytes);
+    struct sample sample = sample_new(rows, 1);
+    float *scores = sample.weights;
+    assert_true(backend_model_run(model, sample.inputs, rows, sample.targets, scores, &error));
+    for (size_t row = 0; row < rows; row++) {
+        const float *outputs = engine_run(engine, sample.inputs + row * SAMPLE_INPUTS, scratch);
+        assert_near(sample.targets[row * SAMPLE_OUTPUTS], outputs[0], 1e-5);
+        assert_near(scores[row], engine_score(engine, scratch), 1e-4);
+    }
+    sample_free(&sample);
+    free(scratch);
+    engine_free(engine);
+    backend_model_free(model);
+    network_free(network);
 }
 
 struct fit_result fit_or_fail(phasm_network *network, const struct fit_rows *training,

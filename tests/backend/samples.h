@@ -34,6 +34,7 @@ double reference_loss(const phasm_network *network, const struct fit_rows *rows)
 /* Each of these fails the test unless it works. */
 const phasm_backend *load_plugin(void);
 void assert_runs_as_the_formula(const phasm_network *network, const char *device, size_t rows);
+void assert_scores_as_the_engine(const char *device, size_t rows);
 struct fit_result fit_or_fail(phasm_network *network, const struct fit_rows *training,
                               const struct fit_rows *held_out, const struct fit_options *options);
 

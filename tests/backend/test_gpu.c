@@ -11,6 +11,10 @@ TEST(a_network_on_the_gpu_follows_its_formula) {
     }
 }
 
+TEST(the_guard_scores_rows_that_pass_through_every_lane) {
+    assert_scores_as_the_engine("cuda", 200000);
+}
+
 TEST(a_network_trained_on_the_gpu_is_as_good_on_the_cpu) {
     struct sample training = sample_new(2000, 1);
     struct sample held_out = sample_new(500, 2);
@@ -35,6 +39,7 @@ int main(void) {
     }
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_network_on_the_gpu_follows_its_formula),
+        cmocka_unit_test(the_guard_scores_rows_that_pass_through_every_lane),
         cmocka_unit_test(a_network_trained_on_the_gpu_is_as_good_on_the_cpu),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -18,6 +18,11 @@ TEST(a_long_batch_is_run_in_pieces) {
     network_free(network);
 }
 
+TEST(the_guard_scores_each_row_as_the_native_engine_does) {
+    assert_scores_as_the_engine("cpu", 5);
+    assert_scores_as_the_engine("cpu", 4 * 4096 + 1);
+}
+
 enum {
     THREADS = 3,
     ROWS = 200
@@ -98,6 +103,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_activation_follows_its_formula),
         cmocka_unit_test(a_long_batch_is_run_in_pieces),
+        cmocka_unit_test(the_guard_scores_each_row_as_the_native_engine_does),
         cmocka_unit_test(threads_share_a_model_that_outlives_its_network),
         cmocka_unit_test(a_device_that_is_not_there_is_never_replaced_by_the_cpu),
         cmocka_unit_test(a_malformed_network_is_refused),

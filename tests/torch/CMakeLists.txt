@@ -27,3 +27,33 @@ function(phasm_add_torch_test name)
     set_property(TEST torch.${name} APPEND PROPERTY LABELS torch)
     set_property(TEST torch.${name} APPEND PROPERTY FIXTURES_REQUIRED torch_models)
 endfunction()
+
+add_library(torch_test_subject STATIC subject.c)
+phasm_configure_target(torch_test_subject)
+target_include_directories(torch_test_subject PUBLIC "${PROJECT_SOURCE_DIR}/tests")
+target_compile_definitions(torch_test_subject PRIVATE TORCH_MODELS="${torch_models}")
+target_link_libraries(torch_test_subject PUBLIC phasm_backend "${PHASM_CMOCKA_LIBRARY}")
+
+foreach(name module refusal lowering)
+    phasm_add_torch_test(${name} LINK torch_test_subject)
+endforeach()
+phasm_add_torch_test(gpu_module LINK torch_test_subject LABELS gpu)
+set_tests_properties(torch.gpu_module PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped: no GPU")
+
+find_package(OpenMP QUIET COMPONENTS C)
+if(OpenMP_C_FOUND)
+    add_library(torch_test_host_blas SHARED host_blas.c)
+    phasm_configure_target(torch_test_host_blas)
+    phasm_add_torch_test(host LINK torch_test_subject torch_test_host_blas OpenMP::OpenMP_C)
+endif()
+
+# Compiling a package takes most of a minute, so it is a fixture of its own.
+if(PHASM_TORCH_VERSION VERSION_GREATER_EQUAL 2.8)
+    add_test(NAME torch.packages COMMAND "${PHASM_TEST_TORCH_PYTHON}" -B
+        "${CMAKE_CURRENT_SOURCE_DIR}/packages.py" "${torch_models}")
+    set_tests_properties(torch.packages PROPERTIES LABELS torch TIMEOUT 600
+        FIXTURES_REQUIRED torch_models FIXTURES_SETUP torch_packages
+        ENVIRONMENT "TORCHINDUCTOR_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/inductor")
+    phasm_add_torch_test(package LINK torch_test_subject)
+    set_property(TEST torch.package APPEND PROPERTY FIXTURES_REQUIRED torch_packages)
+endif()

@@ -296,12 +296,13 @@ def export_usable(folder: Path) -> None:
 
 
 def rewritten(path: Path, old: bytes, new: bytes) -> bytes:
-    """The archive, with a change to its code."""
+    """The archive, with a change to its code and its JSON."""
     result = io.BytesIO()
     with zipfile.ZipFile(path) as source, zipfile.ZipFile(result, "w") as target:
         for name in source.namelist():
             data = source.read(name)
-            target.writestr(name, data.replace(old, new) if name.endswith(".py") else data)
+            is_text = name.endswith((".py", ".cpp", ".json"))
+            target.writestr(name, data.replace(old, new) if is_text else data)
     return result.getvalue()
 
 
@@ -320,6 +321,11 @@ def export_wrong_files(folder: Path, good: Path) -> None:
     (folder / "damaged.pt").write_bytes(whole.replace(weights, bytes(len(weights))))
     (folder / "unknown_operator.pt").write_bytes(rewritten(good, b"torch.tanh", b"ops.own.bend"))
     (folder / "later_operator.pt").write_bytes(rewritten(good, b"torch.tanh", b"torch.bend"))
+    with zipfile.ZipFile(folder / "bare_package.pt2", "w") as archive:
+        archive.writestr("model/data/aotinductor/model/code.so", "")
+    with zipfile.ZipFile(folder / "table.npz", "w") as archive:
+        archive.writestr("rows.npy", "")
+    (folder / "weights.pt").write_bytes((2).to_bytes(8, "little") + b"{}")
     if hasattr(torch, "export"):
         torch.export.save(torch.export.export(mlp(), (sample(),)), folder / "exported.pt2")
 
