@@ -1,4 +1,4 @@
-/* The second figure of the PHASM paper, on a feed-forward model. Two misprints are corrected:
+/* The second figure of the PHASM paper; train.py makes its model.pt. Two misprints are corrected:
  * `s[i]->` is `coords[i].`, and dist is bound as the double that it is, not as an int. */
 #include "common/example.h"
 
@@ -14,7 +14,7 @@ void manhattan_dist(Vec* coords) {
 }}
 
 auto surrogate = phasm::SurrogateBuilder()
-    .set_model(std::make_shared<phasm::FeedForwardModel>(1,10))
+    .set_model(std::make_shared<phasm::TorchScriptModel>("model.pt"))
     .global_primitive<double>("dist", &dist, phasm::INOUT)
     .local<Vec>("coords")
         .array<Vec>(4)

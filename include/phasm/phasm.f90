@@ -22,7 +22,8 @@ module phasm
     private
 
     public :: phasm_define, phasm_argument, phasm_member, phasm_run, phasm_free, phasm_handle
-    public :: phasm_set_mlp, phasm_tolerance, phasm_bounds, phasm_status, phasm_fixed
+    public :: phasm_set_mlp, phasm_set_torch_model
+    public :: phasm_tolerance, phasm_bounds, phasm_status, phasm_fixed
     public :: phasm_as_type, phasm_as_affine, phasm_as_log, phasm_as_signed_log, phasm_as_angle
     public :: phasm_as_category, phasm_as_change, phasm_conserve, phasm_set_total
     public :: phasm_configure, phasm_set_mode, phasm_get_mode, phasm_flush, phasm_train

@@ -111,6 +111,37 @@ PHASM_API void phasm_set_address(phasm_builder *builder, const char *global, con
 PHASM_API void phasm_set_mlp(phasm_builder *builder, int layers, int width);
 PHASM_API void phasm_set_activation(phasm_builder *builder, phasm_activation activation);
 
+/* Has a TorchScript file or an AOTInductor package answer. Such a file is code: name only one that
+ * you trust. It is read on the first call in infer or validate mode, and a relative path starts
+ * from where the program was started. `convention` is null, or words such as "flat batched float32"
+ * for what is not to be found by trying. A stored model that was imported or fine-tuned from the
+ * same file takes its place. */
+PHASM_API void phasm_set_torch_model(phasm_builder *builder, const char *path,
+                                     const char *convention);
+
+/* A model of the program's own. It sees each side's variables end to end in the order declared,
+ * after their isos; a complex element is two values, and an absent one is 0. Zero the struct first.
+ * Its functions must return, and must not call phasm. */
+typedef struct phasm_model {
+    size_t inputs; /* values in a row; they are checked against the binding */
+    size_t outputs;
+    int has_uncertainty;
+    void *context;
+
+    /* If set, runs before the first `run`, and never in a mode that needs no model. Returns null,
+     * or why it failed. */
+    const char *(*load)(void *context);
+
+    /* For any number of threads at once. Rows lie one after another. `uncertainties` is null, or
+     * takes for each output how far off it may be; the original runs where that is over the
+     * tolerance, where an output is a NaN, and for every row if this returns zero. */
+    int (*run)(void *context, size_t rows, const double *inputs, double *outputs,
+               double *uncertainties);
+
+    void (*release)(void *context); /* if set, runs once when the binding is freed or refused */
+} phasm_model;
+PHASM_API void phasm_set_model(phasm_builder *builder, const phasm_model *model);
+
 /* Checks and compiles the binding, and frees the builder, its nodes and its variables. If the
  * binding is not valid, prints why and returns NULL, a surrogate that always runs the original. */
 PHASM_API phasm_surrogate *phasm_finish(phasm_builder *builder);

@@ -15,8 +15,9 @@
  *         return z;
  *     }
  *
- * The API is SurrogateBuilder, FeedForwardModel, Surrogate, IN, OUT and INOUT, and the members of
- * what they return. The types in phasm::detail may be renamed; hold them with `auto`. */
+ * The API is SurrogateBuilder, FeedForwardModel, TorchScriptModel, Surrogate, IN, OUT and INOUT,
+ * and the members of what they return. The types in phasm::detail may be renamed; hold them with
+ * `auto`. */
 #ifndef PHASM_PHASM_HPP
 #define PHASM_PHASM_HPP
 
@@ -46,6 +47,15 @@ struct FeedForwardModel {
     phasm_activation activation;
 };
 
+/* A TorchScript file or an AOTInductor package, as for phasm_set_torch_model. */
+struct TorchScriptModel {
+    explicit TorchScriptModel(std::string file, std::string words = std::string())
+        : path(std::move(file)), convention(std::move(words)) {}
+
+    std::string path;
+    std::string convention;
+};
+
 namespace detail {
 
 /* An input is never written, so a call may pass a pointer to const for it. */
@@ -64,7 +74,18 @@ public:
         return *this;
     }
 
-    Builder set_model(const std::shared_ptr<const FeedForwardModel> &model) const {
+    Builder set_model(const TorchScriptModel &model) const {
+        phasm_set_torch_model(this->draft_->builder, model.path.c_str(), model.convention.c_str());
+        return *this;
+    }
+
+    Builder set_model(const phasm_model &model) const {
+        phasm_set_model(this->draft_->builder, &model);
+        return *this;
+    }
+
+    template <class Model>
+    Builder set_model(const std::shared_ptr<Model> &model) const {
         if (!model) {
             phasm_refuse_binding(this->draft_->builder, "the model of set_model is null");
             return *this;

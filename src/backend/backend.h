@@ -4,9 +4,11 @@
 #ifndef PHASM_BACKEND_BACKEND_H
 #define PHASM_BACKEND_BACKEND_H
 
-#include "base/error.h"
+#include "base/settings.h"
 
 #include <phasm/backend.h>
+
+#include <string.h>
 
 #define BACKEND_PLUGIN_FILE "libphasm_torch.so"
 
@@ -26,6 +28,15 @@ struct backend_place {
     const char *device;      /* "cpu", "cuda", "cuda:N", or null for "cpu" */
     int threads;             /* 0 means 1 */
 };
+
+/* It points into the settings. */
+static inline struct backend_place backend_place_of(const struct settings *settings) {
+    return (struct backend_place){settings->plugin_path, settings->device, settings->threads};
+}
+
+static inline bool backend_place_is_gpu(struct backend_place place) {
+    return place.device && strcmp(place.device, "cpu") != 0;
+}
 
 struct backend_model;
 

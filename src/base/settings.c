@@ -367,7 +367,10 @@ const char *settings_start_folder(void) {
     return start_folder;
 }
 
+char *settings_absolute(const char *path) {
+    return path[0] == '/' ? strdup(path) : text_format("%s/%s", start_folder, path);
+}
+
 char *settings_folder(const struct settings *settings) {
-    return settings->directory[0] == '/' ? strdup(settings->directory)
-                                         : text_format("%s/%s", start_folder, settings->directory);
+    return settings_absolute(settings->directory);
 }

@@ -61,8 +61,11 @@ bool settings_leave_csv(const struct settings *settings, const char *surrogate);
 /* The folder that the program was started in. */
 const char *settings_start_folder(void);
 
-/* The absolute path of PHASM_DIR, for the caller to free. A relative one starts from where the
- * program was started, so that a chdir does not scatter its files. Null if memory ran out. */
+/* The absolute path, for the caller to free. A relative one starts from where the program was
+ * started, so that a chdir does not scatter its files. Null if memory ran out. */
+char *settings_absolute(const char *path);
+
+/* That of PHASM_DIR. */
 char *settings_folder(const struct settings *settings);
 
 #endif

@@ -1,4 +1,4 @@
-add_executable(phasm_cli export.c import.c info.c info_json.c info_text.c main.c messages.c
+add_executable(phasm_cli export.c import.c import_model.c info.c info_json.c info_text.c main.c messages.c
     options.c output.c report.c survey.c train.c)
 phasm_configure_target(phasm_cli)
 set_target_properties(phasm_cli PROPERTIES

@@ -24,6 +24,14 @@ struct option {
 
 #define OPTION_DIRECTORY                                                                           \
     { "dir", "FOLDER", "PHASM_DIR", "where the surrogates' folders are" }
+#define OPTION_TOLERANCE                                                                           \
+    { "tolerance", "SHARE", "PHASM_TOLERANCE", "of its spread, for an output that declares none" }
+#define OPTION_PROMISE                                                                             \
+    { "promise", "SHARE", "PHASM_PROMISE", "of answered calls, to be within tolerance" }
+#define OPTION_DEVICE                                                                              \
+    { "device", "DEVICE", "PHASM_DEVICE", "cpu, cuda or cuda:N" }
+#define OPTION_CONVENTION                                                                          \
+    { "convention", "WORDS", NULL, "how the model is called, such as \"flat batched\"" }
 #define OPTION_JSON                                                                                \
     { "json", NULL, NULL, "print the results as JSON" }
 

@@ -1,7 +1,10 @@
-/* phasm import: adds the rows of CSV, .npy and HDF5 files to a surrogate's captures. */
+/* phasm import: adds the rows of CSV, .npy and HDF5 files to a surrogate's captures, or makes
+ * a PyTorch file its model. */
 #include "tables/import.h"
 
+#include "base/convention.h"
 #include "base/text.h"
+#include "cli/import_model.h"
 #include "cli/messages.h"
 #include "cli/options.h"
 #include "cli/output.h"
@@ -21,6 +24,11 @@ enum {
     COLUMNS,
     DECIMAL,
     GROUP,
+    CONVENTION,
+    TRUST,
+    TOLERANCE,
+    PROMISE,
+    DEVICE,
     JSON,
     OPTION_COUNT
 };
@@ -32,6 +40,11 @@ static const struct option options[OPTION_COUNT] = {
     [COLUMNS] = {"columns", "NAMES", NULL, "such as x,y,z, for a file that names none"},
     [DECIMAL] = {"decimal", "MARK", NULL, "point or comma; the other may separate thousands"},
     [GROUP] = {"group", "PATH", NULL, "where an HDF5 file has its datasets"},
+    [CONVENTION] = OPTION_CONVENTION,
+    [TRUST] = {"trust", NULL, NULL, "take the model as it is, whatever the captures say"},
+    [TOLERANCE] = OPTION_TOLERANCE,
+    [PROMISE] = OPTION_PROMISE,
+    [DEVICE] = OPTION_DEVICE,
     [JSON] = OPTION_JSON,
 };
 
@@ -59,6 +72,30 @@ static bool read_options(const struct invocation *invocation, const char **maps,
     bool valid = option_choice(invocation, DECIMAL, mark_names, MARK_COUNT, &decimal, error);
     chosen->decimal = (enum mark)decimal;
     return valid && binding_check_name(invocation->arguments[0], error);
+}
+
+/* Gives `chosen` a source only if the file is a model. */
+static bool read_model_options(const struct invocation *invocation, struct train_options *chosen,
+                               struct error *error) {
+    *chosen = train_options_of(&invocation->settings);
+    for (size_t i = 1; i < invocation->argument_count; i++) {
+        const char *path = invocation->arguments[i];
+        chosen->source_path = import_is_model(path) ? path : chosen->source_path;
+    }
+    if (chosen->source_path && invocation->argument_count > 2) {
+        return WRONG("%.200s is a model; import it by itself", chosen->source_path);
+    }
+    size_t first = chosen->source_path ? MAP : CONVENTION;
+    for (size_t i = first; i <= (chosen->source_path ? GROUP : DEVICE); i++) {
+        if (invocation->values[i]) {
+            return WRONG("--%s is for %s, which %.200s is not", options[i].name,
+                         chosen->source_path ? "a table of calls" : "a PyTorch model",
+                         invocation->arguments[1]);
+        }
+    }
+    chosen->as_it_is = true;
+    chosen->on_trust = invocation->values[TRUST] != NULL;
+    return convention_parse(invocation->values[CONVENTION], &chosen->convention, error);
 }
 
 /* That of the folder, which one from `path` must agree with. Null on failure. */
@@ -121,35 +158,50 @@ static void print_text(const char *name, const struct import_file *files, size_t
     }
 }
 
-static enum status run(const struct invocation *invocation) {
-    const char *maps[COMMAND_MAX_GIVEN];
-    struct import_options chosen;
-    struct error error;
-    if (!read_options(invocation, maps, &chosen, &error)) {
-        return options_refuse(invocation->command, &error);
-    }
+static bool import_tables(const struct invocation *invocation, const char *folder,
+                          const struct binding *binding, const struct import_options *chosen,
+                          struct error *error) {
     const char *name = invocation->arguments[0];
     size_t count = invocation->argument_count - 1;
     struct import_file *files = calloc(count, sizeof *files);
     for (size_t i = 0; files && i < count; i++) {
         files[i].path = invocation->arguments[i + 1];
     }
-    char *folder = text_format("%s/%s", invocation->directory, name);
-    struct binding *binding = (files && folder) || FAIL_MEMORY(&error)
-                                  ? find_binding(folder, name, invocation->values[BINDING], &error)
-                                  : NULL;
-    bool done = binding && import_files(folder, binding, &chosen, files, count, &error);
+    bool done =
+        (files || FAIL_MEMORY(error)) && import_files(folder, binding, chosen, files, count, error);
     if (done && invocation->values[JSON]) {
-        done = print_json(name, files, count, &error);
+        done = print_json(name, files, count, error);
     } else if (done) {
         print_text(name, files, count);
     }
+    free(files);
+    return done;
+}
+
+static enum status run(const struct invocation *invocation) {
+    const char *maps[COMMAND_MAX_GIVEN];
+    struct import_options chosen;
+    struct train_options model;
+    struct error error;
+    if (!read_options(invocation, maps, &chosen, &error) ||
+        !read_model_options(invocation, &model, &error)) {
+        return options_refuse(invocation->command, &error);
+    }
+    const char *name = invocation->arguments[0];
+    char *folder = text_format("%s/%s", invocation->directory, name);
+    struct binding *binding = folder || FAIL_MEMORY(&error)
+                                  ? find_binding(folder, name, invocation->values[BINDING], &error)
+                                  : NULL;
+    bool as_json = invocation->values[JSON] != NULL;
+    bool done = binding &&
+                (model.source_path ? folder_introduce(folder, binding, &error) &&
+                                         import_model(name, folder, &model, as_json, &error)
+                                   : import_tables(invocation, folder, binding, &chosen, &error));
     if (!done) {
         messages_fail(name, &error);
     }
     binding_free(binding);
     free(folder);
-    free(files);
     return done ? STATUS_DONE : STATUS_FAILED;
 }
 
@@ -157,9 +209,11 @@ const struct command import_command = {
     .name = "import",
     .arguments = "NAME FILE...",
     .most_arguments = SIZE_MAX,
-    .summary = "add calls from CSV, .npy or HDF5 files to the captures",
+    .summary = "take in calls from CSV, .npy or HDF5 files, or a PyTorch model",
     .description = "Matches columns to the binding's variables by name. If any file is refused,\n"
-                   "no rows are added.",
+                   "no rows are added.\n\n"
+                   "A TorchScript file or AOTInductor package becomes the next version of the\n"
+                   "model, calibrated on the captures. It is code: import only one that you trust.",
     .options = options,
     .option_count = OPTION_COUNT,
     .run = run,

@@ -107,11 +107,7 @@ static void add_folder(struct json_writer *writer, cJSON *object, const struct s
     json_add_integer(writer, validated, "wrong", (int64_t)validation->wrong);
 }
 
-static void add_model(struct json_writer *writer, cJSON *object, const struct model *model) {
-    if (model->version > 0) {
-        json_add_integer(writer, object, "version", model->version);
-    }
-    const phasm_network *network = model->network;
+static void add_network(struct json_writer *writer, cJSON *object, const phasm_network *network) {
     cJSON *widths = json_add_array(writer, object, "widths");
     cJSON *activations = json_add_array(writer, object, "activations");
     json_add_integer(writer, widths, NULL, (int64_t)network_inputs(network));
@@ -120,8 +116,29 @@ static void add_model(struct json_writer *writer, cJSON *object, const struct mo
         json_add_string(writer, activations, NULL, activation_names[network->layers[i].activation]);
     }
     json_add_integer(writer, object, "parameters", (int64_t)network_parameters(network));
+}
+
+static void add_module(struct json_writer *writer, cJSON *object,
+                       const struct model_module *module) {
+    json_add_string(writer, object, "kind", torch_kind_name(module->file.kind));
+    json_add_string(writer, object, "name", module->origin.name);
+    json_add_string(writer, object, "convention", convention_text(&module->file.convention).words);
+    json_add_bool(writer, object, "lowered", module->lowered);
+}
+
+static void add_model(struct json_writer *writer, cJSON *object, const struct model *model) {
+    if (model->version > 0) {
+        json_add_integer(writer, object, "version", model->version);
+    }
+    if (!model_needs_torch(&model->module)) {
+        add_network(writer, object, model->network);
+    }
+    if (model->module.file.bytes) {
+        add_module(writer, json_add_object(writer, object, "module"), &model->module);
+    }
     json_add_number(writer, object, "promise", model->guard.promise);
-    json_add_bool(writer, object, "promise_kept", model->guard.kept);
+    json_add_bool(writer, object, "measured", !model->guard.unmeasured);
+    json_add_bool(writer, object, "promise_kept", model->guard.kept && !model->guard.unmeasured);
     output_embed(writer, object, "report", model->report);
 }
 

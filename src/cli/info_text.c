@@ -56,7 +56,12 @@ static void add_totals(struct text *text, const struct capture_totals *totals) {
                 units[unit]);
 }
 
-static void add_network(struct text *text, const phasm_network *network) {
+static void add_network(struct text *text, const struct model *model) {
+    const phasm_network *network = model->network;
+    if (model_needs_torch(&model->module)) {
+        text_append(text, "%s", torch_kind_name(model->module.file.kind));
+        return;
+    }
     text_append(text, "%zu", network_inputs(network));
     for (size_t i = 0; i < network->layer_count; i++) {
         text_append(text, "-%zu", network->layers[i].outputs);
@@ -261,6 +266,11 @@ static void add_folder(struct text *table, const struct survey *survey) {
 
 static void add_promise(struct text *table, const struct model *model, const struct json *report) {
     struct json promise = json_member(report, "promise");
+    if (model->guard.unmeasured) {
+        text_append(table,
+                    "Promise:\tnone, since it was not measured; it answers within the bounds\n");
+        return;
+    }
     text_append(table, "Promise:\tthat %g%% of answered calls are within tolerance; %s\n",
                 100 * model->guard.promise,
                 model->guard.kept ? "kept" : "not kept, so the model answers nothing");
@@ -276,11 +286,22 @@ static void add_promise(struct text *table, const struct model *model, const str
 
 static void add_model(struct text *table, const struct model *model, const struct json *report) {
     text_append(table, "Network:\t");
-    add_network(table, model->network);
-    text_append(table, ", %zu parameters\n", network_parameters(model->network));
+    add_network(table, model);
+    if (model_needs_torch(&model->module)) {
+        text_append(table, ", which runs in libtorch\n");
+    } else {
+        text_append(table, ", %zu parameters\n", network_parameters(model->network));
+    }
+    if (model->module.file.bytes) {
+        text_append(table, "From:\t%s, called as \"%s\"\n", model->module.origin.name,
+                    convention_text(&model->module.file.convention).words);
+    }
     struct json training = json_member(report, "training");
     struct json rows = json_member(report, "rows");
-    if (training.value && rows.value) {
+    if (cJSON_IsFalse(json_member(&training, "fine_tuned").value)) {
+        text_append(table, "Imported:\t%s by phasm %s with %s\n", report_string(&training, "date"),
+                    report_string(&training, "phasm"), report_string(&training, "backend"));
+    } else if (training.value && rows.value) {
         text_append(table, "Trained:\t%s by phasm %s with %s on %s\n",
                     report_string(&training, "date"), report_string(&training, "phasm"),
                     report_string(&training, "backend"), report_string(&training, "device"));
@@ -362,7 +383,10 @@ static const char *state_of(const struct survey *survey) {
     if (survey->model_failed) {
         return survey->model ? "model does not fit the binding" : "model cannot be read";
     }
-    return survey_is_ready(survey) ? "ready" : survey->model ? "promise not kept" : "not trained";
+    if (survey_is_ready(survey)) {
+        return survey->model->guard.unmeasured ? "ready, not measured" : "ready";
+    }
+    return survey->model ? "promise not kept" : "not trained";
 }
 
 void info_add_row(struct text *table, const struct survey *survey) {
@@ -372,7 +396,7 @@ void info_add_row(struct text *table, const struct survey *survey) {
     text_append(table, "%s\t%" PRIu64 "\t", survey->name, survey->captures.rows);
     if (survey->model) {
         text_append(table, "%u\t", survey->model->version);
-        add_network(table, survey->model->network);
+        add_network(table, survey->model);
     } else {
         text_append(table, "-\t-");
     }

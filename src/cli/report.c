@@ -63,7 +63,8 @@ static bool read_options(const struct invocation *invocation, struct report_opti
                 option_choice(invocation, ROWS, report_rows_names, REPORT_ANY_ROWS, &rows, error) &&
                 (!values[MIN_ANSWERED] || read_min_answered(values[MIN_ANSWERED], &share, error));
     *chosen = (struct report_options){(unsigned)version, (enum report_rows)rows,
-                                      invocation->settings.audit, share};
+                                      invocation->settings.audit, share,
+                                      backend_place_of(&invocation->settings)};
     return read;
 }
 
@@ -119,6 +120,7 @@ static enum status run(const struct invocation *invocation) {
     }
     const char *name = invocation->arguments[0];
     struct report report = {0};
+    backend_prepare_process();
     char *folder = survey_locate(invocation->directory, name, &error);
     bool done = folder && report_make(folder, &chosen, &report, &error) &&
                 publish(invocation, folder, &report, &error) && passes(invocation, &report, &error);

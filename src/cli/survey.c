@@ -2,6 +2,7 @@
 #include "cli/survey.h"
 
 #include "base/text.h"
+#include "optics/codec_values.h"
 #include "store/folder.h"
 
 #include <math.h>
@@ -109,7 +110,8 @@ static bool load_newest(struct survey *survey, struct error *error) {
     struct model *fitted =
         model_load_version(survey->path, newest, survey->own_binding, &survey->model_error);
     survey->model_failed = !fitted;
-    bool done = !fitted || judge_validations(survey, fitted, error);
+    bool done =
+        !fitted || !codec_can_judge(fitted->codec) || judge_validations(survey, fitted, error);
     model_free(fitted);
     struct error noted_above;
     survey->model = model_load_version(survey->path, newest, NULL, &noted_above);
@@ -200,7 +202,8 @@ bool survey_tolerance(const struct survey *survey, const phasm_variable *variabl
         return false;
     }
     *tolerance = (struct tolerance){variable->absolute, variable->absolute, variable->relative};
-    if (variable->has_tolerance || !survey->model || survey->model_failed) {
+    if (variable->has_tolerance || !survey->model || survey->model_failed ||
+        survey->model->guard.unmeasured) {
         return variable->has_tolerance;
     }
     const phasm_variable *trained = survey->model->trained->variables[variable->index];

@@ -10,6 +10,7 @@
 #include "cli/survey.h"
 #include "store/folder.h"
 
+#include <limits.h>
 #include <math.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -29,6 +30,9 @@ enum {
     LAYERS,
     WIDTH,
     ACTIVATION,
+    FROM,
+    FREEZE,
+    CONVENTION,
     THREADS,
     QUIET,
     JSON,
@@ -41,23 +45,24 @@ static const struct option options[OPTION_COUNT] = {
     [SECONDS] = {"seconds", "S", "PHASM_TRAIN_SECONDS", "the time to spend on each"},
     [STEPS] = {"steps", "N", "PHASM_TRAIN_STEPS", "take N steps instead, unless 0"},
     [SEED] = {"seed", "N", "PHASM_SEED", "with --steps, reproduces a model"},
-    [TOLERANCE] = {"tolerance", "SHARE", "PHASM_TOLERANCE",
-                   "of its spread, for an output that declares none"},
-    [PROMISE] = {"promise", "SHARE", "PHASM_PROMISE", "of answered calls, to be within tolerance"},
+    [TOLERANCE] = OPTION_TOLERANCE,
+    [PROMISE] = OPTION_PROMISE,
     [MEMORY] = {"memory", "SIZE", "PHASM_TRAIN_MEMORY", "for rows; more are sampled"},
-    [DEVICE] = {"device", "DEVICE", "PHASM_DEVICE", "cpu, cuda or cuda:N"},
+    [DEVICE] = OPTION_DEVICE,
     [PLUGIN_PATH] = {"plugin-path", "PATH", "PHASM_PLUGIN_PATH", "where the libtorch plugin is"},
     [LAYERS] = {"layers", "N", NULL, "hidden layers, in place of a search"},
     [WIDTH] = {"width", "N", NULL, "units in each hidden layer"},
     [ACTIVATION] = {"activation", "NAME", NULL, "silu, tanh, relu, gelu, sigmoid or linear"},
-    [THREADS] = {"threads", "N", NULL, "more than 1 pays only for wide networks"},
+    [FROM] = {"from", "FILE", NULL, "fine-tune this TorchScript file, or that of a version"},
+    [FREEZE] = {"freeze", NULL, NULL, "keep its weights, and train only adapter layers"},
+    [CONVENTION] = OPTION_CONVENTION,
+    [THREADS] = {"threads", "N", "PHASM_THREADS", "more than 1 pays only for wide networks"},
     [QUIET] = {"quiet", NULL, NULL, "print only warnings and failures"},
     [JSON] = OPTION_JSON,
     [CHILD] = {"child", NULL, NULL, NULL},
 };
 
 enum {
-    MOST_THREADS = 1024,
     /* One Ctrl-C can arrive twice, through a parent and through the process group. */
     SECONDS_UNTIL_INSISTING = 2
 };
@@ -107,27 +112,40 @@ static bool on_progress(void *context, const struct fit_progress *progress) {
     return stop_time == 0;
 }
 
+static bool read_source(const struct invocation *invocation, struct train_options *chosen,
+                        struct error *error) {
+    const char *from = invocation->values[FROM];
+    bool is_version = from && from[strspn(from, "0123456789")] == '\0';
+    int version = 0;
+    if (from && invocation->argument_count != 1) {
+        return FAIL(error, PHASM_ERROR_ARGUMENT, "--from needs the name of one surrogate");
+    }
+    if (invocation->values[CONVENTION] && (!from || is_version)) {
+        return FAIL(error, PHASM_ERROR_ARGUMENT, "--convention goes with --from FILE");
+    }
+    if (is_version && !option_integer(invocation, FROM, 1, INT_MAX, &version, error)) {
+        return false;
+    }
+    chosen->source_path = is_version ? NULL : from;
+    chosen->source_version = (unsigned)version;
+    chosen->freeze = invocation->values[FREEZE] != NULL;
+    return convention_parse(invocation->values[CONVENTION], &chosen->convention, error);
+}
+
 static bool read_options(struct session *session, struct error *error) {
     const struct invocation *invocation = session->invocation;
-    const struct settings *settings = &invocation->settings;
     struct train_options *chosen = &session->options;
-    *chosen = train_default_options();
-    chosen->fit.device = settings->device;
-    chosen->fit.plugin_path = settings->plugin_path;
-    chosen->fit.seed = settings->seed;
-    chosen->tolerance = settings->tolerance;
-    chosen->promise = settings->promise;
-    chosen->memory_limit = settings->train_memory;
-    chosen->fit.seconds = settings->train_seconds;
+    *chosen = train_options_of(&invocation->settings);
     /* --seconds alone outranks a count of steps from the environment. */
-    bool by_clock = invocation->values[SECONDS] && !invocation->values[STEPS];
-    chosen->fit.steps = by_clock ? 0 : settings->train_steps;
+    if (invocation->values[SECONDS] && !invocation->values[STEPS]) {
+        chosen->fit.steps = 0;
+    }
     chosen->fit.progress = on_progress;
     chosen->fit.context = session;
     return option_integer(invocation, LAYERS, 0, NETWORK_MAX_HIDDEN_LAYERS, &chosen->layers,
                           error) &&
            option_integer(invocation, WIDTH, 1, NETWORK_MAX_WIDTH, &chosen->width, error) &&
-           option_integer(invocation, THREADS, 1, MOST_THREADS, &chosen->fit.threads, error) &&
+           read_source(invocation, chosen, error) &&
            option_choice(invocation, ACTIVATION, activation_names, ACTIVATION_COUNT,
                          &chosen->activation, error);
 }

@@ -140,6 +140,11 @@ static bool propose(const struct calibration_rows *rows, double thresholds[THRES
     return true;
 }
 
+double calibration_widest(const struct calibration_rows *rows) {
+    double thresholds[THRESHOLDS];
+    return propose(rows, thresholds) ? thresholds[THRESHOLDS - 1] : -1;
+}
+
 double calibration_estimate(const struct calibration_rows *rows, double promise, double slack) {
     double thresholds[THRESHOLDS];
     if (!propose(rows, thresholds)) {

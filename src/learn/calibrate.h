@@ -33,6 +33,9 @@ struct calibration_rows {
  * tolerances that are `slack` times as wide. Negative when out of memory. */
 double calibration_estimate(const struct calibration_rows *rows, double promise, double slack);
 
+/* The highest threshold that the first two would propose. Negative when out of memory. */
+double calibration_widest(const struct calibration_rows *rows);
+
 /* The share of rows that a threshold lets through. */
 double calibration_share_answered(struct verdicts rows, double threshold);
 

@@ -174,10 +174,9 @@ bool decoys_make(const struct decoy_source *source, struct decoys *decoys) {
     return true;
 }
 
-float *decoys_join(const struct codec *codec, const struct fit_rows *real,
+float *decoys_join(const struct codec *codec, size_t width_out, const struct fit_rows *real,
                    const struct row_list *decoys, struct fit_rows *joined) {
     size_t width_in = codec_features(codec, SIDE_IN);
-    size_t width_out = codec_features(codec, SIDE_OUT);
     size_t count = real->count + decoys->count;
     float *inputs = calloc(count + 1, (width_in + 2 * (width_out + 1)) * sizeof *inputs);
     if (!inputs) {

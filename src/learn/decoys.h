@@ -32,9 +32,10 @@ struct decoy_source {
 /* False if memory ran out. */
 bool decoys_make(const struct decoy_source *source, struct decoys *decoys);
 
-/* Gives every row the extra target, and adds the decoys. Returns the one allocation that `joined`
- * points into; null if memory ran out. */
-float *decoys_join(const struct codec *codec, const struct fit_rows *real,
+/* Gives every row the extra target, and adds the decoys. `width_out` is the codec's, or 0 to leave
+ * out every other target. Returns the one allocation that `joined` points into; null if memory ran
+ * out. */
+float *decoys_join(const struct codec *codec, size_t width_out, const struct fit_rows *real,
                    const struct row_list *decoys, struct fit_rows *joined);
 
 #endif

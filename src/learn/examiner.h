@@ -2,6 +2,7 @@
 #ifndef PHASM_LEARN_EXAMINER_H
 #define PHASM_LEARN_EXAMINER_H
 
+#include "answer/evaluator.h"
 #include "store/model.h"
 
 /* Rows of binding->row_bytes: `count` of them in order, or those that `indices` lists. */
@@ -29,8 +30,8 @@ static inline bool verdict_is_answered(struct verdict verdict) {
 struct examiner {
     const struct model_parts *model;
     struct engine *engine;
-    void *scratch;
-    float *features;
+    struct evaluator evaluator;
+    struct workspace workspace;
 
     /* Of the latest row, unless it had a fault. */
     char *answer;        /* a row */
@@ -41,6 +42,7 @@ struct examiner {
 bool examiner_init(struct examiner *examiner, const struct model_parts *model, struct error *error);
 void examiner_release(struct examiner *examiner);
 
+/* A module that fails counts as a fault. */
 struct verdict examine(struct examiner *examiner, const char *row);
 
 struct verdicts {
@@ -51,7 +53,7 @@ struct verdicts {
 bool examine_all(const struct model_parts *model, const struct row_list *list,
                  struct verdicts *verdicts, struct error *error);
 
-/* Of the network and its guard alone on this machine, at best. */
+/* Of the model and its guard alone on this machine, at best. */
 double examiner_seconds_per_call(struct examiner *examiner);
 
 #endif

@@ -120,6 +120,9 @@ static void add_training(struct json_writer *writer, const struct findings *find
     add_count(writer, training, "steps", search->steps);
     json_add_number(writer, training, "seconds", search->seconds);
     json_add_bool(writer, training, "interrupted", search->interrupted);
+    if (findings->module) {
+        json_add_bool(writer, training, "fine_tuned", findings->fine_tuned);
+    }
     if (findings->original_seconds > 0) {
         json_add_number(writer, training, "original_seconds", findings->original_seconds);
     }
@@ -213,6 +216,10 @@ static const struct output_accuracy *worst_output(const struct accuracy *accurac
     return worst;
 }
 
+static bool is_as_imported(const struct findings *findings) {
+    return findings->module && !findings->fine_tuned;
+}
+
 static void advise_on_fit(struct text *text, const struct findings *findings) {
     const struct fit_result *fit = &findings->search.trials[findings->search.chosen].fit;
     const char *name = worst_output(&findings->accuracy)->variable->name;
@@ -232,7 +239,8 @@ static void advise_on_fit(struct text *text, const struct findings *findings) {
             name, factor < 10 ? 1 : 0, factor);
     }
     text_append(text, "%s",
-                fit->held_out_loss > 2 * fit->training_loss
+                is_as_imported(findings) ? "fine-tune it with `phasm train --from`"
+                : fit->held_out_loss > 2 * fit->training_loss
                     ? "capture more calls, since it fits its training rows much better than others"
                     : "train for longer");
 }
@@ -250,8 +258,12 @@ struct finding_text findings_advice(const struct findings *findings) {
     } else if (relative_error(worst) > useless_error) {
         text_append(&text,
                     "its error in \"%s\" (%.2g) is not well below the standard deviation (%.2g); "
-                    "look for noise, or an input that is not bound",
-                    worst->variable->name, worst->rmse, worst->deviation);
+                    "%s",
+                    worst->variable->name, worst->rmse, worst->deviation,
+                    is_as_imported(findings)
+                        ? "check the order and units of its inputs and outputs, and whether it "
+                          "expects isos or raw values"
+                        : "look for noise, or an input that is not bound");
     } else if (!findings->kept && outcome->bound <= 1 - findings->promise) {
         text_append(&text, "it is wrong on inputs that the program repeats very often; train for "
                            "longer, or allow a wider tolerance");
@@ -290,6 +302,24 @@ static void describe_errors(struct text *text, const struct accuracy *accuracy) 
     }
 }
 
+static struct finding_text describe_work(const struct findings *findings, unsigned version) {
+    const struct search_result *search = &findings->search;
+    struct network_size size = search->trials[search->chosen].size;
+    struct finding_text work;
+    int length = findings->module
+                     ? snprintf(work.text, sizeof work.text, "%s %s as model %u",
+                                findings->fine_tuned ? "fine-tuned" : "imported",
+                                findings->module->origin.name, version)
+                     : snprintf(work.text, sizeof work.text, "trained model %u (%dx%d)", version,
+                                size.layers, size.width);
+    if (!is_as_imported(findings)) {
+        snprintf(work.text + length, sizeof work.text - (size_t)length, " on %zu rows in %.*f s%s",
+                 findings->trained_rows, search->seconds < 10 ? 1 : 0, search->seconds,
+                 search->interrupted ? " (interrupted)" : "");
+    }
+    return work;
+}
+
 void findings_announce(const struct findings *findings, unsigned version) {
     const char *name = findings->binding->name;
     const struct search_result *search = &findings->search;
@@ -307,15 +337,11 @@ void findings_announce(const struct findings *findings, unsigned version) {
     struct text text = {0};
     describe_errors(&text, &findings->accuracy);
     char *errors = text_take(&text);
-    struct network_size size = search->trials[search->chosen].size;
-    log_message(
-        PHASM_LOG_INFO,
-        "%s: trained model %u (%dx%d) on %zu rows in %.*f s%s; it answers %g%% of held-out calls, "
-        "%g%% of those within tolerance%s",
-        name, version, size.layers, size.width, findings->trained_rows,
-        search->seconds < 10 ? 1 : 0, search->seconds, search->interrupted ? " (interrupted)" : "",
-        percent(outcome->answered, outcome->rows),
-        percent(outcome->answered - outcome->wrong, outcome->answered), errors ? errors : "");
+    log_message(PHASM_LOG_INFO,
+                "%s: %s; it answers %g%% of held-out calls, %g%% of those within tolerance%s", name,
+                describe_work(findings, version).text, percent(outcome->answered, outcome->rows),
+                percent(outcome->answered - outcome->wrong, outcome->answered),
+                errors ? errors : "");
     free(errors);
     if (findings->gross_share > GROSS_SHARE_WORTH_SAYING) {
         log_message(PHASM_LOG_ERROR,

@@ -17,8 +17,10 @@ struct findings {
     size_t trained_rows;
     const struct fit_options *options;
     const char *backend;
-    double original_seconds; /* per call; 0 if no run timed it */
-    struct search_result search;
+    double original_seconds;           /* per call; 0 if no run timed it */
+    struct search_result search;       /* for a module, no trials but the figures of the first */
+    const struct model_module *module; /* null unless the model is a user's PyTorch file */
+    bool fine_tuned;
 
     double promise;
     bool kept;

@@ -108,7 +108,8 @@ static bool try_stress(const struct searcher *s, const struct guard_fit *fit, do
     struct trial *trial = &s->result->trials[candidate->trial];
     phasm_network *guard = guard_build(fit, stress);
     struct model_parts model = {search->binding, search->codec, candidate->network,
-                                .guard.layer = guard ? guard->layers : NULL};
+                                .guard.layer = guard ? guard->layers : NULL,
+                                .running = search->running};
     struct calibration_rows rows = {0};
     bool judged = (guard || FAIL_MEMORY(s->error)) &&
                   examine_all(&model, &search->tuning, &rows.tuning, s->error) &&
@@ -131,8 +132,8 @@ static bool try_stress(const struct searcher *s, const struct guard_fit *fit, do
 }
 
 static bool judge(const struct searcher *s, double slack, struct candidate *candidate) {
-    struct model_parts model = {s->search->binding, s->search->codec,
-                                .network = candidate->network};
+    struct model_parts model = {s->search->binding, s->search->codec, .network = candidate->network,
+                                .running = s->search->running};
     struct guard_fit *fit = guard_fit_new(&model, &s->search->training, &s->search->decoys.training,
                                           s->search->sample_bytes, s->error);
     bool judged = fit != NULL;
@@ -274,6 +275,13 @@ static bool finish_best(struct searcher *s, struct candidate *best) {
         discard(&final);
     }
     return done;
+}
+
+bool search_guard(const struct search *search, struct search_result *result, struct error *error) {
+    struct candidate given = {.network = result->network};
+    bool found = judge(&(struct searcher){search, result, .error = error}, 1, &given);
+    result->guard = given.guard;
+    return found;
 }
 
 bool search_network(const struct search *search, struct search_result *result,

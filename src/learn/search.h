@@ -28,8 +28,9 @@ struct search {
     phasm_activation activation;
     struct network_size size; /* a width of 0 asks for a search */
     double promise;
-    double original_seconds; /* per call */
-    size_t sample_bytes;     /* for fitting a guard */
+    double original_seconds;      /* per call */
+    size_t sample_bytes;          /* for fitting a guard */
+    const struct module *running; /* null, or what gives the answers in place of the network */
 };
 
 /* One run of the optimiser, and what the tuning rows say of its network. */
@@ -65,6 +66,9 @@ struct search_result {
 struct network_size search_first_size(const struct codec *codec);
 
 uint64_t network_size_parameters(struct network_size size, const struct codec *codec);
+
+/* Finds only a guard, for the network that `result` holds. */
+bool search_guard(const struct search *search, struct search_result *result, struct error *error);
 
 bool search_network(const struct search *search, struct search_result *result, struct error *error);
 

@@ -2,6 +2,7 @@
 #ifndef PHASM_LEARN_TRAIN_H
 #define PHASM_LEARN_TRAIN_H
 
+#include "base/settings.h"
 #include "learn/fit.h"
 
 enum {
@@ -18,9 +19,21 @@ struct train_options {
     double promise;
     /* In bytes, for the rows and all that is made of them. More rows than fit are sampled. */
     size_t memory_limit;
+
+    /* A user's PyTorch model to start from: a file, or that of a stored version. With neither, it
+     * is the binding's, if that names one. */
+    const char *source_path;
+    unsigned source_version;
+    phasm_convention convention; /* what is stated of a file */
+    bool freeze;                 /* fine-tuning leaves its body alone */
+    bool as_it_is; /* it is not fine-tuned, and is stored only if it is fit to answer */
+    bool on_trust; /* nor is it measured */
 };
 
 struct train_options train_default_options(void);
+
+/* The same with the settings applied. It points into them. */
+struct train_options train_options_of(const struct settings *settings);
 
 struct trained {
     unsigned version;

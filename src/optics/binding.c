@@ -37,6 +37,10 @@ void binding_free(struct binding *binding) {
         free(law->terms);
         free(law->name);
     }
+    if (binding->own.functions.release) {
+        binding->own.functions.release(binding->own.functions.context);
+    }
+    free(binding->own.path);
     free(binding->nodes);
     free(binding->roots);
     free(binding->variables);

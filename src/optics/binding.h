@@ -7,6 +7,8 @@
 #include "optics/thread_local.h"
 #include "optics/types.h"
 
+#include <phasm/backend.h>
+
 enum {
     BINDING_MAX_NAME = 100, /* bytes, of a surrogate, node or variable */
     BINDING_MAX_DEPTH = 64,
@@ -159,6 +161,13 @@ enum {
     ROW_UNFINISHED = 2
 };
 
+/* A model that the program brings: a PyTorch file, functions, or neither. */
+struct own_model {
+    char *path; /* absolute */
+    phasm_convention convention;
+    phasm_model functions;
+};
+
 struct binding {
     char *name;
     phasm_node **nodes; /* in the order made, so a parent comes before its children */
@@ -174,6 +183,7 @@ struct binding {
     int layers; /* hidden layers; with `width`, both 0 if training is to choose */
     int width;
     phasm_activation activation;
+    struct own_model own;
 
     size_t input_bytes;
     size_t value_bytes; /* inputs and outputs */
@@ -203,6 +213,9 @@ char *binding_print(const struct binding *binding, phasm_format format);
 /* The result describes rows and prints, but has no addresses or functions to be called with. */
 struct binding *binding_parse(const char *json, size_t length, struct error *error);
 struct binding *binding_read(const char *path, struct error *error);
+
+/* Such a description of the same rows, for a model that sees values as they are captured. */
+struct binding *binding_without_isos(const struct binding *binding, struct error *error);
 
 static inline bool variable_has(const phasm_variable *variable, enum side side) {
     return ((unsigned)variable->direction >> side & 1U) != 0;

@@ -32,9 +32,27 @@ static int saturated(size_t value) {
     return value > INT_MAX ? INT_MAX : (int)value;
 }
 
+static bool read_file(const struct reader *reader, const struct json *network) {
+    struct json file = json_member(network, "file");
+    struct json convention = json_member(network, "convention");
+    const char *path = NULL;
+    const char *words = NULL;
+    if (!file.value && !convention.value) {
+        return true;
+    }
+    if (!json_string(file, &path, reader->error) ||
+        (convention.value && !json_string(convention, &words, reader->error))) {
+        return false;
+    }
+    phasm_set_torch_model(reader->builder, path, words);
+    return true;
+}
+
 static bool read_network(const struct reader *reader, const struct json *network) {
     struct error *error = reader->error;
-    if (!json_check_object(network, KEYS("layers", "width", "activation"), error)) {
+    if (!json_check_object(network, KEYS("layers", "width", "activation", "file", "convention"),
+                           error) ||
+        !read_file(reader, network)) {
         return false;
     }
     if (json_member(network, "layers").value || json_member(network, "width").value) {

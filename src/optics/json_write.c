@@ -1,4 +1,5 @@
 /* Writes a binding as JSON. docs/binding-json.md gives the format. */
+#include "base/convention.h"
 #include "base/json.h"
 #include "base/network.h"
 #include "optics/builder.h"
@@ -124,6 +125,11 @@ char *binding_print_json(const struct binding *binding) {
         json_add_integer(&writer, network, "width", binding->width);
     }
     json_add_string(&writer, network, "activation", activation_names[binding->activation]);
+    if (binding->own.path) {
+        json_add_string(&writer, network, "file", binding->own.path);
+        json_add_string(&writer, network, "convention",
+                        convention_text(&binding->own.convention).words);
+    }
     cJSON *variables = json_add_array(&writer, root, "variables");
     for (size_t i = 0; i < binding->variable_count; i++) {
         add_variable(&writer, variables, binding->variables[i]);

@@ -71,10 +71,13 @@ static void add_head(struct page *page) {
                 "<meta http-equiv=Content-Security-Policy "
                 "content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
                 "<title>%s, model %u: phasm report</title>\n<style>\n%s%s</style></head><body>\n"
-                "<header><h1>%s</h1><p>Model %u · %s parameters · judged on %s %s calls</header>\n",
+                "<header><h1>%s</h1><p>Model %u · %s%s · judged on %s %s calls</header>\n",
                 name.text, report->options.version, html_style, html_plot_style, name.text,
-                report->options.version, html_count(network_parameters(network)).text,
-                html_count(report->rows.count).text, report_rows_names[report->options.rows]);
+                report->options.version,
+                report->running ? torch_kind_name(report->model->module.file.kind)
+                                : html_count(network_parameters(network)).text,
+                report->running ? "" : " parameters", html_count(report->rows.count).text,
+                report_rows_names[report->options.rows]);
 }
 
 static void add_provenance(struct page *page) {

@@ -220,6 +220,12 @@ static void add_sizes(struct page *page, const cJSON *trials) {
 void page_training(struct page *page) {
     const cJSON *record = page->report->training;
     const cJSON *trials = first_in(record, "trials");
+    const struct model_module *module = page->report->parts.module;
+    if (module) {
+        text_append(page->html, "<p>The model came from the PyTorch file %s.",
+                    escaped(module->origin.name).text);
+        return;
+    }
     if (!trials) {
         text_append(page->html, "<p>The model's file has no record of its training.");
         return;

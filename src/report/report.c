@@ -1,6 +1,7 @@
 /* Loads a model and its rows, and works out the figures that the page and the JSON share. */
 #include "report/report.h"
 
+#include "answer/adopt.h"
 #include "base/network.h"
 #include "store/captures.h"
 #include "store/summary.h"
@@ -15,6 +16,7 @@ const char *const report_rows_names[REPORT_ANY_ROWS] = {"validation", "held-out"
 /* Past these an even sample is judged, which bounds memory and time. */
 enum {
     MOST_ROWS = 1000000,
+    MOST_MODULE_ROWS = 50000,
     MOST_BYTES = 1 << 27
 };
 #define MOST_MULTIPLICATIONS 2e10
@@ -63,8 +65,19 @@ static bool load_model(const char *folder, struct report *report, struct error *
     }
     report->model = model;
     report->options.version = model->version;
-    report->parts = (struct model_parts){model->trained, model->codec, model->network, model->guard,
-                                         model->report};
+    if (model->guard.unmeasured) {
+        return FAIL(error, PHASM_ERROR_ARGUMENT,
+                    "model %u has no promise to be judged by; capture a few thousand calls, and "
+                    "import it again",
+                    model->version);
+    }
+    if (model_needs_torch(&model->module) &&
+        !(report->running =
+              adopt_open(&model->module, model->codec, report->options.place, error))) {
+        return false;
+    }
+    report->parts = model_parts_of(model, model->trained);
+    report->parts.running = report->running;
     report->training = json_parse(model->report, strlen(model->report), error);
     return report->training != NULL;
 }
@@ -75,7 +88,9 @@ static bool read_kind(const char *folder, enum report_rows rows, struct report *
     enum shard_kind kind = rows == REPORT_VALIDATION ? SHARD_VALIDATION : SHARD_HELD_OUT;
     size_t row_bytes = shard_row_bytes(binding, kind);
     double most = fmin(MOST_ROWS, MOST_BYTES / (double)row_bytes);
-    most = fmin(most, MOST_MULTIPLICATIONS / (double)network_parameters(report->parts.network));
+    most = fmin(most, report->running ? MOST_MODULE_ROWS
+                                      : MOST_MULTIPLICATIONS /
+                                            (double)network_parameters(report->parts.network));
     struct captures captures;
     free((void *)report->rows.rows);
     bool read = captures_read_of_model(folder, binding, kind, report->options.version,
@@ -238,5 +253,6 @@ void report_free(struct report *report) {
     free(report->verdicts.each);
     free((void *)report->rows.rows);
     cJSON_Delete(report->training);
+    module_free(report->running);
     model_free(report->model);
 }

@@ -17,8 +17,9 @@ extern const char *const report_rows_names[REPORT_ANY_ROWS];
 struct report_options {
     unsigned version; /* 0 for the newest */
     enum report_rows rows;
-    double audit;        /* the share of answered calls that also run the original */
-    double min_answered; /* the check fails below this share */
+    double audit;               /* the share of answered calls that also run the original */
+    double min_answered;        /* the check fails below this share */
+    struct backend_place place; /* for a model that stays in libtorch */
 };
 
 enum {
@@ -42,6 +43,7 @@ struct speed {
 struct report {
     struct report_options options; /* with the version and the rows that were found */
     struct model *model;
+    struct module *running; /* null unless the model stays in libtorch */
     struct model_parts parts;
     cJSON *training; /* what the model file says of its training */
 

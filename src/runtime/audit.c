@@ -66,12 +66,12 @@ static void hold_to_promise(struct worker *worker, double error, const phasm_var
     if (weigh(audit, 1 - model->guard.promise, failed) &&
         predictor_switch_off(surrogate, predictor)) {
         struct error broken;
-        error_set(
-            &broken, PHASM_ERROR_TRAINING,
-            "model %u breaks its promise: %zu of %zu audited calls were out of tolerance, the "
-            "last in \"%s\" by %.3g times, and the calls that it answered may be as wrong; "
-            "look for an input that is not bound, then capture and train again",
-            model->version, audit->failures, audit->calls, culprit ? culprit->name : "", error);
+        error_set(&broken, PHASM_ERROR_TRAINING,
+                  "%s breaks its promise: %zu of %zu audited calls were out of tolerance, the "
+                  "last in \"%s\" by %.3g times, and the calls that it answered may be as wrong; "
+                  "look for an input that is not bound, then capture and train again",
+                  predictor->name, audit->failures, audit->calls, culprit ? culprit->name : "",
+                  error);
         log_fault(surrogate->binding->name, &broken, "Calling the original from here on");
     }
     pthread_mutex_unlock(&surrogate->lock);

@@ -191,7 +191,8 @@ static bool train(const phasm_surrogate *surrogate, bool at_exit, struct error *
         double value;
     } numbers[] = {{"seconds", settings.train_seconds}, {"steps", (double)settings.train_steps},
                    {"seed", (double)settings.seed},     {"memory", (double)settings.train_memory},
-                   {"tolerance", settings.tolerance},   {"promise", settings.promise}};
+                   {"tolerance", settings.tolerance},   {"promise", settings.promise},
+                   {"threads", settings.threads}};
     for (size_t i = 0; i < COUNT_OF(numbers); i++) {
         add_option(&job, numbers[i].name, number_text(numbers[i].value).digits);
     }

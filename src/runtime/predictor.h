@@ -2,20 +2,24 @@
 #ifndef PHASM_RUNTIME_PREDICTOR_H
 #define PHASM_RUNTIME_PREDICTOR_H
 
-#include "engine/engine.h"
+#include "answer/evaluator.h"
 #include "runtime/worker.h"
 #include "store/model.h"
 
 struct predictor {
     const struct codec *codec; /* null if there is no model */
-    struct engine *engine;
-    struct pairs *pairs;   /* null unless it has the shortest, and is plain */
-    struct direct *direct; /* null if the binding has no short cut */
+    struct engine *engine;     /* null if the network is elsewhere, or there is none */
+    struct pairs *pairs;       /* null unless it has the shortest, and is plain */
+    struct direct *direct;     /* null if the binding has no short cut */
     double audit_share;
     struct audit *audit;
-    struct backend_model *torch; /* null unless PHASM_ENGINE asks for it */
-    bool plain;                  /* a call needs neither libtorch nor long double arithmetic */
+    bool plain; /* a call needs no libtorch, queue or long double arithmetic */
+    struct evaluator evaluator;
+    struct backend_model *dense; /* these three may be null */
+    struct module *module;
+    struct queue *queue;
     struct model *model;
+    char name[sizeof(struct module_origin)]; /* for messages, such as "model 3" */
     struct predictor *next;
     struct block_engine *_Atomic block_engine; /* null until a batch needs it */
 };
@@ -29,7 +33,7 @@ enum fault predictor_answer_row(struct worker *worker);
 
 /* Whether the native engine gives the answers by itself, from `model->network` and its guard. */
 static inline bool predictor_is_native(const struct predictor *predictor) {
-    return predictor->torch == NULL;
+    return evaluator_is_native(&predictor->evaluator);
 }
 
 /* The same as predictor_answer_row for `count` rows of binding->row_bytes, in one call of a model
@@ -46,6 +50,8 @@ bool predictor_switch_off(phasm_surrogate *surrogate, const struct predictor *pr
 
 /* Has the next call look for a model again, if none was found. */
 void predictor_retry(phasm_surrogate *surrogate);
+
+void predictors_after_fork_in_child(phasm_surrogate *surrogate);
 
 void predictors_free(phasm_surrogate *surrogate);
 

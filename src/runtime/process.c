@@ -6,7 +6,9 @@
 #include "runtime/child.h"
 #include "runtime/counters.h"
 #include "runtime/host.h"
+#include "runtime/predictor.h"
 #include "runtime/recorder.h"
+#include "runtime/torch_gate.h"
 #include "runtime/worker.h"
 
 #include <stdlib.h>
@@ -174,6 +176,7 @@ static void after_fork(bool in_child) {
             }
         }
         if (in_child) {
+            predictors_after_fork_in_child(surrogate);
             surrogate->lost_rows = 0;
             free(surrogate->summary_path);
             surrogate->summary_path = NULL;
@@ -189,6 +192,7 @@ static void after_fork_in_parent(void) {
 
 static void after_fork_in_child(void) {
     forked = true;
+    torch_gate_after_fork_in_child();
     after_fork(true);
     /* A recursive lock knows its owner, who now has another thread number. */
     lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;

@@ -97,7 +97,7 @@ static void write_stream(phasm_surrogate *surrogate, struct stream *stream) {
         count_against_limit(surrogate, bytes);
     } else {
         surrogate->capture_state = CAPTURE_STOPPED;
-        surrogate->lost_rows += stream->version ? 0 : rows;
+        surrogate->lost_rows += stream->is_validation ? 0 : rows;
         if (surrogate_notice(surrogate, NOTICE_WRITE)) {
             log_fault(surrogate->binding->name, &error, "Capturing no more");
         }
@@ -153,6 +153,7 @@ __attribute__((noinline)) static bool open_stream(struct recorder *recorder, enu
     free(stream->buffer);
     shard_free(stream->shard);
     stream->version = version;
+    stream->is_validation = kind == SHARD_VALIDATION;
     stream->buffer = buffer;
     stream->capacity = capacity;
     stream->row_bytes = row_bytes;

@@ -17,7 +17,8 @@ struct stream {
     size_t
         written; /* the bytes before this are in the file; guarded by the lock, as is the shard */
     struct shard *shard;
-    unsigned version; /* of the model that is being validated */
+    bool is_validation;
+    unsigned version; /* of the model that is being validated; 0 for one that is not stored */
 };
 
 struct recorder {

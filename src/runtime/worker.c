@@ -131,6 +131,7 @@ void workers_free(phasm_surrogate *surrogate) {
         free(worker->pending);
         free(worker->pending_rows);
         free(worker->scratch);
+        workspace_release(&worker->workspace);
         free(worker);
     }
 }

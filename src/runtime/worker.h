@@ -3,6 +3,7 @@
 #ifndef PHASM_RUNTIME_WORKER_H
 #define PHASM_RUNTIME_WORKER_H
 
+#include "answer/evaluator.h"
 #include "runtime/tally.h"
 
 struct worker {
@@ -19,7 +20,8 @@ struct worker {
     float score;           /* of the latest call */
     char *row;             /* with room for a validation row, and for a double per output feature */
     float *features;
-    void *scratch; /* the engine's; one allocation with the two above */
+    void *scratch;              /* the engine's; one allocation with the two above */
+    struct workspace workspace; /* for a model that is not native */
 
     /* The calls of the original that are under way and watched, outermost first, and their rows. */
     struct pending *pending;

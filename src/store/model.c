@@ -15,7 +15,6 @@
 #include <unistd.h>
 
 enum {
-    MAX_FILE_BYTES = 1 << 30,
     MAX_PARAMETERS = 200 * 1000 * 1000, /* which leaves room in the file for the rest */
     MAX_VERSION_DIGITS = 9,
     MAX_VERSION = 999999999,
@@ -99,7 +98,7 @@ static struct model *parse(char *bytes, size_t size, const struct binding *bindi
 static struct model *load(const char *path, unsigned version, const struct binding *binding,
                           struct error *error) {
     size_t size = 0;
-    char *bytes = file_read(path, MAX_FILE_BYTES, &size, error);
+    char *bytes = file_read(path, MODEL_MAX_FILE_BYTES, &size, error);
     if (!bytes && error->result != PHASM_ERROR_FORMAT) {
         return NULL;
     }
@@ -108,7 +107,8 @@ static struct model *load(const char *path, unsigned version, const struct bindi
     if (bytes) {
         model = parse(bytes, size, binding, &too_new, error);
     } else {
-        error_set(error, PHASM_ERROR_FORMAT, "is over the limit of %d MiB", MAX_FILE_BYTES >> 20);
+        error_set(error, PHASM_ERROR_FORMAT, "is over the limit of %d MiB",
+                  MODEL_MAX_FILE_BYTES >> 20);
     }
     free(bytes);
     if (model) {
@@ -157,12 +157,28 @@ bool model_passes_test(const struct model *model, size_t index, const float *out
     return passes;
 }
 
+void model_module_release(struct model_module *module) {
+    free((char *)module->file.bytes);
+    free(module->probes);
+    free(module->answers);
+    *module = (struct model_module){0};
+}
+
+struct model_parts model_parts_of(const struct model *model, const struct binding *binding) {
+    return (struct model_parts){
+        binding,      model->codec,  model->network,
+        model->guard, model->report, model->module.file.bytes ? &model->module : NULL,
+        NULL};
+}
+
 void model_free(struct model *model) {
     if (!model) {
         return;
     }
     codec_free(model->codec);
     binding_free(model->trained);
+    binding_free(model->without_isos);
+    model_module_release(&model->module);
     network_free(model->network);
     network_free(model->guard_storage);
     free(model->report);
@@ -193,10 +209,10 @@ bool model_prepare(const char *folder, uint64_t parameters, struct error *error)
 /* The newest version is never passed over, so a file that would not load must not become it. */
 static bool check_loads(char *bytes, size_t size, const struct binding *binding,
                         struct error *error) {
-    if (size > MAX_FILE_BYTES) {
+    if (size > MODEL_MAX_FILE_BYTES) {
         return FAIL(error, PHASM_ERROR_FORMAT,
                     "the new model is over the limit of %d MiB; use fewer or narrower layers",
-                    MAX_FILE_BYTES >> 20);
+                    MODEL_MAX_FILE_BYTES >> 20);
     }
     bool too_new = false;
     struct model *model = parse(bytes, size, binding, &too_new, error);
@@ -239,9 +255,10 @@ static unsigned store(const char *folder, const char *bytes, size_t size, struct
 
 unsigned model_save(const char *folder, const struct model_parts *parts, struct error *error) {
     size_t size = 0;
-    char *bytes = model_prepare(folder, network_parameters(parts->network), error)
-                      ? model_print(parts, &size, error)
-                      : NULL;
+    char *bytes =
+        model_prepare(folder, parts->network ? network_parameters(parts->network) : 0, error)
+            ? model_print(parts, &size, error)
+            : NULL;
     unsigned version = bytes && check_loads(bytes, size, parts->binding, error)
                            ? store(folder, bytes, size, error)
                            : 0;

@@ -3,25 +3,66 @@
 #define PHASM_STORE_MODEL_H
 
 #include "optics/codec.h"
+#include "store/torch_file.h"
 
 #include <phasm/backend.h>
 
 #define MODEL_ENDING ".safetensors"
+
+enum {
+    MODEL_MAX_FILE_BYTES = 1 << 30,
+    MODULE_PROBES = 8,
+};
 
 /* What decides whether a model answers. */
 struct model_guard {
     /* Null, or a lower-triangular layer on the input of the network's last layer. A call's score is
      * the sum of the squares of its results, and the model answers at 1 or less. */
     phasm_layer *layer;
-    double promise; /* the share of answered calls that are to be within tolerance */
-    bool kept;      /* whether calibration bore that out; if not, the model answers nothing */
+    double promise;  /* the share of answered calls that are to be within tolerance */
+    bool kept;       /* whether calibration bore that out; if not, the model answers nothing */
+    bool unmeasured; /* there was no calibration: it is the user's own, and is taken on trust */
 };
 
+/* The file that the user gave, which fine-tuning may since have changed. */
+struct module_origin {
+    char digest[17]; /* of its bytes; empty if there is none */
+    char name[128];
+};
+
+/* A user's PyTorch file. It owns its arrays, and is all zero for a model that has none. */
+struct model_module {
+    struct torch_file file;
+    struct module_origin origin;
+    /* The model's network is the same function. If not, the file gives the answers, and a network
+     * serves only the guard. */
+    bool lowered;
+    double doubt_scale; /* turns its own uncertainty, in tolerances, into the score */
+    double *probes;     /* MODULE_PROBES rows of input values, */
+    double *answers;    /* and of its outputs for them */
+};
+
+static inline const char *torch_kind_name(enum torch_kind kind) {
+    return kind == TORCH_SCRIPT ? "TorchScript" : "AOTInductor";
+}
+
+static inline bool model_needs_torch(const struct model_module *module) {
+    return module && module->file.bytes && !module->lowered;
+}
+
+static inline bool model_module_is_raw(const struct model_module *module) {
+    return module && module->file.convention.raw == PHASM_CHOICE_YES;
+}
+
+void model_module_release(struct model_module *module);
+
 struct model {
-    unsigned version;        /* 0 for a file that is not named by one */
-    struct binding *trained; /* the binding that it was trained under */
+    unsigned version;             /* 0 for a file that is not named by one */
+    struct binding *trained;      /* the binding that it was trained under */
+    struct binding *without_isos; /* null unless the codec stands on it, for a raw module */
     struct codec *codec;
-    phasm_network *network;
+    phasm_network *network; /* may be null if something else gives the answers */
+    struct model_module module;
     struct model_guard guard;
     phasm_network *guard_storage;
     char *report; /* JSON: measured errors and provenance */
@@ -64,8 +105,13 @@ struct model_parts {
     const struct codec *codec;
     const phasm_network *network;
     struct model_guard guard;
-    const char *report; /* a JSON object */
+    const char *report;                /* a JSON object */
+    const struct model_module *module; /* null if there is none */
+    const struct module *running;      /* that module in libtorch, for whoever is to judge it */
 };
+
+/* They point into the model, and stand on this binding. */
+struct model_parts model_parts_of(const struct model *model, const struct binding *binding);
 
 /* Stores the next version, and returns its number; 0 on failure. */
 unsigned model_save(const char *folder, const struct model_parts *parts, struct error *error);

@@ -3,6 +3,7 @@
 
 #include "base/network.h"
 #include "base/text.h"
+#include "store/module_format.h"
 #include "store/safetensors.h"
 #include "store/test_vectors.h"
 
@@ -14,14 +15,20 @@
 #define FORMAT_VERSION "1"
 #define FEATURE_DENSE "dense"
 #define FEATURE_GUARD "guard"
+#define FEATURE_MODULE "module"
+#define FEATURE_RAW "raw"
+#define UNMEASURED "unmeasured"
 
 enum {
     MAX_LAYERS = NETWORK_MAX_HIDDEN_LAYERS + 1,
     MAX_TEST_VECTORS = 256,
+    OWN_TENSORS = 5, /* of the guard and the test vectors */
+    OWN_METADATA = 8,
 };
 
 /* The words of "needs" that this version understands. */
-static const char *const known_features[] = {FEATURE_DENSE, FEATURE_GUARD};
+static const char *const known_features[] = {FEATURE_DENSE, FEATURE_GUARD, FEATURE_MODULE,
+                                             FEATURE_RAW};
 
 /* ---- The tensors, for both directions ------------------------------------------------------- */
 
@@ -70,67 +77,107 @@ static char *print_architecture(const phasm_network *network) {
     return json_finish(&writer, false);
 }
 
-/* `tests` has room for the inputs, outputs and margins of the test vectors. */
-static size_t list_tensors(const struct model_parts *parts, float *tests, struct tensor *tensors) {
-    const phasm_network *network = parts->network;
+/* What is to be printed, and the memory that it points to. */
+struct contents {
+    struct tensor *tensors;
+    size_t tensor_count;
+    struct metadata metadata[OWN_METADATA + MODULE_METADATA];
+    size_t metadata_count;
+    float *tests;
+    char *architecture;
+};
+
+static void add_tensor(struct contents *contents, struct tensor tensor) {
+    contents->tensors[contents->tensor_count++] = tensor;
+}
+
+static void add_metadata(struct contents *contents, const char *key, const char *value) {
+    contents->metadata[contents->metadata_count++] = (struct metadata){key, value};
+}
+
+/* False if memory ran out. */
+static bool add_network(struct contents *contents, const phasm_network *network,
+                        const phasm_layer *guard) {
     size_t inputs = network_inputs(network);
     size_t outputs = network_outputs(network);
+    float *tests = contents->tests =
+        calloc(TEST_VECTOR_COUNT * (inputs + 2 * outputs), sizeof *tests);
+    if (!tests) {
+        return false;
+    }
     float *answers = tests + TEST_VECTOR_COUNT * inputs;
     float *margins = answers + TEST_VECTOR_COUNT * outputs;
-    if (!test_vectors_make(network, tests, answers, margins)) {
-        return 0;
+    for (size_t i = 0; i < 2 * network->layer_count; i++) {
+        add_tensor(contents, layer_tensor(i / 2, &network->layers[i / 2], i % 2 == 1));
     }
-    size_t count = 0;
-    for (size_t i = 0; i < network->layer_count; i++) {
-        tensors[count++] = layer_tensor(i, &network->layers[i], false);
-        tensors[count++] = layer_tensor(i, &network->layers[i], true);
+    if (guard) {
+        add_tensor(contents, guard_tensor(guard, false));
+        add_tensor(contents, guard_tensor(guard, true));
     }
-    if (parts->guard.layer) {
-        tensors[count++] = guard_tensor(parts->guard.layer, false);
-        tensors[count++] = guard_tensor(parts->guard.layer, true);
+    add_tensor(contents, test_tensor("inputs", TEST_VECTOR_COUNT, inputs, tests));
+    add_tensor(contents, test_tensor("outputs", TEST_VECTOR_COUNT, outputs, answers));
+    add_tensor(contents, test_tensor("margins", TEST_VECTOR_COUNT, outputs, margins));
+    contents->architecture = print_architecture(network);
+    add_metadata(contents, "architecture", contents->architecture);
+    return contents->architecture && test_vectors_make(network, tests, answers, margins);
+}
+
+static char *print_contents(const struct model_parts *parts, const char *binding_json,
+                            struct contents *contents, size_t *size) {
+    char needs[64];
+    snprintf(needs, sizeof needs, "%s%s%s%s", parts->network ? " " FEATURE_DENSE : "",
+             parts->guard.layer ? " " FEATURE_GUARD : "",
+             model_needs_torch(parts->module) ? " " FEATURE_MODULE : "",
+             model_module_is_raw(parts->module) ? " " FEATURE_RAW : "");
+    struct number_text promise = number_text(parts->guard.promise);
+    add_metadata(contents, "format", FORMAT_NAME);
+    add_metadata(contents, "version", FORMAT_VERSION);
+    add_metadata(contents, "needs", needs + 1);
+    add_metadata(contents, "promise", promise.digits);
+    add_metadata(contents, "promise_kept",
+                 parts->guard.unmeasured ? UNMEASURED
+                 : parts->guard.kept     ? "true"
+                                         : "false");
+    if (parts->network && !add_network(contents, parts->network, parts->guard.layer)) {
+        return NULL;
     }
+    add_metadata(contents, "binding", binding_json);
+    add_metadata(contents, "report", parts->report);
     struct codec_array arrays[CODEC_ARRAY_COUNT];
     codec_arrays(parts->codec, arrays);
     for (size_t i = 0; i < CODEC_ARRAY_COUNT; i++) {
-        tensors[count++] = codec_tensor(&arrays[i]);
+        add_tensor(contents, codec_tensor(&arrays[i]));
     }
-    tensors[count++] = test_tensor("inputs", TEST_VECTOR_COUNT, inputs, tests);
-    tensors[count++] = test_tensor("outputs", TEST_VECTOR_COUNT, outputs, answers);
-    tensors[count++] = test_tensor("margins", TEST_VECTOR_COUNT, outputs, margins);
-    return count;
+    struct module_entries module;
+    if (parts->module) {
+        module_list_entries(parts, &module);
+        for (size_t i = 0; i < MODULE_TENSORS; i++) {
+            add_tensor(contents, module.tensors[i]);
+        }
+        for (size_t i = 0; i < MODULE_METADATA; i++) {
+            add_metadata(contents, module.metadata[i].key, module.metadata[i].value);
+        }
+    }
+    return safetensors_print(contents->metadata, contents->metadata_count, contents->tensors,
+                             contents->tensor_count, size);
 }
 
 char *model_print(const struct model_parts *parts, size_t *size, struct error *error) {
-    const phasm_network *network = parts->network;
-    size_t test_values = network_inputs(network) + 2 * network_outputs(network);
-    float *tests = calloc(TEST_VECTOR_COUNT * test_values, sizeof *tests);
-    struct tensor *tensors =
-        calloc(2 * network->layer_count + CODEC_ARRAY_COUNT + 5, sizeof *tensors);
+    size_t layers = parts->network ? parts->network->layer_count : 0;
+    struct contents contents = {
+        .tensors = calloc(2 * layers + OWN_TENSORS + CODEC_ARRAY_COUNT + MODULE_TENSORS,
+                          sizeof *contents.tensors)};
     char *binding_json = binding_print(parts->binding, PHASM_FORMAT_JSON);
-    char *architecture = print_architecture(network);
-    size_t count = tests && tensors ? list_tensors(parts, tests, tensors) : 0;
-    char *bytes = NULL;
-    if (count > 0 && binding_json && architecture) {
-        struct number_text promise = number_text(parts->guard.promise);
-        const struct metadata metadata[] = {
-            {"format", FORMAT_NAME},
-            {"version", FORMAT_VERSION},
-            {"needs", parts->guard.layer ? FEATURE_DENSE " " FEATURE_GUARD : FEATURE_DENSE},
-            {"promise", promise.digits},
-            {"promise_kept", parts->guard.kept ? "true" : "false"},
-            {"architecture", architecture},
-            {"binding", binding_json},
-            {"report", parts->report},
-        };
-        bytes = safetensors_print(metadata, COUNT_OF(metadata), tensors, count, size);
-    }
+    char *bytes = contents.tensors && binding_json
+                      ? print_contents(parts, binding_json, &contents, size)
+                      : NULL;
     if (!bytes) {
-        error_set(error, PHASM_ERROR_MEMORY, "out of memory");
+        (void)FAIL_MEMORY(error);
     }
-    free(tests);
-    free(tensors);
+    free(contents.tests);
+    free(contents.tensors);
+    free(contents.architecture);
     free(binding_json);
-    free(architecture);
     return bytes;
 }
 
@@ -142,6 +189,11 @@ static bool find_text(const struct safetensors *file, const char *key, const cha
                       struct error *error) {
     *text = safetensors_metadata(file, key);
     return *text || DAMAGED("its metadata lacks \"%s\"", key);
+}
+
+/* Once the words are known to be features, none of which is part of another. */
+static bool has_feature(const struct safetensors *file, const char *feature) {
+    return strcasestr(safetensors_metadata(file, "needs"), feature) != NULL;
 }
 
 static bool check_features(const char *needs, struct error *error) {
@@ -250,7 +302,8 @@ static bool read_architecture(const struct safetensors *file, const struct codec
         return FAIL_WITHIN(error, "is damaged: in its architecture, ");
     }
     return (architecture->widths[0] == codec_features(codec, SIDE_IN) &&
-            architecture->widths[architecture->layer_count] == codec_features(codec, SIDE_OUT)) ||
+            (architecture->widths[architecture->layer_count] == codec_features(codec, SIDE_OUT) ||
+             has_feature(file, FEATURE_MODULE))) ||
            DAMAGED("its network does not fit its variables");
 }
 
@@ -283,19 +336,22 @@ static bool read_network(const struct safetensors *file, struct model *model, st
     return true;
 }
 
-static bool read_guard(const struct safetensors *file, struct model *model, struct error *error) {
+static bool read_promise(const struct safetensors *file, struct model *model, struct error *error) {
     const char *promise = NULL;
     const char *kept = NULL;
     if (!find_text(file, "promise", &promise, error) ||
         !find_text(file, "promise_kept", &kept, error)) {
         return false;
     }
-    model->guard.kept = strcmp(kept, "true") == 0;
-    if (!number_parse(promise, &model->guard.promise) ||
-        !(model->guard.promise > 0 && model->guard.promise < 1)) {
-        return DAMAGED("its promise is not a share");
-    }
-    if (!strstr(safetensors_metadata(file, "needs"), FEATURE_GUARD)) {
+    model->guard.unmeasured = strcmp(kept, UNMEASURED) == 0;
+    model->guard.kept = model->guard.unmeasured || strcmp(kept, "true") == 0;
+    return (number_parse(promise, &model->guard.promise) && model->guard.promise > 0 &&
+            model->guard.promise < 1) ||
+           DAMAGED("its promise is not a share");
+}
+
+static bool read_guard(const struct safetensors *file, struct model *model, struct error *error) {
+    if (!has_feature(file, FEATURE_GUARD)) {
         return true;
     }
     size_t width = model->network->layers[model->network->layer_count - 1].inputs;
@@ -380,7 +436,10 @@ static bool read_codec(const struct safetensors *file, const struct binding *bin
         arrays[i].count = tensor.shape[0];
         arrays[i].data = tensor.data;
     }
-    model->codec = codec_load(binding, arrays, error);
+    if (has_feature(file, FEATURE_RAW)) {
+        binding = model->without_isos = binding_without_isos(binding, error);
+    }
+    model->codec = binding ? codec_load(binding, arrays, error) : NULL;
     return model->codec ||
            FAIL_WITHIN(error, "%s", error->result == PHASM_ERROR_BINDING ? "" : "cannot be used: ");
 }
@@ -400,6 +459,21 @@ static bool read_report(const struct safetensors *file, struct model *model, str
     return model->report || FAIL_MEMORY(error);
 }
 
+static bool read_what_answers(const struct safetensors *file, struct model *model,
+                              struct error *error) {
+    bool by_module = has_feature(file, FEATURE_MODULE);
+    if (!module_read(file, model, error)) {
+        return false;
+    }
+    model->module.lowered = model->module.file.bytes && !by_module;
+    if (by_module && !model->module.file.bytes) {
+        return DAMAGED("it lacks its module");
+    }
+    return (by_module && !has_feature(file, FEATURE_DENSE)) ||
+           (read_network(file, model, error) && read_guard(file, model, error) &&
+            read_tests(file, model, error));
+}
+
 bool model_parse(char *bytes, size_t size, const struct binding *binding, struct model *model,
                  bool *too_new, struct error *error) {
     *too_new = false;
@@ -408,8 +482,8 @@ bool model_parse(char *bytes, size_t size, const struct binding *binding, struct
                  check_format(&file, too_new, error) &&
                  read_binding(&file, binding, model, error) &&
                  read_codec(&file, binding ? binding : model->trained, model, error) &&
-                 read_network(&file, model, error) && read_guard(&file, model, error) &&
-                 read_tests(&file, model, error) && read_report(&file, model, error);
+                 read_what_answers(&file, model, error) && read_promise(&file, model, error) &&
+                 read_report(&file, model, error);
     cJSON_Delete(file.header);
     return valid;
 }

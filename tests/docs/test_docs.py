@@ -67,6 +67,17 @@ class Manual(unittest.TestCase):
         run = build_and_run("".join(blocks("docs/tutorial.md", "c")), PHASM_CALL_MODE="capture")
         self.assertIn("period_model: 20000 calls, 20000 captured", run.stderr)
 
+    def test_a_model_in_c_answers_where_it_is_sure(self):
+        main = """int main(void) {
+            for (double x = 0.1, y = 0; x < 1; x += 0.5) {
+                PHASM_CALL(small_angle(), y = -1, &x, &y);
+                printf("%g ", y);
+            }
+            return !f_model();
+        }"""
+        source = HEAD + "".join(blocks("docs/pytorch.md", "c")) + main
+        self.assertEqual(build_and_run(source, PHASM_CALL_MODE="infer").stdout, "0.1 -1 ")
+
     def test_every_setting_and_counter_is_documented(self):
         source = (ROOT / "src/base/settings.c").read_text()
         for name in re.findall(r'\{"(PHASM_\w+)"', source):

@@ -113,10 +113,11 @@ static void store_wide(phasm_surrogate *surrogate) {
 static void store_failed_model(const char *folder) {
     struct model *model = model_load_newest(folder, NULL, &error);
     require(model != NULL);
-    struct model_parts parts = {
-        model->trained, model->codec, model->network, model->guard,
-        "{\"promise\": {\"advice\": \"look at <img src=y>\"}, \"training\": {\"date\": \"<img>\"},"
-        " \"trials\": [{\"chosen\": true, \"curve\": [[0, 9, \"inf\"], [1, 4, 5], [2, 0, 3]]}]}"};
+    struct model_parts parts = {model->trained, model->codec, model->network, model->guard,
+                                .report = "{\"promise\": {\"advice\": \"look at <img src=y>\"}, "
+                                          "\"training\": {\"date\": \"<img>\"},"
+                                          " \"trials\": [{\"chosen\": true, \"curve\": [[0, 9, "
+                                          "\"inf\"], [1, 4, 5], [2, 0, 3]]}]}"};
     parts.guard.kept = false;
     struct captures captures;
     require(model_save(folder, &parts, &error) == 2 &&

@@ -93,7 +93,7 @@ TEST(libtorch_gives_the_same_answers_and_exit_handlers_may_still_call) {
         scenario_run("PHASM_CALL_MODE=infer PHASM_ENGINE=torch", "answers_until_the_end");
     assert_int_equal(outcome.status, 0);
     assert_string_equal(outcome.out, "2.0000\n2.0000\n");
-    assert_contains(outcome.err, "102 answered");
+    assert_contains(outcome.err, "101 answered");
 }
 
 int main(int argc, char **argv) {

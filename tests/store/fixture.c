@@ -195,8 +195,9 @@ void plane_model_free(struct plane_model *model) {
 
 unsigned save_plane(const char *folder, const struct plane_model *model, const char *report) {
     struct error error;
-    struct model_guard guard = {model->guard ? model->guard->layers : NULL, 0.99, true};
-    struct model_parts parts = {model->binding, model->codec, model->network, guard, report};
+    struct model_guard guard = {model->guard ? model->guard->layers : NULL, 0.99, .kept = true};
+    struct model_parts parts = {model->binding, model->codec, model->network, guard,
+                                .report = report};
     unsigned version = model_save(folder, &parts, &error);
     check_done(version > 0, &error);
     return version;

@@ -204,20 +204,24 @@ TEST(parts_that_disagree_are_refused_despite_a_valid_checksum) {
 
 TEST(a_model_that_would_not_load_is_not_saved) {
     struct plane_model broken = plane_model(1, 4, PHASM_TANH);
-    assert_int_equal(
-        model_save(sandbox_folder(),
-                   &(struct model_parts){
-                       broken.binding, broken.codec, broken.network, {NULL, 0.99, true}, "["},
-                   &error),
-        0);
+    assert_int_equal(model_save(sandbox_folder(),
+                                &(struct model_parts){broken.binding,
+                                                      broken.codec,
+                                                      broken.network,
+                                                      {NULL, 0.99, .kept = true},
+                                                      .report = "["},
+                                &error),
+                     0);
     assert_contains(error.text, "report");
     broken.network->layers[1].weights[2] = NAN;
-    assert_int_equal(
-        model_save(sandbox_folder(),
-                   &(struct model_parts){
-                       broken.binding, broken.codec, broken.network, {NULL, 0.99, true}, "{}"},
-                   &error),
-        0);
+    assert_int_equal(model_save(sandbox_folder(),
+                                &(struct model_parts){broken.binding,
+                                                      broken.codec,
+                                                      broken.network,
+                                                      {NULL, 0.99, .kept = true},
+                                                      .report = "{}"},
+                                &error),
+                     0);
     assert_contains(error.text, "2.weight holds a NaN");
     assert_int_equal(rmdir(sandbox_path("models")), 0);
     plane_model_free(&broken);

@@ -46,11 +46,13 @@ static void *write_rounds(void *argument) {
         size_t turn = writer->index * ROUNDS + round;
         char report[32];
         snprintf(report, sizeof report, "{\"turn\":%zu}", turn);
-        writer->versions[round] =
-            model_save(folder,
-                       &(struct model_parts){
-                           plane.binding, plane.codec, plane.network, {NULL, 0.99, true}, report},
-                       error);
+        writer->versions[round] = model_save(folder,
+                                             &(struct model_parts){plane.binding,
+                                                                   plane.codec,
+                                                                   plane.network,
+                                                                   {NULL, 0.99, .kept = true},
+                                                                   .report = report},
+                                             error);
         writer->failed = !writer->versions[round] || !append_plane(shard, turn * ROWS, ROWS, error);
         if (round % 3 == 2) {
             shard_restart(shard);

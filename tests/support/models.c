@@ -43,7 +43,8 @@ static struct binding *binding_of(const phasm_surrogate *surrogate, char **folde
 
 static void store(char *folder, struct binding *binding, struct codec *codec,
                   const phasm_network *network, const phasm_layer *guard) {
-    struct model_parts parts = {binding, codec, network, {(phasm_layer *)guard, 0.99, true}, "{}"};
+    struct model_parts parts = {
+        binding, codec, network, {(phasm_layer *)guard, 0.99, .kept = true}, .report = "{}"};
     require(codec && model_save(folder, &parts, &error) > 0);
     codec_free(codec);
     binding_free(binding);

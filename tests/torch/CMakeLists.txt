@@ -56,4 +56,20 @@ if(PHASM_TORCH_VERSION VERSION_GREATER_EQUAL 2.8)
         ENVIRONMENT "TORCHINDUCTOR_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/inductor")
     phasm_add_torch_test(package LINK torch_test_subject)
     set_property(TEST torch.package APPEND PROPERTY FIXTURES_REQUIRED torch_packages)
+add_executable(torch_program program.c)
+phasm_configure_target(torch_program)
+target_link_libraries(torch_program PRIVATE phasm::phasm m)
+
+# Runs test_<name>.py under that Python, on the target <program> and the phasm command.
+function(phasm_add_program_test name program)
+    set(PHASM_TEST_PYTHON "${PHASM_TEST_TORCH_PYTHON}")
+    phasm_add_python_test(${name} ${program} LABELS torch)
+    set_property(TEST torch.${name} APPEND PROPERTY
+        ENVIRONMENT "TESTED_COMMAND=$<TARGET_FILE:phasm_cli>")
+endfunction()
+
+phasm_add_program_test(builder torch_program)
+phasm_add_program_test(import torch_program)
+if(TARGET example_figure2)
+    phasm_add_program_test(paper example_figure2)
 endif()

@@ -37,6 +37,11 @@ interface
         type(c_ptr), value :: builder
         integer(c_int), value :: activation
     end subroutine
+    subroutine c_set_torch_model(builder, path, convention) bind(C, name="phasm_set_torch_model")
+        import
+        type(c_ptr), value :: builder
+        character(kind=c_char), intent(in) :: path(*), convention(*)
+    end subroutine
     type(c_ptr) function c_field(node, name, offset) bind(C, name="phasm_field")
         import
         type(c_ptr), value :: node

@@ -8,6 +8,17 @@ recursive subroutine phasm_set_mlp(model, layers, width, activation)
     if (present(activation)) call c_set_activation(model%builder, int(activation, c_int))
 end subroutine
 
+recursive subroutine phasm_set_torch_model(model, path, convention)
+    type(phasm_surrogate), intent(in) :: model
+    character(*), intent(in) :: path
+    character(*), intent(in), optional :: convention
+    if (present(convention)) then
+        call c_set_torch_model(model%builder, text(path), text(convention))
+    else
+        call c_set_torch_model(model%builder, text(path), text(''))
+    end if
+end subroutine
+
 recursive subroutine phasm_tolerance(model, name, absolute, relative)
     type(phasm_surrogate), intent(in) :: model
     character(*), intent(in) :: name

@@ -1,0 +1,1 @@
+phasm_add_part(answer adopt.c evaluator.c USES backend engine store optics base)

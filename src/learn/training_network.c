@@ -1,0 +1,72 @@
+/* Sets up the search for a network of our own. */
+#include "learn/training.h"
+
+#include "base/network.h"
+
+#include <stdlib.h>
+
+static int unless_set(int option, int otherwise) {
+    return option == TRAIN_UNSET ? otherwise : option;
+}
+
+static bool choose_size(const struct training *training, struct search *search,
+                        struct error *error) {
+    const struct binding *binding = training->binding;
+    const struct train_options *options = training->options;
+    struct network_size size = binding->width > 0
+                                   ? (struct network_size){binding->layers, binding->width}
+                                   : search_first_size(training->codec);
+    size = (struct network_size){unless_set(options->layers, size.layers),
+                                 unless_set(options->width, size.width)};
+    if (size.layers < 0 || size.layers > NETWORK_MAX_HIDDEN_LAYERS || size.width < 1 ||
+        size.width > NETWORK_MAX_WIDTH) {
+        return FAIL(error, PHASM_ERROR_ARGUMENT,
+                    "a network has 0 to %d hidden layers, of a width from 1 to %d",
+                    NETWORK_MAX_HIDDEN_LAYERS, NETWORK_MAX_WIDTH);
+    }
+    if (size.layers == 0 && codec_features(training->codec, SIDE_IN) > NETWORK_MAX_WIDTH) {
+        return FAIL(error, PHASM_ERROR_ARGUMENT,
+                    "over %d inputs need a hidden layer for the guard to read", NETWORK_MAX_WIDTH);
+    }
+    if (binding->width > 0 || options->layers != TRAIN_UNSET || options->width != TRAIN_UNSET) {
+        search->size = size;
+    }
+    search->activation =
+        (phasm_activation)unless_set(options->activation, (int)binding->activation);
+    return model_prepare(training->folder, network_size_parameters(size, training->codec), error);
+}
+
+static bool join_decoys(struct training *training, struct search *search) {
+    struct row_list few = search->decoys.testing;
+    few.count = few.count < search->tuning_features.count / 2 ? few.count
+                                                              : search->tuning_features.count / 2;
+    struct fit_rows *sets[] = {&search->training_features, &search->tuning_features};
+    for (size_t i = 0; search->decoys.training.count > 0 && i < 2; i++) {
+        float *joined = decoys_join(training->codec, codec_features(training->codec, SIDE_OUT),
+                                    sets[i], i ? &few : &search->decoys.training, sets[i]);
+        free(training->feature_memory[i]);
+        if (!(training->feature_memory[i] = joined)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool training_find_network(struct training *training, struct error *error) {
+    struct findings *findings = &training->findings;
+    struct search search = training_search(training);
+    const phasm_backend *backend = choose_size(training, &search, error)
+                                       ? backend_load(search.options.plugin_path, error)
+                                       : NULL;
+    if (!backend) {
+        return false;
+    }
+    findings->backend = backend->name;
+    if (!training_encode_rows(training, &search)) {
+        return FAIL_MEMORY(error);
+    }
+    findings->trained_rows = search.training_features.count;
+    return training_make_decoys(training, &search) && join_decoys(training, &search)
+               ? search_network(&search, &findings->search, error)
+               : FAIL_MEMORY(error);
+}

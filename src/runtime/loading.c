@@ -1,0 +1,300 @@
+/* Chooses between the stored model and one that the program brings, and between the native engine
+ * and libtorch; then proves the choice on the model's test vectors. */
+#include "runtime/loading.h"
+
+#include "answer/adopt.h"
+#include "base/log.h"
+#include "base/network.h"
+#include "engine/block.h"
+#include "optics/codec_values.h"
+#include "optics/pairs.h"
+#include "runtime/audit.h"
+#include "runtime/queue.h"
+#include "runtime/torch_gate.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+struct loading {
+    struct predictor *predictor;
+    const phasm_surrogate *surrogate;
+    const struct binding *binding;
+    struct settings settings;
+    struct backend_place place;
+    struct error *error;
+};
+
+static void free_torch_parts(struct predictor *predictor) {
+    struct error closed;
+    if ((predictor->dense || predictor->module) && torch_gate_enter(&closed)) {
+        backend_model_free(predictor->dense);
+        module_free(predictor->module);
+        torch_gate_leave();
+    }
+    predictor->dense = NULL;
+    predictor->module = NULL;
+}
+
+void predictor_free(struct predictor *predictor) {
+    free_torch_parts(predictor);
+    engine_free(predictor->engine);
+    block_engine_free(predictor->block_engine);
+    queue_free(predictor->queue);
+    free(predictor->direct);
+    free(predictor->pairs);
+    free(predictor->audit);
+    model_free(predictor->model);
+    free(predictor);
+}
+
+/* ---- Which model ---------------------------------------------------------------------------- */
+
+static struct model *stored_model(const struct loading *l) {
+    struct model *model = model_load_newest(l->surrogate->folder, l->binding, l->error);
+    if (model && !model->guard.kept) {
+        error_set(l->error, PHASM_ERROR_TRAINING,
+                  "model %u is not good enough to answer; `phasm info %s` says what would help, "
+                  "and removing it brings back any earlier one",
+                  model->version, l->binding->name);
+        model_free(model);
+        return NULL;
+    }
+    return model;
+}
+
+/* Whether the stored model was imported or fine-tuned from this file. False in `*is` if there is
+ * none, but a damaged one is a failure. */
+static bool find_descendant(const struct loading *l, const struct model_module *file, bool *is) {
+    struct model_versions versions;
+    bool listed = model_list(l->surrogate->folder, &versions, l->error);
+    free(versions.numbers);
+    struct model *model = listed && versions.count > 0
+                              ? model_load_newest(l->surrogate->folder, NULL, l->error)
+                              : NULL;
+    *is = model && strcmp(model->module.origin.digest, file->origin.digest) == 0;
+    if (model && !*is) {
+        log_message(PHASM_LOG_INFO,
+                    "%s: passing over model %u, which was not made from %s as it is now",
+                    l->binding->name, model->version, l->binding->own.path);
+    }
+    bool known = model || (listed && versions.count == 0);
+    model_free(model);
+    return known;
+}
+
+static struct model *model_of_file(const struct loading *l) {
+    const struct own_model *own = &l->binding->own;
+    struct model_module file;
+    struct model *model = NULL;
+    bool is_stored = false;
+    if (adopt_read(own->path, &own->convention, &file, l->error) &&
+        find_descendant(l, &file, &is_stored)) {
+        model = is_stored ? stored_model(l)
+                          : adopt_unmeasured(l->binding, &file, l->settings.promise, l->error);
+    }
+    model_module_release(&file);
+    return model;
+}
+
+static bool prepare_functions(const struct loading *l, const struct codec *codec) {
+    const phasm_model *own = &l->binding->own.functions;
+    size_t inputs = codec_value_count(codec, SIDE_IN);
+    size_t outputs = codec_value_count(codec, SIDE_OUT);
+    if (own->inputs != inputs || own->outputs != outputs) {
+        return FAIL(
+            l->error, PHASM_ERROR_BINDING,
+            "its phasm_model takes %zu values and gives %zu, but the binding has %zu and %zu",
+            own->inputs, own->outputs, inputs, outputs);
+    }
+    const char *failure = own->load ? own->load(own->context) : NULL;
+    return !failure ||
+           FAIL(l->error, PHASM_ERROR_BACKEND, "its phasm_model did not load: %s", failure);
+}
+
+static bool find_model(const struct loading *l) {
+    const struct own_model *own = &l->binding->own;
+    struct predictor *predictor = l->predictor;
+    struct model *model = predictor->model =
+        own->functions.run ? adopt_unmeasured(l->binding, NULL, l->settings.promise, l->error)
+        : own->path        ? model_of_file(l)
+                           : stored_model(l);
+    if (model && model->version > 0) {
+        snprintf(predictor->name, sizeof predictor->name, "model %u", model->version);
+    } else if (model) {
+        snprintf(predictor->name, sizeof predictor->name, "%s",
+                 own->path ? model->module.origin.name : "its phasm_model");
+    }
+    return model && (!own->functions.run || prepare_functions(l, model->codec));
+}
+
+/* ---- What runs it --------------------------------------------------------------------------- */
+
+static bool prefers_native(const struct loading *l) {
+    return l->settings.engine == ENGINE_NATIVE ||
+           (l->settings.engine == ENGINE_AUTO && !backend_place_is_gpu(l->place));
+}
+
+/* A file that the program names is lowered here; a stored one was tried when it was imported. */
+static bool open_module(const struct loading *l) {
+    struct predictor *predictor = l->predictor;
+    struct model *model = predictor->model;
+    struct error why_not = {PHASM_OK, "is not a plain dense network"};
+    predictor->module = adopt_open(&model->module, model->codec, l->place, l->error);
+    if (!predictor->module) {
+        return false;
+    }
+    if (model->version == 0 && prefers_native(l)) {
+        model->network = adopt_lower(&model->module, predictor->module, model->codec, &why_not);
+    }
+    if (model->module.lowered) {
+        free_torch_parts(predictor);
+        return true;
+    }
+    log_message(PHASM_LOG_DEBUG, "%s: %s is called as \"%s\"", l->binding->name, predictor->name,
+                convention_text(&model->module.file.convention).words);
+    return l->settings.engine != ENGINE_NATIVE ||
+           FAIL(l->error, PHASM_ERROR_BACKEND,
+                "the native engine cannot run %s (%s); use PHASM_ENGINE=auto", predictor->name,
+                why_not.text);
+}
+
+static bool answers_test(const struct predictor *predictor, size_t index, float *scratch,
+                         struct error *error) {
+    const struct model *model = predictor->model;
+    const float *inputs = model->test_inputs + index * network_inputs(model->network);
+    float score = 0;
+    if (predictor->dense &&
+        !backend_model_run(predictor->dense, inputs, 1, scratch, &score, error)) {
+        return false;
+    }
+    const float *outputs =
+        predictor->dense ? scratch : engine_run(predictor->engine, inputs, scratch);
+    return model_passes_test(model, index, outputs) ||
+           FAIL(
+               error, PHASM_ERROR_FORMAT,
+               "%s gives wrong answers to its own test vectors here; try PHASM_ENGINE=portable, or "
+               "train again",
+               predictor->name);
+}
+
+static bool passes_tests(const struct predictor *predictor, struct error *error) {
+    const struct model *model = predictor->model;
+    float *scratch =
+        engine_allocate(predictor->dense ? network_outputs(model->network) * sizeof *scratch
+                                         : engine_scratch_bytes(predictor->engine));
+    bool passed = scratch || FAIL_MEMORY(error);
+    for (size_t i = 0; passed && i < model->test_count; i++) {
+        passed = answers_test(predictor, i, scratch, error);
+    }
+    free(scratch);
+    return passed;
+}
+
+static bool open_dense(const struct loading *l) {
+    const struct model *model = l->predictor->model;
+    l->predictor->dense =
+        backend_model_new(model->network, model->guard.layer, &l->place, l->error);
+    return l->predictor->dense && passes_tests(l->predictor, l->error);
+}
+
+static bool open_in_torch(const struct loading *l, bool (*open)(const struct loading *l)) {
+    if (!torch_gate_enter(l->error)) {
+        return false;
+    }
+    bool opened = open(l);
+    torch_gate_note_loaded(l->place);
+    torch_gate_leave();
+    return opened;
+}
+
+static bool open_runners(const struct loading *l) {
+    struct predictor *predictor = l->predictor;
+    const struct model *model = predictor->model;
+    if (model_needs_torch(&model->module) && !open_in_torch(l, open_module)) {
+        return false;
+    }
+    if (!model->network) {
+        return true;
+    }
+    if (!predictor->module && !prefers_native(l)) {
+        return open_in_torch(l, open_dense);
+    }
+    predictor->engine =
+        engine_new_guarded(model->network, model->guard.layer, l->settings.kernel, l->error);
+    return predictor->engine && passes_tests(predictor, l->error);
+}
+
+/* ---- The path of a call --------------------------------------------------------------------- */
+
+static bool uses_long_double(const struct binding *binding) {
+    bool uses = false;
+    for (size_t i = 0; i < binding->variable_count; i++) {
+        const phasm_variable *variable = binding->variables[i];
+        uses |= type_of_part(variable->type) == PHASM_LONG_DOUBLE;
+        for (size_t k = 0; k < variable->iso_count; k++) {
+            uses |= variable->isos[k].type == PHASM_LONG_DOUBLE;
+        }
+    }
+    return uses;
+}
+
+static bool lay_path(const struct loading *l) {
+    struct predictor *predictor = l->predictor;
+    const struct model *model = predictor->model;
+    const phasm_model *own = l->binding->own.functions.run ? &l->binding->own.functions : NULL;
+    predictor->codec = model->codec;
+    predictor->evaluator = (struct evaluator){model->codec,
+                                              l->binding->row_bytes,
+                                              predictor->engine,
+                                              own ? 1 : model->module.doubt_scale,
+                                              predictor->dense,
+                                              predictor->module,
+                                              own};
+    predictor->audit_share = codec_can_judge(model->codec) ? l->settings.audit : 0;
+    predictor->audit = calloc(1, sizeof *predictor->audit);
+    bool native = predictor_is_native(predictor);
+    bool queued = !native && l->settings.queue_rows > 1;
+    predictor->queue = queued ? queue_new(l->settings.queue_rows, l->settings.queue_seconds) : NULL;
+    predictor->plain = (native || (own && !queued)) && !uses_long_double(l->binding);
+    predictor->direct = native ? direct_compile(l->surrogate->plan, model->codec) : NULL;
+    predictor->pairs =
+        predictor->plain ? pairs_compile(l->surrogate->plan, predictor->direct) : NULL;
+    return (predictor->audit && (predictor->queue || !queued)) || FAIL_MEMORY(l->error);
+}
+
+static void announce(const struct loading *l) {
+    const struct predictor *predictor = l->predictor;
+    const char *name = l->binding->name;
+    bool in_torch = predictor->dense || predictor->module;
+    if (in_torch || predictor->engine) {
+        log_message(PHASM_LOG_DEBUG, "%s: %s runs on %s%s", name, predictor->name,
+                    in_torch ? "libtorch, on " : "",
+                    in_torch ? l->place.device : engine_kernel_name(predictor->engine));
+    }
+    if (predictor->model->guard.unmeasured) {
+        log_message(PHASM_LOG_INFO, "%s: %s was never measured against the original, %s%s", name,
+                    predictor->name,
+                    codec_can_judge(predictor->codec)
+                        ? "so only audits check it"
+                        : "and no output has a tolerance, so nothing checks it",
+                    predictor->evaluator.functions
+                        ? ""
+                        : "; to measure it, capture some calls and use `phasm import`");
+    }
+}
+
+struct predictor *predictor_new(const phasm_surrogate *surrogate, struct error *error) {
+    struct loading l = {calloc(1, sizeof *l.predictor), surrogate, surrogate->binding,
+                        runtime_settings(), .error = error};
+    l.place = backend_place_of(&l.settings);
+    if (!l.predictor) {
+        (void)FAIL_MEMORY(error);
+        return NULL;
+    }
+    if (!find_model(&l) || !open_runners(&l) || !lay_path(&l)) {
+        predictor_free(l.predictor);
+        return NULL;
+    }
+    announce(&l);
+    return l.predictor;
+}

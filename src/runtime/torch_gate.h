@@ -1,0 +1,19 @@
+/* Keeps calls out of libtorch where it would crash or hang: once the program has begun to destroy
+ * it, and in the child of a fork that left its locks, threads or GPU behind. */
+#ifndef PHASM_RUNTIME_TORCH_GATE_H
+#define PHASM_RUNTIME_TORCH_GATE_H
+
+#include "backend/backend.h"
+
+/* Around every use of libtorch in a host. Leave only if entering succeeded. */
+bool torch_gate_enter(struct error *error);
+void torch_gate_leave(void);
+
+/* Call this once a model has been loaded there and has run, and before leaving. */
+void torch_gate_note_loaded(struct backend_place place);
+
+bool torch_gate_is_past_exit(void);
+
+void torch_gate_after_fork_in_child(void);
+
+#endif
