@@ -56,6 +56,8 @@ if(PHASM_TORCH_VERSION VERSION_GREATER_EQUAL 2.8)
         ENVIRONMENT "TORCHINDUCTOR_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/inductor")
     phasm_add_torch_test(package LINK torch_test_subject)
     set_property(TEST torch.package APPEND PROPERTY FIXTURES_REQUIRED torch_packages)
+endif()
+
 add_executable(torch_program program.c)
 phasm_configure_target(torch_program)
 target_link_libraries(torch_program PRIVATE phasm::phasm m)
