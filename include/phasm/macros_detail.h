@@ -334,65 +334,87 @@ __attribute__((always_inline)) static inline int phasm_keeps_strides_(const ptrd
     return differences == 0;
 }
 
-#define PHASM_COUNT_(pointers) (sizeof pointers / sizeof *pointers - 1)
+#define PHASM_LENGTH_OF_(row) (sizeof row / sizeof *row - 1)
+#define PHASM_PLAIN_ROW_(name, ...) const void *const name[] = {__VA_ARGS__}
 
-/* One phasm_batch for each run of evenly spaced rows. In original mode all the rows are one run,
- * which nothing has checked, and so it gets no surrogate. */
+/* Rows that are not evenly spaced are listed on the stack, this many at a time. */
+#define PHASM_LISTED_ 96
+
 #define PHASM_CALL_BATCH_(id, surrogate, i, rows, statement, ...)                                  \
     do {                                                                                           \
-        phasm_surrogate *PHASM_OWN_(id, model) = (surrogate);                                      \
+        phasm_surrogate *const PHASM_OWN_(id, model) = (surrogate);                                \
         __extension__ PHASM_AUTO_ PHASM_OWN_(id, limit) = +(rows);                                 \
         __typeof__(PHASM_OWN_(id, limit)) i = 0;                                                   \
         PHASM_TYPES_(PHASM_OWN_(id, types), __VA_ARGS__);                                          \
-        if (phasm_get_mode(PHASM_OWN_(id, model)) == PHASM_MODE_ORIGINAL) {                        \
-            PHASM_OWN_(id, model) = (phasm_surrogate *)0;                                          \
-        }                                                                                          \
-        while (i < PHASM_OWN_(id, limit)) {                                                        \
-            const __typeof__(i) PHASM_OWN_(id, start) = i;                                         \
-            const void *const PHASM_OWN_(id, first)[] = {__VA_ARGS__};                             \
-            ptrdiff_t PHASM_OWN_(id, strides)[PHASM_COUNT_(PHASM_OWN_(id, first)) + 1] = {0};      \
-            PHASM_FIND_RUN_(id, i, __VA_ARGS__);                                                   \
-            const __typeof__(i) PHASM_OWN_(id, end) = i;                                           \
-            phasm_batch id;                                                                        \
-            phasm_batch_begin(&id, PHASM_OWN_(id, model), PHASM_OWN_(id, first),                   \
-                              PHASM_OWN_(id, strides), PHASM_COUNT_(PHASM_OWN_(id, first)),        \
-                              PHASM_OWN_(id, types), (size_t)(i - PHASM_OWN_(id, start)));         \
-            while (phasm_batch_next(&id)) {                                                        \
-                const __typeof__(i) PHASM_OWN_(id, stop) =                                         \
-                    PHASM_OWN_(id, start) + (__typeof__(i))id.end;                                 \
-                for (i = PHASM_OWN_(id, start) + (__typeof__(i))id.first;                          \
-                     i < PHASM_OWN_(id, stop); i++) {                                              \
-                    do {                                                                           \
-                        statement;                                                                 \
-                    } while (0); /* so that a break ends only this row */                          \
-                }                                                                                  \
-            }                                                                                      \
-            i = PHASM_OWN_(id, end);                                                               \
-        }                                                                                          \
+        PHASM_BATCHES_(id, PHASM_OWN_(id, model), i, PHASM_OWN_(id, limit), PHASM_OWN_(id, types), \
+                       phasm_batch_next, statement, PHASM_PLAIN_ROW_, __VA_ARGS__)                 \
     } while (0)
 
-/* Moves i from the first row of a run to its end. */
-#define PHASM_FIND_RUN_(id, i, ...)                                                                \
-    if (!PHASM_OWN_(id, model)) {                                                                  \
-        i = PHASM_OWN_(id, limit);                                                                 \
-    } else if (++i < PHASM_OWN_(id, limit)) {                                                      \
-        const void *const PHASM_OWN_(id, second)[] = {__VA_ARGS__};                                \
-        phasm_strides_(PHASM_OWN_(id, strides), PHASM_OWN_(id, first), PHASM_OWN_(id, second),     \
-                       PHASM_COUNT_(PHASM_OWN_(id, first)));                                       \
-        for (;;) {                                                                                 \
-            const void *const PHASM_OWN_(id, row)[] = {__VA_ARGS__};                               \
-            if (++i >= PHASM_OWN_(id, limit)) {                                                    \
-                break;                                                                             \
-            }                                                                                      \
-            const void *const PHASM_OWN_(id, next)[] = {__VA_ARGS__};                              \
-            if (!phasm_keeps_strides_(PHASM_OWN_(id, strides), PHASM_OWN_(id, row),                \
-                                      PHASM_OWN_(id, next),                                        \
-                                      PHASM_COUNT_(PHASM_OWN_(id, first)))) {                      \
-                break;                                                                             \
-            }                                                                                      \
+/* Takes i to `limit`, with one phasm_batch for each stretch of rows. ROW(name, ...) declares an
+ * array with the pointers of row i and a null. In original mode no row but the first is located. */
+#define PHASM_BATCHES_(id, surrogate, i, limit, types, advance, statement, ROW, ...)               \
+    while (i < limit) {                                                                            \
+        const __typeof__(i) PHASM_OWN_(id, start) = i;                                             \
+        ROW(PHASM_OWN_(id, first), __VA_ARGS__);                                                   \
+        enum {                                                                                     \
+            PHASM_OWN_(id, count) = PHASM_LENGTH_OF_(PHASM_OWN_(id, first))                        \
+        };                                                                                         \
+        ptrdiff_t PHASM_OWN_(id, strides)[PHASM_OWN_(id, count) + 1] = {0};                        \
+        const void *PHASM_OWN_(id, list)[PHASM_LISTED_ * PHASM_OWN_(id, count) + 1];               \
+        const int PHASM_OWN_(id, bypassed) = phasm_get_mode(surrogate) == PHASM_MODE_ORIGINAL;     \
+        if (PHASM_OWN_(id, bypassed)) {                                                            \
+            i = limit;                                                                             \
+        } else if (++i < limit) {                                                                  \
+            PHASM_PASS_EVEN_ROWS_(id, i, limit, ROW, __VA_ARGS__)                                  \
         }                                                                                          \
-    }                                                                                              \
-    (void)0
+        const int PHASM_OWN_(id, even) = i == limit || i - PHASM_OWN_(id, start) >= PHASM_LISTED_; \
+        if (!PHASM_OWN_(id, even)) {                                                               \
+            PHASM_LIST_ROWS_(id, i, limit, ROW, __VA_ARGS__)                                       \
+        }                                                                                          \
+        const __typeof__(i) PHASM_OWN_(id, end) = i;                                               \
+        phasm_batch id;                                                                            \
+        phasm_batch_begin(&id, PHASM_OWN_(id, bypassed) ? NULL : surrogate,                        \
+                          PHASM_OWN_(id, even) ? PHASM_OWN_(id, first) : PHASM_OWN_(id, list),     \
+                          PHASM_OWN_(id, even) ? PHASM_OWN_(id, strides) : NULL,                   \
+                          PHASM_OWN_(id, count), types, (size_t)(i - PHASM_OWN_(id, start)));      \
+        while (advance(&id)) {                                                                     \
+            PHASM_RUN_RANGE_(id, i, statement)                                                     \
+        }                                                                                          \
+        i = PHASM_OWN_(id, end);                                                                   \
+    }
+
+/* From the second row. */
+#define PHASM_PASS_EVEN_ROWS_(id, i, limit, ROW, ...)                                              \
+    ROW(PHASM_OWN_(id, second), __VA_ARGS__);                                                      \
+    phasm_strides_(PHASM_OWN_(id, strides), PHASM_OWN_(id, first), PHASM_OWN_(id, second),         \
+                   PHASM_OWN_(id, count));                                                         \
+    for (;;) {                                                                                     \
+        ROW(PHASM_OWN_(id, row), __VA_ARGS__);                                                     \
+        if (++i >= limit) {                                                                        \
+            break;                                                                                 \
+        }                                                                                          \
+        ROW(PHASM_OWN_(id, next), __VA_ARGS__);                                                    \
+        if (!phasm_keeps_strides_(PHASM_OWN_(id, strides), PHASM_OWN_(id, row),                    \
+                                  PHASM_OWN_(id, next), PHASM_OWN_(id, count))) {                  \
+            break;                                                                                 \
+        }                                                                                          \
+    }
+
+#define PHASM_LIST_ROWS_(id, i, limit, ROW, ...)                                                   \
+    for (i = PHASM_OWN_(id, start); i < limit && i - PHASM_OWN_(id, start) < PHASM_LISTED_; i++) { \
+        ROW(PHASM_OWN_(id, row), __VA_ARGS__);                                                     \
+        __builtin_memcpy(PHASM_OWN_(id, list) +                                                    \
+                             (i - PHASM_OWN_(id, start)) * PHASM_OWN_(id, count),                  \
+                         PHASM_OWN_(id, row), sizeof PHASM_OWN_(id, row));                         \
+    }
+
+#define PHASM_RUN_RANGE_(id, i, statement)                                                         \
+    const __typeof__(i) PHASM_OWN_(id, stop) = PHASM_OWN_(id, start) + (__typeof__(i))id.end;      \
+    for (i = PHASM_OWN_(id, start) + (__typeof__(i))id.first; i < PHASM_OWN_(id, stop); i++) {     \
+        do {                                                                                       \
+            statement;                                                                             \
+        } while (0); /* so that a break ends only this row */                                      \
+    }
 
 /* NOLINTEND(bugprone-macro-parentheses, bugprone-sizeof-expression) */
 

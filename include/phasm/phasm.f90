@@ -22,7 +22,7 @@ module phasm
     private
 
     public :: phasm_define, phasm_argument, phasm_member, phasm_run, phasm_free, phasm_handle
-    public :: phasm_set_mlp, phasm_set_torch_model
+    public :: phasm_run_batch, phasm_set_mlp, phasm_set_torch_model
     public :: phasm_tolerance, phasm_bounds, phasm_status, phasm_fixed
     public :: phasm_as_type, phasm_as_affine, phasm_as_log, phasm_as_signed_log, phasm_as_angle
     public :: phasm_as_category, phasm_as_change, phasm_conserve, phasm_set_total
@@ -74,6 +74,7 @@ module phasm
         integer(word) :: counts(max_rank) = 0
         integer :: lengths(max_rank) = 0, leading = 0
         logical :: is_output = .false., is_integer_input = .false., may_be_absent = .false.
+        logical :: governs = .false. ! it is the length or leading dimension of another
     end type
 
     ! The first element of a derived type that members may lie in.
@@ -104,10 +105,42 @@ module phasm
         type(c_ptr) :: state(8), pointers(max_arguments)
     end type
 
+    ! A contiguous copy of a section with gaps, in each of some rows.
+    type :: copy
+        integer(c_int8_t), allocatable :: elements(:, :, :)
+    end type
+
+    type, bind(C) :: c_batch
+        integer(c_size_t) :: first, end
+        type(c_ptr) :: opaque(94)
+    end type
+
+    ! How a batch takes its present window of rows.
+    integer, parameter :: unstarted = 0, at_once = 1, undecided = 2, singly = 3, in_c = 4
+
+    ! One batch's state: a local variable, without SAVE. The descriptors lie here, since the library
+    ! would take a call that began lower on the stack than one nested in it for abandoned.
+    type, public :: phasm_batch
+        private
+        integer, public :: first = 1, last = 0 ! the rows that the original is to run on
+        integer :: way = unstarted
+        integer :: rows
+        integer :: before, window ! the numbers of rows before the window, and in it
+        integer(c_int64_t) :: passed, gapped
+        type(actual) :: given(max_arguments) ! in the row `at`
+        integer :: at
+        integer(word) :: strides(max_arguments) ! from row to row, in bytes
+        integer(word) :: c_strides(max_arguments) ! the same, in what C sees
+        type(phasm_call) :: call
+        type(c_batch) :: state
+        type(copy) :: copies(max_arguments)
+    end type
+
     include "fortran/c_api.inc"
 
 contains
 
+    include "fortran/batch.inc"
     include "fortran/define.inc"
     include "fortran/describe.inc"
     include "fortran/sections.inc"
@@ -133,34 +166,44 @@ contains
         else if (bypassed) then
             this%step = PHASM_RUN_LAST
         else
-            passed = 0
-            if (present(a1)) call take(a1, 1); if (present(a2)) call take(a2, 2)
-            if (present(a3)) call take(a3, 3); if (present(a4)) call take(a4, 4)
-            if (present(a5)) call take(a5, 5); if (present(a6)) call take(a6, 6)
-            if (present(a7)) call take(a7, 7); if (present(a8)) call take(a8, 8)
-            if (present(a9)) call take(a9, 9); if (present(a10)) call take(a10, 10)
-            if (present(a11)) call take(a11, 11); if (present(a12)) call take(a12, 12)
-            if (present(a13)) call take(a13, 13); if (present(a14)) call take(a14, 14)
-            if (present(a15)) call take(a15, 15); if (present(a16)) call take(a16, 16)
-            if (present(a17)) call take(a17, 17); if (present(a18)) call take(a18, 18)
-            if (present(a19)) call take(a19, 19); if (present(a20)) call take(a20, 20)
-            if (present(a21)) call take(a21, 21); if (present(a22)) call take(a22, 22)
-            if (present(a23)) call take(a23, 23); if (present(a24)) call take(a24, 24)
-            if (present(a25)) call take(a25, 25); if (present(a26)) call take(a26, 26)
-            if (present(a27)) call take(a27, 27); if (present(a28)) call take(a28, 28)
-            if (present(a29)) call take(a29, 29); if (present(a30)) call take(a30, 30)
-            if (present(a31)) call take(a31, 31); if (present(a32)) call take(a32, 32)
+            include "fortran/take.inc"
             call advance(this, model, given, passed)
         end if
         phasm_run = this%step /= PHASM_DONE
-    contains
-        recursive subroutine take(x, position)
-            type(*), dimension(..), target :: x
-            integer, intent(in) :: position
-            passed = ibset(passed, position)
-            call look_at(x, given(position))
-        end subroutine
     end function
+
+    ! As a phasm_run for each of `rows` rows. The body of the loop is the original, on the rows from
+    ! batch%first to batch%last. An argument with its declared rank is shared by all the rows. Any
+    ! other has one more axis, for the rows: its last, or with `rows_first` its first.
+    recursive logical function phasm_run_batch(batch, model, rows, &
+            a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12, a13, a14, a15, a16, a17, a18, a19, &
+            a20, a21, a22, a23, a24, a25, a26, a27, a28, a29, a30, a31, a32, rows_first)
+        type(phasm_batch), intent(inout), target :: batch
+        type(phasm_surrogate), intent(in) :: model
+        integer, intent(in) :: rows
+        type(*), dimension(..), target, optional :: &
+            a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12, a13, a14, a15, a16, a17, a18, a19, &
+            a20, a21, a22, a23, a24, a25, a26, a27, a28, a29, a30, a31, a32
+        logical, intent(in), optional :: rows_first
+        if (batch%way == unstarted) call start_batch(batch, model, rows)
+        if (batch%way /= at_once) then
+            associate (given => batch%given, passed => batch%passed)
+                include "fortran/take.inc"
+            end associate
+            call split_off_rows(batch, model, rows_first)
+        end if
+        phasm_run_batch = advance_batch(batch, model)
+        if (.not. phasm_run_batch) batch%way = unstarted
+    end function
+
+    recursive subroutine take(x, position, given, passed)
+        type(*), dimension(..), target :: x
+        integer, intent(in) :: position
+        type(actual), intent(inout) :: given(max_arguments)
+        integer(c_int64_t), intent(inout) :: passed
+        passed = ibset(passed, position)
+        call look_at(x, given(position))
+    end subroutine
 
     recursive subroutine look_at(x, seen)
         type(*), dimension(..), target :: x
@@ -179,26 +222,14 @@ contains
         type(phasm_surrogate), intent(in) :: model
         type(actual), intent(in) :: given(:)
         integer(c_int64_t), intent(in) :: passed
-        integer :: i, fault
+        integer :: fault
         integer(c_int64_t) :: gapped
-        fault = 0
-        gapped = 0
-        do i = 1, size(model%arguments)
-            this%pointers(i) = c_null_ptr
-            if (btest(passed, i)) then
-                this%pointers(i) = given(i)%address
-                if (.not. fits(model%arguments(i), given(i), given)) fault = i
-                if (has_gaps(given(i))) gapped = ibset(gapped, i)
-            else if (.not. model%arguments(i)%may_be_absent) then
-                fault = i
-            end if
-            if (fault > 0) exit
-        end do
+        call survey(model, given, passed, this%pointers, gapped, fault)
         if (fault > 0) then
             call refuse_call(this, model, 'a call does not pass "' &
                 //trim(model%arguments(fault)%name)//'" with its declared type and shape; check ' &
                 //"the order, and give an array that varies its length and leading dimension")
-        else if (shiftr(passed, i) /= 0) then
+        else if (shiftr(passed, size(model%arguments) + 1) /= 0) then
             call refuse_call(this, model, "a call passes more arguments than are declared; pass " &
                 //"one for each, in the order declared")
         else if (gapped /= 0) then
@@ -206,6 +237,28 @@ contains
         else
             call step(this, model)
         end if
+    end subroutine
+
+    ! Bit i of `gapped` is set if argument i has gaps. `fault` is the first that does not fit, or 0.
+    recursive subroutine survey(model, given, passed, pointers, gapped, fault)
+        type(phasm_surrogate), intent(in) :: model
+        type(actual), intent(in) :: given(:)
+        integer(c_int64_t), intent(in) :: passed
+        type(c_ptr), intent(inout) :: pointers(max_arguments)
+        integer(c_int64_t), intent(out) :: gapped
+        integer, intent(out) :: fault
+        gapped = 0
+        do fault = 1, size(model%arguments)
+            pointers(fault) = c_null_ptr
+            if (btest(passed, fault)) then
+                pointers(fault) = given(fault)%address
+                if (.not. fits(model%arguments(fault), given(fault), given)) return
+                if (has_gaps(given(fault))) gapped = ibset(gapped, fault)
+            else if (.not. model%arguments(fault)%may_be_absent) then
+                return
+            end if
+        end do
+        fault = 0
     end subroutine
 
     recursive subroutine step(this, model)

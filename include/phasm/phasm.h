@@ -325,7 +325,8 @@ typedef struct phasm_batch {
 #define PHASM_BATCH_POINTERS 64 /* the most that a batch can pass */
 
 /* `pointers`, `count` and `types` are those of a single call for row 0. Each pointer moves by its
- * stride, in bytes, from one row to the next. A stride may be negative, or 0 for a shared value. */
+ * stride, in bytes, from one row to the next. A stride may be negative, or 0 for a shared value.
+ * If `strides` is null, `pointers` lists those of every row, one row after another. */
 PHASM_API void phasm_batch_begin(phasm_batch *batch, phasm_surrogate *surrogate,
                                  const void *const *pointers, const ptrdiff_t *strides,
                                  size_t count, const unsigned char *types, size_t rows);

@@ -13,7 +13,7 @@ enum {
 struct __attribute__((may_alias)) batch {
     phasm_surrogate *surrogate;
     const void *const *pointers; /* read at each step, since Fortran's arguments may move */
-    const ptrdiff_t *strides;
+    const ptrdiff_t *strides;    /* null if the pointers of every row are listed */
     size_t count;
     const unsigned char *types;
     size_t rows;
@@ -42,7 +42,7 @@ void phasm_batch_begin(phasm_batch *batch, phasm_surrogate *surrogate, const voi
     state->surrogate = surrogate;
     state->pointers = pointers;
     state->strides = strides;
-    state->count = pointers && strides ? count : 0;
+    state->count = pointers ? count : 0;
     state->types = types;
     state->rows = rows;
     state->next = state->piece_first = state->piece_end = 0;
@@ -55,10 +55,15 @@ static struct series series_of(const struct batch *batch, size_t local, size_t r
                        row, 0);
 }
 
+static const void *const *listed_from(const struct batch *batch, size_t row) {
+    return batch->strides || batch->count == 0 ? NULL : batch->pointers + row * batch->count;
+}
+
 /* ---- Rows that a piece answers -------------------------------------------------------------- */
 
 static void aim_piece(struct worker *worker, const struct batch *batch) {
-    for (size_t i = 0; i < worker->surrogate->binding->root_count; i++) {
+    worker->piece->list = listed_from(batch, batch->piece_first);
+    for (size_t i = 0; !worker->piece->list && i < worker->surrogate->binding->root_count; i++) {
         worker->piece->roots[i] = i < batch->count
                                       ? series_of(batch, i, batch->piece_first)
                                       : (struct series){(uintptr_t)worker->site.roots[i], 0};
@@ -134,8 +139,9 @@ static enum turn infer(struct batch *batch) {
 /* ---- Rows that are taken singly ------------------------------------------------------------- */
 
 static void aim_call(struct batch *batch, size_t row) {
+    const void *const *listed = listed_from(batch, row);
     for (size_t i = 0; i < batch->count; i++) {
-        batch->locals[i] = series_at(series_of(batch, i, row), 0);
+        batch->locals[i] = listed ? listed[i] : series_at(series_of(batch, i, row), 0);
     }
 }
 

@@ -5,12 +5,15 @@
 
 #include <stdlib.h>
 
+/* The number of threads has no say in where a batch is cut, since that decides which rows are left
+ * to single calls, whose kernels round otherwise. */
 enum {
-    /* For each thread, so that its share of a piece stays in its second-level cache. */
-    NATIVE_PIECE_BYTES = 128 << 10,
+    /* Enough to share among many threads, and few enough to stay in the cache of one. */
+    NATIVE_PIECE_BYTES = 2 << 20,
+    NATIVE_PIECE_ROWS = 128 * ENGINE_BLOCK_ROWS,
     /* Another model may be on a GPU, which needs many rows. But it has work space for each. */
     OTHER_PIECE_BYTES = 16 << 20,
-    MOST_PIECE_ROWS = 1 << 16,
+    OTHER_PIECE_ROWS = 1 << 16,
 };
 
 /* Built by the first batch that needs it. Threads that race all get the same one. */
@@ -49,11 +52,11 @@ static bool adopt_predictor(struct piece *piece, const struct worker *worker) {
     piece->seat_bytes = native ? block_engine_scratch_bytes(piece->engine) +
                                      engine_aligned(features * sizeof(float))
                                : 0;
-    size_t rows = native
-                      ? piece->threads * ENGINE_BLOCK_ROWS *
-                            (NATIVE_PIECE_BYTES / (ENGINE_BLOCK_ROWS * answer_bytes(worker)) + 1)
-                      : OTHER_PIECE_BYTES / (answer_bytes(worker) + features * sizeof(double)) + 1;
-    piece->most_rows = rows < MOST_PIECE_ROWS ? rows : MOST_PIECE_ROWS;
+    size_t rows = native ? NATIVE_PIECE_BYTES / answer_bytes(worker)
+                         : OTHER_PIECE_BYTES / (answer_bytes(worker) + features * sizeof(double));
+    size_t most = native ? NATIVE_PIECE_ROWS : OTHER_PIECE_ROWS;
+    rows = native ? piece_blocks(rows + 1) * ENGINE_BLOCK_ROWS : rows + 1;
+    piece->most_rows = rows < most ? rows : most;
     piece->capacity = 0;
     piece->predictor = predictor;
     return true;
@@ -120,6 +123,9 @@ void piece_free(struct piece *piece) {
 
 enum fault piece_aim(struct worker *worker, size_t row) {
     struct piece *piece = worker->piece;
+    if (piece->list) {
+        return site_aim(&worker->site, piece->list + row * worker->site.local_count);
+    }
     for (size_t i = 0; i < worker->site.local_count; i++) {
         piece->locals[i] = series_at(piece->roots[i], row);
     }

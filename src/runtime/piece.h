@@ -41,7 +41,8 @@ struct piece {
     float *scores;
     _Atomic unsigned char *states;
 
-    const void **locals; /* of one row */
+    const void *const *list; /* the locals of every row; if null, `roots` locates them */
+    const void **locals;     /* of one row */
     struct series roots[];
 };
 
@@ -59,7 +60,7 @@ static inline double *piece_values(const struct piece *piece, size_t row) {
 struct piece *piece_prepare(struct worker *worker, size_t rows);
 void piece_free(struct piece *piece);
 
-/* Answers the piece's rows, given its `roots` and `count`. It may write the outputs of rows that
+/* Answers the piece's rows, given their places and `count`. It may write the outputs of rows that
  * the next commit is sure to answer. */
 void piece_evaluate(struct worker *worker);
 

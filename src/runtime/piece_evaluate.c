@@ -118,7 +118,7 @@ static void gather_rows(struct worker *worker) {
 void piece_evaluate(struct worker *worker) {
     struct piece *piece = worker->piece;
     size_t blocks = piece_blocks(piece->count);
-    piece->apart = series_are_apart(worker->site.plan, piece->roots, piece->count);
+    piece->apart = !piece->list && series_are_apart(worker->site.plan, piece->roots, piece->count);
     piece->direct = piece->apart && piece->engine && piece->predictor->direct;
     piece->unaudited = worker->audit_wait;
     if (piece->direct) {

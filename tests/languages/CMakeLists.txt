@@ -8,18 +8,20 @@ if(has_cxx)
     phasm_add_test(macros_in_cpp SOURCES "${CMAKE_CURRENT_BINARY_DIR}/test_macros.cpp"
         LINK phasm_test_support)
     phasm_add_test(cpp_call SOURCES test_cpp_call.cpp LINK phasm_test_support LABELS threads)
+    phasm_add_test(cpp_batch SOURCES test_cpp_batch.cpp LINK phasm_test_support)
     phasm_add_test(cpp_optics SOURCES test_cpp_optics.cpp LINK phasm_test_support)
     phasm_add_test(cpp_containers SOURCES test_cpp_containers.cpp LINK phasm_test_support)
     phasm_use_cxx(test_languages_macros_in_cpp 11)
     phasm_use_cxx(test_languages_cpp_call 11)
+    phasm_use_cxx(test_languages_cpp_batch 11)
     phasm_use_cxx(test_languages_cpp_optics 11)
     phasm_use_cxx(test_languages_cpp_containers 17)
 endif()
 
 phasm_try_language(Fortran has_fortran)
 if(has_fortran)
-    phasm_add_test(fortran SOURCES fortran_harness.f90 fortran_wrappers.f90 test_fortran.f90
-        LINK phasm_test_support)
+    phasm_add_test(fortran SOURCES fortran_harness.f90 fortran_wrappers.f90 fortran_batches.f90
+        test_fortran.f90 LINK phasm_test_support)
     phasm_use_fortran(test_languages_fortran)
     if(CMAKE_Fortran_COMPILER_ID STREQUAL "GNU")
         target_compile_options(test_languages_fortran PRIVATE -O3 -flto -fopenmp)

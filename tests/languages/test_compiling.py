@@ -67,6 +67,7 @@ extern double global;
 extern Derived derived;
 extern phasm::Surrogate<Vec> model;
 template <class T> auto on() { return phasm::SurrogateBuilder().local<T>("root"); }
+template <class T> auto at(T *p) { return [p](size_t i) { return std::tuple(p + i); }; }
 inline auto bound() { return model.bind_original_function([] {}); }
 """
 STATED = "the stated type is not the type at this place"
@@ -106,6 +107,8 @@ CPP_MISUSES = [
     ("bound().bind_all_callsite_vars({derived.next|&derived}).call()", "its local's type"),
     ("bound(){.bind_all_callsite_vars(nullptr)|}.call()", "needs bind_original_function and"),
     ("auto c = model.bind_original_function([] { {|return 1;} }); (void)c", "would be lost"),
+    ("model.call_batch(2, [](size_t) { {|return 1;} }, at(derived.next))", "would be lost"),
+    ("model.call_batch(2, [](size_t) {}, at({derived.next|&derived}))", "its local's type"),
 ]
 
 

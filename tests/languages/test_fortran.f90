@@ -378,6 +378,7 @@ contains
 end module
 
 program test_fortran
+    use batches, only: run_batch_tests
     use tests
     implicit none
     call run("arrays are answered and sections are copied", &
@@ -404,4 +405,5 @@ program test_fortran
     call run("descriptions reach the binding", descriptions_reach_the_binding)
     call run("bad bindings are refused with the cause", bad_bindings_are_refused_with_the_cause)
     call run("modes are set and failures are returned", modes_are_set_and_failures_are_returned)
+    call run_batch_tests()
 end program

@@ -26,10 +26,10 @@ static void collect(void *context, phasm_log_level level, const char *message) {
 int sandbox_enter(void **state) {
     (void)state;
     static const char *const settings[] = {
-        "PHASM_CALL_MODE", "PHASM_DIR",           "PHASM_DEVICE",      "PHASM_ENGINE",
-        "PHASM_LOG",       "PHASM_TRAIN_SECONDS", "PHASM_TRAIN_STEPS", "PHASM_SEED",
-        "PHASM_STRICT",    "PHASM_CAPTURE_LIMIT", "PHASM_PLUGIN_PATH", "PHASM_AUDIT",
-        "PHASM_PROMISE",   "PHASM_TOLERANCE",     "PHASM_TRAIN_MEMORY"};
+        "PHASM_CALL_MODE", "PHASM_DIR",           "PHASM_DEVICE",       "PHASM_ENGINE",
+        "PHASM_LOG",       "PHASM_TRAIN_SECONDS", "PHASM_TRAIN_STEPS",  "PHASM_SEED",
+        "PHASM_STRICT",    "PHASM_CAPTURE_LIMIT", "PHASM_PLUGIN_PATH",  "PHASM_AUDIT",
+        "PHASM_PROMISE",   "PHASM_TOLERANCE",     "PHASM_TRAIN_MEMORY", "PHASM_THREADS"};
     for (size_t i = 0; i < sizeof settings / sizeof *settings; i++) {
         unsetenv(settings[i]);
         phasm_configure(settings[i], NULL);

@@ -5,6 +5,7 @@
 #include "../phasm.h"
 
 #include <cstddef>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
@@ -44,6 +45,45 @@ struct Pointers {
     const void *values[Count + 1];
 };
 
+template <class... Locals, class... Givens>
+Pointers<sizeof...(Givens)> checked(List<Locals...>, Givens... pointers) {
+    static_assert(sizeof...(Givens) == sizeof...(Locals),
+                  "phasm: pass one pointer for each local, in the order declared");
+    static_assert(all_point_to<List<Givens...>, List<Locals...>>::value,
+                  "phasm: a pointer does not have its local's type; for a pointer to const, "
+                  "declare local<const T>");
+    return {{pointers..., nullptr}};
+}
+
+/* std::index_sequence is C++14. */
+template <size_t Count, size_t... Indices>
+struct Counted : Counted<Count - 1, Count - 1, Indices...> {};
+template <size_t... Indices>
+struct Counted<0, Indices...> {};
+
+template <class Locals, class Tuple, size_t... Indices>
+Pointers<sizeof...(Indices)> unpacked(Locals locals, const Tuple &pointers,
+                                      Counted<0, Indices...>) {
+    return static_cast<void>(pointers), detail::checked(locals, std::get<Indices>(pointers)...);
+}
+
+template <class Locals, class... Givens>
+Pointers<sizeof...(Givens)> unpacked(Locals locals, const std::tuple<Givens...> &pointers) {
+    return detail::unpacked(locals, pointers, Counted<sizeof...(Givens)>());
+}
+
+#define PHASM_TUPLE_ROW_(name, pointers)                                                           \
+    const auto PHASM_OWN_(name, held) = detail::unpacked(detail::List<Locals...>(), pointers);     \
+    const auto &name = PHASM_OWN_(name, held).values /* NOLINT(*-macro-parentheses) */
+
+/* For a Surrogate that was made from a C handle, which nothing has checked. */
+template <class... Locals>
+const unsigned char *types_of() {
+    static const unsigned char types[PHASM_CHECKED_POINTERS + sizeof...(Locals)] = {
+        pointee_code<Locals *>::value...};
+    return types;
+}
+
 /* One call, on the caller's stack. Each half is Unbound until it is given. */
 template <class Original, class Arguments, class... Locals>
 class Call {
@@ -62,12 +102,7 @@ public:
     template <class... Givens>
     __attribute__((warn_unused_result)) Call<Original, Pointers<sizeof...(Givens)>, Locals...>
     bind_all_callsite_vars(Givens... pointers) {
-        static_assert(sizeof...(Givens) == sizeof...(Locals),
-                      "phasm: pass one pointer for each local, in the order declared");
-        static_assert(all_point_to<List<Givens...>, List<Locals...>>::value,
-                      "phasm: a pointer does not have its local's type; for a pointer to const, "
-                      "declare local<const T>");
-        return {surrogate_, std::move(original_), {{pointers..., nullptr}}};
+        return {surrogate_, std::move(original_), detail::checked(List<Locals...>(), pointers...)};
     }
 
     /* Lets the model answer or runs the original, as the mode says. */
@@ -75,12 +110,9 @@ public:
         static_assert(!std::is_same<Original, Unbound>::value &&
                           !std::is_same<Arguments, Unbound>::value,
                       "phasm: call() needs bind_original_function and bind_all_callsite_vars");
-        /* For a Surrogate that was made from a C handle, which nothing has checked. */
-        static const unsigned char types[PHASM_CHECKED_POINTERS + sizeof...(Locals)] = {
-            pointee_code<Locals *>::value...};
         phasm_call state;
         int step = phasm_call_begin(&state, surrogate_.handle_, arguments_.values,
-                                    sizeof...(Locals), types);
+                                    sizeof...(Locals), types_of<Locals...>());
         if (surrogate_.rethrow_) {
             surrogate_.rethrow_();
         }
@@ -133,6 +165,19 @@ public:
         return unbound().bind_all_callsite_vars(pointers...);
     }
 
+    /* As one call for each i from 0 to before `rows`, but the model answers many at once.
+     * `original(i)` runs the original on a row. `locate(i)` returns a tuple of its pointers; it is
+     * asked ahead and more than once, so they neither change nor depend on what a row writes. */
+    template <class Original, class Locate>
+    void call_batch(size_t rows, Original &&original, Locate &&locate) const {
+        static_assert(std::is_void<decltype(original(rows))>::value,
+                      "phasm: the original's result would be lost; assign it to a bound variable");
+        const unsigned char *types = detail::types_of<Locals...>();
+        size_t i = 0;
+        PHASM_BATCHES_(batch, handle_, i, rows, types, advance, original(+i), PHASM_TUPLE_ROW_,
+                       locate(+i))
+    }
+
 private:
     template <class, class, class...>
     friend class detail::Call;
@@ -140,6 +185,14 @@ private:
 
     Surrogate(phasm_surrogate *handle, detail::Rethrow rethrow)
         : handle_(handle), rethrow_(rethrow) {}
+
+    bool advance(phasm_batch *batch) const {
+        bool goes_on = phasm_batch_next(batch) != 0;
+        if (rethrow_) {
+            rethrow_();
+        }
+        return goes_on;
+    }
 
     Call<detail::Unbound, detail::Unbound> unbound() const { return {*this, {}, {}}; }
 

@@ -78,6 +78,16 @@ interface
         integer(c_size_t), value :: count
         type(c_ptr), value :: types
     end function
+    subroutine c_batch_begin(state, surrogate, pointers, strides, count, types, rows) &
+            bind(C, name="phasm_batch_begin")
+        import
+        type(c_ptr), value :: state, surrogate, pointers, strides, types
+        integer(c_size_t), value :: count, rows
+    end subroutine
+    integer(c_int) function c_batch_next(state) bind(C, name="phasm_batch_next")
+        import
+        type(c_ptr), value :: state
+    end function
     integer(c_int) function c_configure(setting, value) bind(C, name="phasm_configure")
         import
         character(kind=c_char), intent(in) :: setting(*)

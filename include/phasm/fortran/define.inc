@@ -39,6 +39,7 @@ recursive subroutine phasm_argument(model, name, x, direction, length, maximum, 
     character(*), intent(in), optional :: length, leading, presence
     type(declaration) :: new
     type(c_ptr) :: node
+    integer :: i
     if (.not. c_associated(model%builder)) return
     if (.not. present(x)) then
         call refuse(model, name, "is absent; declare it with a variable of its type and shape")
@@ -56,6 +57,9 @@ recursive subroutine phasm_argument(model, name, x, direction, length, maximum, 
             "must be a matrix to have a leading dimension, and that an earlier integer input")
     end if
     call declare(model, node, size(model%arguments) + 1, new, x, direction, length)
+    do i = 1, size(model%arguments)
+        if (any([new%lengths, new%leading] == i)) model%arguments(i)%governs = .true.
+    end do
     model%arguments = [model%arguments, new]
 end subroutine
 

@@ -71,12 +71,9 @@ recursive subroutine step_with_copies(this, model, given, gapped)
     type(phasm_surrogate), intent(in) :: model
     type(actual), intent(in) :: given(:)
     integer(c_int64_t), intent(in) :: gapped
-    type :: copy
-        integer(c_int8_t), allocatable :: elements(:, :)
-    end type
     type(copy), target :: copies(max_arguments)
     logical :: is_first
-    integer :: i, failed
+    integer :: i
     is_first = this%step == PHASM_DONE
     do i = 1, size(model%arguments)
         if (.not. btest(gapped, i)) cycle
@@ -84,33 +81,45 @@ recursive subroutine step_with_copies(this, model, given, gapped)
             call refuse_call(this, model, "an array section with gaps overlaps another argument")
             return
         end if
-        associate (x => given(i))
-            allocate (copies(i)%elements(x%bytes, product(x%axes(:x%rank)%extent)), stat=failed)
-        end associate
-        if (failed /= 0) then
+        if (.not. makes_room(copies(i), given(i), 1)) then
             call refuse_call(this, model, "there is no memory for a copy of an array section")
             return
         end if
-        call move_section(given(i), copies(i)%elements, inwards=.true.)
+        call move_section(given(i), copies(i)%elements(:, :, 1), inwards=.true.)
         this%pointers(i) = c_loc(copies(i)%elements)
     end do
     call step(this, model)
     if (.not. is_first .or. this%step /= PHASM_DONE) return
     do i = 1, size(model%arguments)
         if (btest(gapped, i) .and. model%arguments(i)%is_output) then
-            call move_section(given(i), copies(i)%elements, inwards=.false.)
+            call move_section(given(i), copies(i)%elements(:, :, 1), inwards=.false.)
         end if
     end do
 end subroutine
+
+recursive logical function makes_room(room, x, rows)
+    type(copy), intent(out) :: room
+    type(actual), intent(in) :: x
+    integer, intent(in) :: rows
+    integer :: failed
+    allocate (room%elements(x%bytes, product(x%axes(:x%rank)%extent), rows), stat=failed)
+    makes_room = failed == 0
+end function
 
 recursive subroutine move_section(x, elements, inwards)
     type(actual), intent(in) :: x
     integer(c_int8_t), intent(inout), target :: elements(:, :)
     logical, intent(in) :: inwards
     integer(c_intptr_t) :: address
-    integer(word) :: element
+    integer(word) :: element, line_end
+    address = 0
+    line_end = 0
     do element = 1, size(elements, 2, word)
-        address = element_address(x, element)
+        address = address + x%axes(1)%step
+        if (element > line_end) then
+            address = element_address(x, element)
+            line_end = line_end + x%axes(1)%extent
+        end if
         if (inwards) then
             call c_copy(c_loc(elements(1, element)), transfer(address, c_null_ptr), x%bytes)
         else
