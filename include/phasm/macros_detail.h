@@ -303,33 +303,34 @@ inline const void *address_of(T *address) {
 
 /* ---- The batch ------------------------------------------------------------------------------ */
 
-/* Unrolled, so that the compiler can see through plain indexing and drop the check of each row. */
-#if defined(__clang__)
-#define PHASM_UNROLLED_ _Pragma("unroll 64")
-#elif __GNUC__ >= 8
+/* So that gcc, like clang, sees through plain indexing and drops the check of each row. */
+#if __GNUC__ >= 8 && !defined(__clang__)
 #define PHASM_UNROLLED_ _Pragma("GCC unroll 64")
 #else
 #define PHASM_UNROLLED_
 #endif
 
+__attribute__((always_inline)) static inline __UINTPTR_TYPE__ phasm_distance_(const void *from,
+                                                                              const void *to) {
+    return (__UINTPTR_TYPE__)to - (__UINTPTR_TYPE__)from;
+}
+
 /* Finds the strides from two consecutive rows. */
 __attribute__((always_inline)) static inline void
 phasm_strides_(ptrdiff_t *strides, const void *const *row, const void *const *next, size_t count) {
-    PHASM_UNROLLED_
     for (size_t k = 0; k < count; k++) {
-        strides[k] = (ptrdiff_t)((__UINTPTR_TYPE__)next[k] - (__UINTPTR_TYPE__)row[k]);
+        strides[k] = (ptrdiff_t)phasm_distance_(row[k], next[k]);
     }
 }
 
-__attribute__((always_inline)) static inline int phasm_keeps_strides_(const ptrdiff_t *strides,
-                                                                      const void *const *row,
-                                                                      const void *const *next,
-                                                                      size_t count) {
+__attribute__((always_inline)) static inline int phasm_are_even_(const void *const *previous,
+                                                                 const void *const *row,
+                                                                 const void *const *next,
+                                                                 size_t count) {
     __UINTPTR_TYPE__ differences = 0;
     PHASM_UNROLLED_
     for (size_t k = 0; k < count; k++) {
-        differences |=
-            (__UINTPTR_TYPE__)next[k] - (__UINTPTR_TYPE__)row[k] - (__UINTPTR_TYPE__)strides[k];
+        differences |= phasm_distance_(row[k], next[k]) - phasm_distance_(previous[k], row[k]);
     }
     return differences == 0;
 }
@@ -388,14 +389,15 @@ __attribute__((always_inline)) static inline int phasm_keeps_strides_(const ptrd
     ROW(PHASM_OWN_(id, second), __VA_ARGS__);                                                      \
     phasm_strides_(PHASM_OWN_(id, strides), PHASM_OWN_(id, first), PHASM_OWN_(id, second),         \
                    PHASM_OWN_(id, count));                                                         \
-    for (;;) {                                                                                     \
+    while (++i < limit) {                                                                          \
+        i -= 2;                                                                                    \
+        ROW(PHASM_OWN_(id, previous), __VA_ARGS__);                                                \
+        i++;                                                                                       \
         ROW(PHASM_OWN_(id, row), __VA_ARGS__);                                                     \
-        if (++i >= limit) {                                                                        \
-            break;                                                                                 \
-        }                                                                                          \
+        i++;                                                                                       \
         ROW(PHASM_OWN_(id, next), __VA_ARGS__);                                                    \
-        if (!phasm_keeps_strides_(PHASM_OWN_(id, strides), PHASM_OWN_(id, row),                    \
-                                  PHASM_OWN_(id, next), PHASM_OWN_(id, count))) {                  \
+        if (!phasm_are_even_(PHASM_OWN_(id, previous), PHASM_OWN_(id, row), PHASM_OWN_(id, next),  \
+                             PHASM_OWN_(id, count))) {                                             \
             break;                                                                                 \
         }                                                                                          \
     }

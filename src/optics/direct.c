@@ -22,6 +22,26 @@ static bool suits(const struct plan *plan, const struct codec *codec) {
     return suits;
 }
 
+/* Both mappings are monotonic, so it is enough that they hold at the ends. If in doubt, nothing
+ * lies between the ends. */
+static void find_sure_features(struct direct_column *column, enum side side) {
+    const double farthest = 32; /* in standard deviations; short of where a log would overflow */
+    const double margin = farthest * 2 * (double)FLT_EPSILON;
+    if (side == SIDE_IN) {
+        column->sure_low = direct_feature(column, column->low);
+        column->sure_high = direct_feature(column, column->high);
+        return;
+    }
+    double low = (compressed(column->low, column->log) - column->center) / column->factor;
+    double high = (compressed(column->high, column->log) - column->center) / column->factor;
+    column->sure_low = (float)(fmax(low, -farthest) + margin);
+    column->sure_high = (float)(fmin(high, farthest) - margin);
+    if (!(column->factor >= 0 && direct_value(column, column->sure_low) > column->low &&
+          direct_value(column, column->sure_high) < column->high)) {
+        column->sure_high = column->sure_low;
+    }
+}
+
 static void join_side(const struct plan *plan, const struct codec *codec, enum side side,
                       struct direct_column *joined) {
     const struct codec_side *own = &codec->sides[side];
@@ -45,6 +65,7 @@ static void join_side(const struct plan *plan, const struct codec *codec, enum s
             .is_float = is_float,
             .is_plain = !is_float && column->log == 0,
         };
+        find_sure_features(&joined[column->feature], side);
     }
 }
 

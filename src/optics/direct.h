@@ -15,6 +15,9 @@ struct direct_column {
     double center;
     double factor;
     size_t offset;
+    /* A feature strictly between these is sure to pass, which is quicker to check. */
+    float sure_low;
+    float sure_high;
     uint32_t root;
     bool is_float;
     bool is_plain; /* a double without a log */
@@ -40,6 +43,14 @@ struct direct {
     struct direct_constant constants[SIDE_COUNT][DIRECT_MAX_CONSTANTS];
     struct direct_column columns[]; /* one per feature: the inputs, then the outputs */
 };
+
+static inline float direct_feature(const struct direct_column *input, double value) {
+    return (float)((compressed(value, input->log) - input->center) * input->factor);
+}
+
+static inline double direct_value(const struct direct_column *output, float feature) {
+    return expanded(output->center + output->factor * (double)feature, output->log);
+}
 
 /* For the caller to free. Null if the binding is not of this kind, or memory ran out. */
 struct direct *direct_compile(const struct plan *plan, const struct codec *codec);

@@ -1,46 +1,89 @@
-/* Each column has a quick loop, two calls at a time, that only says whether all were in range. The
- * careful loop does the same arithmetic, and takes the rest. */
+/* Each column is checked first as a whole, by its features. Only if that leaves a doubt is each
+ * call looked at. */
 #include "optics/direct_block.h"
 
 #include "optics/pairs.h"
 
-typedef int64_t two_masks __attribute__((vector_size(16)));
+typedef float four_floats __attribute__((vector_size(16)));
+typedef int32_t four_masks __attribute__((vector_size(16)));
+
+bool floats_are_between(const float *values, size_t count, float low, float high) {
+    four_masks between = {-1, -1, -1, -1};
+    size_t whole = count - count % 4;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < whole; i += 4) {
+        four_floats four;
+        memcpy(&four, values + i, sizeof four);
+        between &= (four > low) & (four < high);
+    }
+    bool all = between[0] & between[1] & between[2] & between[3];
+    for (size_t i = whole; i < count; i++) {
+        all &= values[i] > low && values[i] < high;
+    }
+    return all;
+}
 
 static inline double load(const char *place, bool is_float) {
     return is_float ? (double)*(float *)memcpy(&(float){0}, place, sizeof(float))
                     : *(double *)memcpy(&(double){0}, place, sizeof(double));
 }
 
-/* Compiled for each constant `is_float`. `count` is even. */
-static inline bool read_quickly(const struct direct_column *column, struct series place,
-                                size_t count, bool is_float, float *features) {
-    struct direct_column own = *column;
-    two_masks within = {-1, -1};
-#pragma GCC unroll 2
+static inline void store(char *place, double value, bool is_float) {
+    if (is_float) {
+        memcpy(place, &(float){(float)value}, sizeof(float));
+    } else {
+        memcpy(place, &value, sizeof value);
+    }
+}
+
+/* Compiled for each constant `is_float`. The column has no log, and `count` is even. */
+static inline void read_pairs(const struct direct_column *column, struct series place, size_t count,
+                              bool is_float, float *features) {
+    double center = column->center;
+    double factor = column->factor;
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i += 2) {
         two_doubles values = {load(series_at(place, i), is_float),
                               load(series_at(place, i + 1), is_float)};
-        within &= (two_masks)(values >= own.low);
-        within &= (two_masks)(values <= own.high);
-        two_floats scaled = __builtin_convertvector((values - own.center) * own.factor, two_floats);
+        two_floats scaled = __builtin_convertvector((values - center) * factor, two_floats);
         memcpy(features + i, &scaled, sizeof scaled);
     }
-    return within[0] && within[1];
+}
+
+/* The same. */
+static inline void write_pairs(const struct direct_column *column, struct series place,
+                               size_t count, bool is_float, const float *features) {
+    double center = column->center;
+    double factor = column->factor;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i += 2) {
+        two_doubles values = center + factor * widen_two(features + i);
+        store(series_at(place, i), values[0], is_float);
+        store(series_at(place, i + 1), values[1], is_float);
+    }
+}
+
+static size_t paired(const struct direct_column *column, size_t count) {
+    return column->log == 0 ? count - count % 2 : 0;
 }
 
 static bool read_column(const struct direct_column *column, struct series place, size_t count,
                         float *features, bool *doubtful) {
-    size_t even = count & ~(size_t)1;
-    bool quick =
-        column->log == 0 && (column->is_float ? read_quickly(column, place, even, true, features)
-                                              : read_quickly(column, place, even, false, features));
+    if (column->is_float) {
+        read_pairs(column, place, paired(column, count), true, features);
+    } else {
+        read_pairs(column, place, paired(column, count), false, features);
+    }
+    for (size_t i = paired(column, count); i < count; i++) {
+        features[i] = direct_feature(column, load(series_at(place, i), column->is_float));
+    }
+    if (floats_are_between(features, count, column->sure_low, column->sure_high)) {
+        return true;
+    }
     bool passed = true;
-    for (size_t i = quick ? even : 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++) {
         double value = load(series_at(place, i), column->is_float);
-        if (value >= column->low && value <= column->high) {
-            features[i] =
-                (float)((compressed(value, column->log) - column->center) * column->factor);
-        } else {
+        if (!(value >= column->low && value <= column->high)) {
             doubtful[i] = true;
             passed = false;
         }
@@ -82,29 +125,15 @@ bool direct_block_read(const struct direct_block *block, float *features, bool *
     return passed;
 }
 
-/* `count` is even. */
-static bool decode_quickly(const struct direct_column *column, const float *features, size_t count,
-                           double *values) {
-    struct direct_column own = *column;
-    two_masks within = {-1, -1};
-#pragma GCC unroll 2
-    for (size_t i = 0; i < count; i += 2) {
-        two_doubles two = own.center + own.factor * widen_two(features + i);
-        within &= (two_masks)(two > own.low);
-        within &= (two_masks)(two < own.high);
-        memcpy(values + i, &two, sizeof two);
+static bool check_column(const struct direct_column *column, const float *features, size_t count,
+                         bool *doubtful) {
+    if (floats_are_between(features, count, column->sure_low, column->sure_high)) {
+        return true;
     }
-    return within[0] && within[1];
-}
-
-static bool decode_column(const struct direct_column *column, const float *features, size_t count,
-                          double *values, bool *doubtful) {
-    size_t even = count & ~(size_t)1;
-    bool quick = column->log == 0 && decode_quickly(column, features, even, values);
     bool passed = true;
-    for (size_t i = quick ? even : 0; i < count; i++) {
-        values[i] = expanded(column->center + column->factor * (double)features[i], column->log);
-        if (!(values[i] > column->low && values[i] < column->high)) {
+    for (size_t i = 0; i < count; i++) {
+        double value = direct_value(column, features[i]);
+        if (!(value > column->low && value < column->high)) {
             doubtful[i] = true;
             passed = false;
         }
@@ -112,31 +141,35 @@ static bool decode_column(const struct direct_column *column, const float *featu
     return passed;
 }
 
-bool direct_block_decode(const struct direct_block *block, const float *features, double *values,
-                         bool *doubtful) {
+bool direct_block_check(const struct direct_block *block, const float *features, bool *doubtful) {
     const struct direct *direct = block->direct;
     bool passed = true;
     for (size_t i = 0; i < direct->outputs; i++) {
-        passed &= decode_column(&direct->columns[direct->inputs + i], features + i * block->pitch,
-                                block->count, values + i * block->pitch, doubtful);
+        passed &= check_column(&direct->columns[direct->inputs + i], features + i * block->pitch,
+                               block->count, doubtful);
     }
     return passed;
 }
 
-void direct_block_write(const struct direct_block *block, const double *values) {
+static void write_column(const struct direct_column *column, struct series place, size_t count,
+                         const float *features) {
+    if (column->is_float) {
+        write_pairs(column, place, paired(column, count), true, features);
+    } else {
+        write_pairs(column, place, paired(column, count), false, features);
+    }
+    for (size_t i = paired(column, count); i < count; i++) {
+        store(series_at(place, i), direct_value(column, features[i]), column->is_float);
+    }
+}
+
+void direct_block_write(const struct direct_block *block, const float *features) {
     const struct direct *direct = block->direct;
     size_t count = block->count;
-    for (size_t i = 0; i < direct->outputs; i++, values += block->pitch) {
+    for (size_t i = 0; i < direct->outputs; i++) {
         const struct direct_column *column = &direct->columns[direct->inputs + i];
-        struct series place = place_of(block, column->root, column->offset);
-        if (!column->is_float) {
-            series_copy(place, (struct series){(uintptr_t)values, sizeof *values}, count,
-                        sizeof *values);
-            continue;
-        }
-        for (size_t call = 0; call < count; call++) {
-            memcpy(series_at(place, call), &(float){(float)values[call]}, sizeof(float));
-        }
+        write_column(column, place_of(block, column->root, column->offset), count,
+                     features + i * block->pitch);
     }
     for (size_t i = 0; i < direct->constant_counts[SIDE_OUT]; i++) {
         const struct direct_constant *constant = &direct->constants[SIDE_OUT][i];

@@ -5,7 +5,7 @@
 #include "optics/direct.h"
 #include "optics/series.h"
 
-/* Some consecutive calls. Features and values are stored by columns that start `pitch` apart. */
+/* Some consecutive calls. Features are stored by columns that start `pitch` apart. */
 struct direct_block {
     const struct direct *direct;
     const struct series *roots;
@@ -15,10 +15,12 @@ struct direct_block {
 };
 
 /* These two return whether every call passed its checks, and set `doubtful` for those that did not.
- * The second turns the network's outputs into the values that the third writes. */
+ * The second checks the network's outputs, which the third writes. */
 bool direct_block_read(const struct direct_block *block, float *features, bool *doubtful);
-bool direct_block_decode(const struct direct_block *block, const float *features, double *values,
-                         bool *doubtful);
-void direct_block_write(const struct direct_block *block, const double *values);
+bool direct_block_check(const struct direct_block *block, const float *features, bool *doubtful);
+void direct_block_write(const struct direct_block *block, const float *features);
+
+/* Strictly, so that a NaN is not. */
+bool floats_are_between(const float *values, size_t count, float low, float high);
 
 #endif

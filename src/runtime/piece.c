@@ -32,11 +32,9 @@ static const struct block_engine *block_engine_of(const struct predictor *predic
     return *shared;
 }
 
+/* Also enough for the outputs on the short cut, each of which takes a float or more of a row. */
 static size_t answer_bytes(const struct worker *worker) {
-    const struct direct *direct = worker->predictor->direct;
-    size_t values = direct ? direct->outputs * sizeof(double) : 0;
-    size_t row = worker->surrogate->binding->row_bytes;
-    return values > row ? values : row;
+    return worker->surrogate->binding->row_bytes;
 }
 
 static bool adopt_predictor(struct piece *piece, const struct worker *worker) {
@@ -135,10 +133,4 @@ enum fault piece_aim(struct worker *worker, size_t row) {
 enum fault piece_gather(struct worker *worker, size_t row, char *into) {
     enum fault fault = piece_aim(worker, row);
     return fault ? fault : site_gather(&worker->site, SIDE_IN, into);
-}
-
-void piece_write(const struct piece *piece, size_t row, size_t count) {
-    struct direct_block block = {piece->predictor->direct, piece->roots, row, count,
-                                 ENGINE_BLOCK_ROWS};
-    direct_block_write(&block, piece_values(piece, row));
 }

@@ -14,7 +14,7 @@
 enum block_state {
     BLOCK_MIXED,    /* see the rows' faults; also the state until it is evaluated */
     BLOCK_ACCEPTED, /* every row is */
-    BLOCK_WRITTEN,  /* and its outputs are in place, but not counted */
+    BLOCK_WRITTEN,  /* and its outputs are in place, but not counted; only its last score is kept */
 };
 
 /* One per worker. Rows are numbered from the piece's first. */
@@ -29,13 +29,13 @@ struct piece {
     size_t count;
     size_t unaudited; /* rows that can be answered before the next audit */
     bool apart;       /* no row depends on another */
-    bool direct;      /* the answers are in `values`, and not in `rows` */
+    bool direct;      /* the answers are in `outputs`, and not in `rows` */
 
     size_t seat_bytes;
     char *seats; /* each thread's scratch; one allocation with all that follows */
     union {
         char *rows;
-        double *values; /* block by block */
+        float *outputs; /* of the network, block by block */
     };
     enum fault *faults;
     float *scores;
@@ -51,9 +51,9 @@ static inline size_t piece_blocks(size_t rows) {
 }
 
 /* A row's first output on the short cut. The others follow ENGINE_BLOCK_ROWS apart. */
-static inline double *piece_values(const struct piece *piece, size_t row) {
+static inline float *piece_outputs(const struct piece *piece, size_t row) {
     size_t lane = row % ENGINE_BLOCK_ROWS;
-    return piece->values + (row - lane) * piece->predictor->direct->outputs + lane;
+    return piece->outputs + (row - lane) * piece->predictor->direct->outputs + lane;
 }
 
 /* The worker's piece, with room for `rows` or its `most_rows`. Null if memory ran out. */
@@ -79,7 +79,10 @@ enum turn piece_commit(struct worker *worker, size_t *row);
 enum fault piece_gather(struct worker *worker, size_t row, char *into);
 enum fault piece_aim(struct worker *worker, size_t row);
 
-/* Writes the outputs of rows that lie in one block, on the short cut. */
-void piece_write(const struct piece *piece, size_t row, size_t count);
+/* Rows that lie in one block, on the short cut. */
+static inline struct direct_block piece_block(const struct piece *piece, size_t row, size_t count) {
+    return (struct direct_block){piece->predictor->direct, piece->roots, row, count,
+                                 ENGINE_BLOCK_ROWS};
+}
 
 #endif

@@ -22,7 +22,8 @@ static void write_run(const struct worker *worker, size_t row, size_t count) {
     if (!piece->direct) {
         series_scatter(worker->site.plan, piece->roots, row, row + count, piece->rows);
     } else if (state_at(piece, row) != BLOCK_WRITTEN) {
-        piece_write(piece, row, count);
+        struct direct_block block = piece_block(piece, row, count);
+        direct_block_write(&block, piece_outputs(piece, row));
     }
 }
 

@@ -11,14 +11,6 @@ static float *scratch_of(const struct piece *piece, size_t seat) {
     return (float *)(void *)(piece->seats + seat * piece->seat_bytes);
 }
 
-static bool all_trusted(const float *scores, size_t count) {
-    size_t trusted = 0;
-    for (size_t i = 0; i < count; i++) {
-        trusted += scores[i] <= 1;
-    }
-    return trusted == count;
-}
-
 /* Blocks start in order and take equally long, so those before this one have nearly always ended.
  * If not, the commit writes it. */
 static bool is_sure_of_answer(const struct piece *piece, size_t index, size_t end) {
@@ -37,28 +29,30 @@ static void evaluate_directly(void *context, size_t index, size_t seat) {
     const struct piece *piece = context;
     size_t first = index * ENGINE_BLOCK_ROWS;
     size_t count = rows_in_block(piece, index);
-    struct direct_block block = {piece->predictor->direct, piece->roots, first, count,
-                                 ENGINE_BLOCK_ROWS};
+    struct direct_block block = piece_block(piece, first, count);
     bool doubtful[ENGINE_BLOCK_ROWS] = {false};
     float *scratch = scratch_of(piece, seat);
     bool passed = direct_block_read(&block, scratch, doubtful);
     struct block_results results = block_engine_run(piece->engine, count, scratch);
-    passed &= direct_block_decode(&block, results.outputs, piece_values(piece, first), doubtful);
-    memcpy(piece->scores + first, results.scores, count * sizeof *piece->scores);
-    if (!passed || !all_trusted(results.scores, count)) {
-        for (size_t i = 0; i < count; i++) {
-            piece->faults[first + i] = doubtful[i]              ? FAULT_IN_DOUBT
-                                       : results.scores[i] <= 1 ? FAULT_NONE
-                                                                : FAULT_UNCERTAIN;
-        }
+    passed &= direct_block_check(&block, results.outputs, doubtful);
+    passed &= floats_are_between(results.scores, count, -1, 1);
+    if (passed && is_sure_of_answer(piece, index, first + count)) {
+        atomic_store_explicit(&piece->states[index], BLOCK_WRITTEN, memory_order_release);
+        direct_block_write(&block, results.outputs);
+        piece->scores[first + count - 1] = results.scores[count - 1];
         return;
     }
-    bool sure = is_sure_of_answer(piece, index, first + count);
-    atomic_store_explicit(&piece->states[index], sure ? BLOCK_WRITTEN : BLOCK_ACCEPTED,
-                          memory_order_release);
-    if (sure) {
-        piece_write(piece, first, count);
+    if (passed) {
+        atomic_store_explicit(&piece->states[index], BLOCK_ACCEPTED, memory_order_release);
     }
+    for (size_t i = 0; !passed && i < count; i++) {
+        piece->faults[first + i] = doubtful[i]              ? FAULT_IN_DOUBT
+                                   : results.scores[i] <= 1 ? FAULT_NONE
+                                                            : FAULT_UNCERTAIN;
+    }
+    memcpy(piece_outputs(piece, first), results.outputs,
+           block.direct->outputs * ENGINE_BLOCK_ROWS * sizeof *results.outputs);
+    memcpy(piece->scores + first, results.scores, count * sizeof *piece->scores);
 }
 
 /* Rows that fail their checks take no place in the block. */
