@@ -2,11 +2,11 @@
 #ifndef PHASM_OPTICS_DIRECT_BLOCK_H
 #define PHASM_OPTICS_DIRECT_BLOCK_H
 
-#include "optics/direct.h"
-#include "optics/series.h"
+#include "optics/column_loops.h"
 
 /* Some consecutive calls. Features are stored by columns that start `pitch` apart. */
 struct direct_block {
+    const struct column_loops *loops;
     const struct direct *direct;
     const struct series *roots;
     size_t first; /* call */
@@ -19,8 +19,5 @@ struct direct_block {
 bool direct_block_read(const struct direct_block *block, float *features, bool *doubtful);
 bool direct_block_check(const struct direct_block *block, const float *features, bool *doubtful);
 void direct_block_write(const struct direct_block *block, const float *features);
-
-/* Strictly, so that a NaN is not. */
-bool floats_are_between(const float *values, size_t count, float low, float high);
 
 #endif

@@ -32,13 +32,9 @@ static const struct block_engine *block_engine_of(const struct predictor *predic
     return *shared;
 }
 
-/* Also enough for the outputs on the short cut, each of which takes a float or more of a row. */
-static size_t answer_bytes(const struct worker *worker) {
-    return worker->surrogate->binding->row_bytes;
-}
-
 static bool adopt_predictor(struct piece *piece, const struct worker *worker) {
     const struct predictor *predictor = worker->predictor;
+    size_t row_bytes = worker->surrogate->binding->row_bytes;
     bool native = predictor_is_native(predictor);
     piece->engine = native ? block_engine_of(predictor) : NULL;
     if (native && !piece->engine) {
@@ -46,12 +42,13 @@ static bool adopt_predictor(struct piece *piece, const struct worker *worker) {
     }
     size_t features =
         codec_features(predictor->codec, SIDE_IN) + codec_features(predictor->codec, SIDE_OUT);
+    piece->loops = native ? column_loops_beside(engine_kernel_name(predictor->engine)) : NULL;
     piece->threads = native ? (size_t)runtime_settings().threads : 0;
     piece->seat_bytes = native ? block_engine_scratch_bytes(piece->engine) +
                                      engine_aligned(features * sizeof(float))
                                : 0;
-    size_t rows = native ? NATIVE_PIECE_BYTES / answer_bytes(worker)
-                         : OTHER_PIECE_BYTES / (answer_bytes(worker) + features * sizeof(double));
+    size_t rows = native ? NATIVE_PIECE_BYTES / row_bytes
+                         : OTHER_PIECE_BYTES / (row_bytes + features * sizeof(double));
     size_t most = native ? NATIVE_PIECE_ROWS : OTHER_PIECE_ROWS;
     rows = native ? piece_blocks(rows + 1) * ENGINE_BLOCK_ROWS : rows + 1;
     piece->most_rows = rows < most ? rows : most;
@@ -64,10 +61,11 @@ static bool adopt_predictor(struct piece *piece, const struct worker *worker) {
 static bool grow(struct piece *piece, const struct worker *worker, size_t rows) {
     rows = rows > 2 * piece->capacity ? rows : 2 * piece->capacity;
     rows = rows < piece->most_rows ? rows : piece->most_rows;
+    size_t row_bytes = worker->surrogate->binding->row_bytes; /* which hold its outputs as floats */
     size_t blocks = piece_blocks(rows);
     rows = piece->engine ? blocks * ENGINE_BLOCK_ROWS : rows;
     size_t answers = piece->threads * piece->seat_bytes;
-    size_t faults = answers + engine_aligned(rows * answer_bytes(worker));
+    size_t faults = answers + engine_aligned(rows * row_bytes);
     size_t scores = faults + engine_aligned(rows * sizeof *piece->faults);
     size_t states = scores + engine_aligned(rows * sizeof *piece->scores);
     char *memory = engine_allocate(states + engine_aligned(blocks));

@@ -21,6 +21,7 @@ enum block_state {
 struct piece {
     const struct predictor *predictor; /* that the buffers fit */
     const struct block_engine *engine; /* null if the model is not native */
+    const struct column_loops *loops;
     size_t threads;
     size_t most_rows;
     size_t capacity; /* in rows */
@@ -81,8 +82,8 @@ enum fault piece_aim(struct worker *worker, size_t row);
 
 /* Rows that lie in one block, on the short cut. */
 static inline struct direct_block piece_block(const struct piece *piece, size_t row, size_t count) {
-    return (struct direct_block){piece->predictor->direct, piece->roots, row, count,
-                                 ENGINE_BLOCK_ROWS};
+    return (struct direct_block){piece->loops, piece->predictor->direct, piece->roots, row,
+                                 count,        ENGINE_BLOCK_ROWS};
 }
 
 #endif

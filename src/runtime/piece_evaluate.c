@@ -35,7 +35,7 @@ static void evaluate_directly(void *context, size_t index, size_t seat) {
     bool passed = direct_block_read(&block, scratch, doubtful);
     struct block_results results = block_engine_run(piece->engine, count, scratch);
     passed &= direct_block_check(&block, results.outputs, doubtful);
-    passed &= floats_are_between(results.scores, count, -1, 1);
+    passed &= piece->loops->are_between(results.scores, count, -1, 1);
     if (passed && is_sure_of_answer(piece, index, first + count)) {
         atomic_store_explicit(&piece->states[index], BLOCK_WRITTEN, memory_order_release);
         direct_block_write(&block, results.outputs);

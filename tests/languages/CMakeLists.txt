@@ -25,7 +25,7 @@ if(has_fortran)
     phasm_use_fortran(test_languages_fortran)
     if(CMAKE_Fortran_COMPILER_ID STREQUAL "GNU")
         target_compile_options(test_languages_fortran PRIVATE -O3 -flto -fopenmp)
-        target_link_options(test_languages_fortran PRIVATE -O3 -flto=1 -fopenmp)
+        target_link_options(test_languages_fortran PRIVATE -O3 -flto=1 -flto-partition=one -fopenmp)
         set_source_files_properties("${PROJECT_SOURCE_DIR}/include/phasm/phasm.f90" PROPERTIES
             COMPILE_OPTIONS "-std=f2018;-pedantic")
     endif()

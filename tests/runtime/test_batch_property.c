@@ -165,6 +165,15 @@ static void draw_layout(struct trial *trial) {
     }
 }
 
+static const char *draw_engine(void) {
+#ifdef __x86_64__
+    if (below(3) == 0 && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
+        return "avx2";
+    }
+#endif
+    return below(2) ? "native" : "portable";
+}
+
 static void draw_trial(struct trial *trial) {
     static const phasm_mode others[] = {PHASM_MODE_ORIGINAL, PHASM_MODE_CAPTURE,
                                         PHASM_MODE_VALIDATE, PHASM_MODE_SUMMARY};
@@ -179,6 +188,7 @@ static void draw_trial(struct trial *trial) {
     draw_memory();
     original_error = below(6) ? 0x1p-10 : 1;
     phasm_configure("PHASM_AUDIT", (const char *[]){"0", "0.002", "0.05"}[below(3)]);
+    phasm_configure("PHASM_ENGINE", draw_engine());
     phasm_configure("PHASM_THREADS", (const char *[]){"1", "2", "3"}[below(3)]);
 }
 
