@@ -157,6 +157,44 @@ TEST(a_huge_batch_takes_little_memory) {
     free(many);
 }
 
+static size_t model_runs;
+
+static int run_own(void *context, size_t rows, const double *inputs, double *outputs,
+                   double *uncertainties) {
+    (void)context;
+    (void)uncertainties;
+    model_runs++;
+    for (size_t i = 0; i < rows; i++) {
+        outputs[i] =
+            inputs[2 * i] < 2 ? 3 * inputs[2 * i] - 2 * inputs[2 * i + 1] + 1 : (double)NAN;
+    }
+    return 1;
+}
+
+TEST(a_model_that_is_not_native_gets_many_rows_at_once) {
+    phasm_builder *b = plane_builder();
+    phasm_set_model(b, &(phasm_model){.inputs = 2, .outputs = 1, .run = run_own});
+    phasm_surrogate *surrogate = phasm_finish(b);
+    phasm_set_mode(surrogate, PHASM_MODE_INFER);
+    const size_t count = 100000;
+    struct cell *many = malloc(count * sizeof *many);
+    draw_cells(many, count);
+    many[7].x = 2;
+    many[8].x = NAN;
+    update(surrogate, many, count);
+    assert_done_up_to(many + 9, count - 9, count - 9);
+    assert_int_equal(original_runs, 2);
+    assert_int_equal(model_runs, 2);
+
+    draw_cells(cells, ROWS);
+#define SHUFFLED(i) cells[(i)*389 % ROWS]
+    PHASM_CALL_BATCH(surrogate, i, ROWS, fail(), &SHUFFLED(i).x, &SHUFFLED(i).y, &SHUFFLED(i).z);
+    assert_done_up_to(cells, ROWS, ROWS);
+    assert_in_range(model_runs, 3, ROWS / 50);
+    phasm_free(surrogate);
+    free(many);
+}
+
 /* ---- What the original may do --------------------------------------------------------------- */
 
 static phasm_surrogate *current;
@@ -368,6 +406,7 @@ int main(int argc, char **argv) {
         SANDBOXED(too_many_pointers_go_to_the_original),
         SANDBOXED(rows_are_captured_in_order),
         SANDBOXED(a_huge_batch_takes_little_memory),
+        SANDBOXED(a_model_that_is_not_native_gets_many_rows_at_once),
         SANDBOXED(the_original_may_leave_by_longjmp),
         SANDBOXED(the_original_may_call_the_surrogate_singly_or_for_a_batch),
         SANDBOXED(a_new_mode_applies_from_the_next_row),

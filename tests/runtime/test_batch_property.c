@@ -7,7 +7,7 @@
 #include <errno.h>
 
 enum {
-    CASES = 500,
+    CASES = 600,
     MOST_ROWS = 700,
     MOST_STEP = 6, /* in elements */
     LOCALS = 4,
@@ -35,6 +35,7 @@ static struct memory {
 
 struct trial {
     enum kind kind;
+    bool own_model; /* in place of the native one */
     phasm_mode mode;
     size_t rows;
     size_t order[MOST_ROWS];
@@ -62,7 +63,26 @@ static void set_value(double *place, double value) {
     *place = value;
 }
 
-static phasm_surrogate *bind(enum kind kind) {
+/* The network of store_model, as a model that is not native. */
+static int run_own(void *context, size_t rows, const double *inputs, double *outputs,
+                   double *uncertainties) {
+    (void)context;
+    for (size_t i = 0; i < rows; i++, inputs += 4) {
+        outputs[2 * i] = -inputs[2];
+        outputs[2 * i + 1] = inputs[0] - inputs[1] + inputs[3];
+        uncertainties[2 * i] = uncertainties[2 * i + 1] = inputs[0] > 7.5;
+    }
+    return 1;
+}
+
+static void use_own_model(phasm_builder *b) {
+    phasm_tolerance(phasm_find_variable(b, "y"), TEST_MODEL_TOLERANCE, 0);
+    phasm_tolerance(phasm_find_variable(b, "z"), TEST_MODEL_TOLERANCE, 0);
+    phasm_set_model(
+        b, &(phasm_model){.inputs = 4, .outputs = 2, .has_uncertainty = 1, .run = run_own});
+}
+
+static phasm_surrogate *bind(enum kind kind, bool own_model) {
     static const char *const names[] = {"double", "float", "integer", "pointer", "property"};
     phasm_builder *b = phasm_builder_new(names[kind]);
     PHASM_LOCAL_ARRAY(b, double, "x", 2, PHASM_IN);
@@ -80,6 +100,9 @@ static phasm_surrogate *bind(enum kind kind) {
     }
     PHASM_LOCAL_PRIMITIVE(b, double, "w", PHASM_IN);
     PHASM_LOCAL_PRIMITIVE(b, double, "z", PHASM_OUT);
+    if (own_model) {
+        use_own_model(b);
+    }
     return phasm_finish(b);
 }
 
@@ -90,7 +113,7 @@ static void store_model(enum kind kind) {
         {4, 4, PHASM_RELU, hidden_weights, (float[]){LIMIT, LIMIT, LIMIT, LIMIT}},
         {4, 2, PHASM_LINEAR, (float[]){0, 0, -1, 0, 1, -1, 0, 1}, (float[]){LIMIT, -LIMIT}}};
     phasm_layer guard = {4, 4, PHASM_LINEAR, (float[16]){1 / 15.5F}, (float[4]){0}};
-    phasm_surrogate *surrogate = bind(kind);
+    phasm_surrogate *surrogate = bind(kind, false);
     store_guarded_test_model(surrogate, &(phasm_network){2, layers}, &guard, -LIMIT, LIMIT);
     phasm_free(surrogate);
 }
@@ -178,6 +201,7 @@ static void draw_trial(struct trial *trial) {
     static const phasm_mode others[] = {PHASM_MODE_ORIGINAL, PHASM_MODE_CAPTURE,
                                         PHASM_MODE_VALIDATE, PHASM_MODE_SUMMARY};
     trial->kind = below(3) ? (enum kind)below(KIND_COUNT) : KIND_DOUBLE;
+    trial->own_model = below(5) == 0;
     trial->mode = below(10) ? PHASM_MODE_INFER : others[below(COUNT_OF(others))];
     trial->rows = (size_t)below(below(4) ? MOST_ROWS + 1 : 12);
     int disorder = (int[]){0, 0, 0, 5, MOST_ROWS}[below(5)];
@@ -208,7 +232,7 @@ static void call_as_batch(phasm_surrogate *surrogate, const struct trial *trial)
 /* Twice, so that the second starts from what the first left in the thread's state. */
 static struct history run(const struct trial *trial,
                           void (*call)(phasm_surrogate *, const struct trial *)) {
-    phasm_surrogate *surrogate = bind(trial->kind);
+    phasm_surrogate *surrogate = bind(trial->kind, trial->own_model);
     phasm_set_mode(surrogate, trial->mode);
     memory = start;
     history = (struct history){0};
