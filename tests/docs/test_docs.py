@@ -78,6 +78,20 @@ class Manual(unittest.TestCase):
         source = HEAD + "".join(blocks("docs/pytorch.md", "c")) + main
         self.assertEqual(build_and_run(source, PHASM_CALL_MODE="infer").stdout, "0.1 -1 ")
 
+    def test_each_form_of_a_batch_captures_its_rows(self):
+        main = """int main(void) {
+            struct cell c[] = {{3, 4, 0}};
+            double x[] = {3, 0}, z[6];
+            array_of_structs(c, 1);
+            arrays_and_a_shared_value(x, 4, z, 2);
+            through_an_index(x, (double[]){1, 4}, z + 2, (int[]){1, 0}, 2);
+            without_the_macro(x, 4, z + 4, 2);
+            return c->z + z[0] + z[1] + z[2] + z[3] + z[4] + z[5] != 29;
+        }"""
+        source = "".join(blocks("docs/batches.md", "c")) + main
+        run = build_and_run(source, PHASM_CALL_MODE="capture")
+        self.assertIn("f_model: 7 calls, 7 captured", run.stderr)
+
     def test_every_setting_and_counter_is_documented(self):
         source = (ROOT / "src/base/settings.c").read_text()
         for name in re.findall(r'\{"(PHASM_\w+)"', source):
