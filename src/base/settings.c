@@ -23,6 +23,7 @@ static const struct settings defaults = {
     .promise = 0.99,
     .audit = 0.002,
     .capture_limit = UINT64_C(1) << 30,
+    .job = {.ranks = 1},
     .log_level = PHASM_LOG_INFO,
 };
 
@@ -220,19 +221,43 @@ static bool parse_log(struct settings *settings, const char *value, struct error
     return true;
 }
 
+static bool parse_rank(struct settings *settings, const char *value, struct error *error) {
+    return launch_parse(value, &settings->job) ||
+           REFUSE(
+               "use a rank from 0 and the number of ranks, such as 3/8, or 0/1 for a lone process");
+}
+
+static bool parse_job(struct settings *settings, const char *value, struct error *error) {
+    (void)error;
+    settings->job.identity = 0;
+    launch_add_name(&settings->job, value);
+    return true;
+}
+
 static const struct setting {
     const char *name;
     bool (*parse)(struct settings *settings, const char *value, struct error *error);
 } table[] = {
-    {"PHASM_CALL_MODE", parse_call_mode},   {"PHASM_DIR", parse_directory},
-    {"PHASM_DEVICE", parse_device},         {"PHASM_ENGINE", parse_engine},
-    {"PHASM_THREADS", parse_threads},       {"PHASM_QUEUE", parse_queue},
-    {"PHASM_QUEUE_WAIT", parse_wait},       {"PHASM_PLUGIN_PATH", parse_plugin_path},
-    {"PHASM_TRAIN_SECONDS", parse_seconds}, {"PHASM_TRAIN_STEPS", parse_steps},
-    {"PHASM_TRAIN_MEMORY", parse_memory},   {"PHASM_SEED", parse_seed},
-    {"PHASM_TOLERANCE", parse_tolerance},   {"PHASM_PROMISE", parse_promise},
-    {"PHASM_AUDIT", parse_audit},           {"PHASM_CAPTURE_LIMIT", parse_limit},
-    {"PHASM_STRICT", parse_strict},         {"PHASM_LOG", parse_log},
+    {"PHASM_CALL_MODE", parse_call_mode},
+    {"PHASM_DIR", parse_directory},
+    {"PHASM_DEVICE", parse_device},
+    {"PHASM_ENGINE", parse_engine},
+    {"PHASM_THREADS", parse_threads},
+    {"PHASM_QUEUE", parse_queue},
+    {"PHASM_QUEUE_WAIT", parse_wait},
+    {"PHASM_PLUGIN_PATH", parse_plugin_path},
+    {"PHASM_TRAIN_SECONDS", parse_seconds},
+    {"PHASM_TRAIN_STEPS", parse_steps},
+    {"PHASM_TRAIN_MEMORY", parse_memory},
+    {"PHASM_SEED", parse_seed},
+    {"PHASM_TOLERANCE", parse_tolerance},
+    {"PHASM_PROMISE", parse_promise},
+    {"PHASM_AUDIT", parse_audit},
+    {"PHASM_CAPTURE_LIMIT", parse_limit},
+    {"PHASM_STRICT", parse_strict},
+    {"PHASM_LOG", parse_log},
+    {"PHASM_RANK", parse_rank},
+    {"PHASM_JOB", parse_job}, /* in this order */
 };
 
 static const char *_Atomic configured[COUNT_OF(table)];
@@ -248,12 +273,17 @@ static const char *unless_blank(const char *value) {
     return value && trimmed(value).length > 0 ? value : NULL;
 }
 
+static const char *variable(const char *name) {
+    return unless_blank(secure_getenv(name));
+}
+
 static const char *from_environment(const struct setting *setting) {
-    return unless_blank(secure_getenv(setting->name));
+    return variable(setting->name);
 }
 
 bool settings_read(struct settings *settings, struct error *error) {
     *settings = defaults;
+    settings->job = launch_find(variable);
     settings->call_mode_from_environment = from_environment(&table[0]) != NULL;
     bool valid = true;
     for (size_t i = 0; i < COUNT_OF(table); i++) {

@@ -3,6 +3,7 @@
 #define PHASM_BASE_SETTINGS_H
 
 #include "base/error.h"
+#include "base/launch.h"
 
 #include <stdint.h>
 
@@ -37,6 +38,7 @@ struct settings {
     double promise;   /* the share of answered calls that must be within tolerance */
     double audit;     /* the share of calls in infer mode that also run the original */
     uint64_t capture_limit; /* bytes per surrogate and process */
+    struct launch job;      /* this process's rank, and the size and identity of its job */
     bool strict;
     int log_level; /* the highest phasm_log_level to show; 0 for none */
 };

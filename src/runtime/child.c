@@ -25,11 +25,12 @@ enum {
 static char **child_environment(int log_level) {
     static char levels[][20] = {"PHASM_LOG=off", "PHASM_LOG=error", "PHASM_LOG=info",
                                 "PHASM_LOG=debug"};
+    static char alone[] = "PHASM_RANK=0/1"; /* the child of a rank is no rank */
     size_t count = 0;
     while (environ && environ[count]) {
         count++;
     }
-    char **environment = calloc(count + 2, sizeof *environment);
+    char **environment = calloc(count + 3, sizeof *environment);
     size_t kept = 0;
     for (size_t i = 0; environment && i < count; i++) {
         if (strstr(environ[i], "PHASM_") != environ[i] &&
@@ -39,6 +40,7 @@ static char **child_environment(int log_level) {
     }
     if (environment) {
         environment[kept] = levels[log_level];
+        environment[kept + 1] = alone;
     }
     return environment;
 }

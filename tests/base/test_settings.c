@@ -4,6 +4,7 @@
 #include "support/assertions.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static struct error error;
 static struct settings settings;
@@ -72,6 +73,9 @@ TEST(a_bad_value_is_named_and_leaves_the_default) {
         {"PHASM_PROMISE", "1"},
         {"PHASM_AUDIT", "0,1"},
         {"PHASM_LOG", "loud"},
+        {"PHASM_RANK", "2/2"},
+        {"PHASM_RANK", "1"},
+        {"PHASM_RANK", "0/99999999999"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         phasm_mode mode;
@@ -83,12 +87,67 @@ TEST(a_bad_value_is_named_and_leaves_the_default) {
     }
 }
 
+/* From words such as "A=1 B=2". */
+static struct launch job_with(const char *variables) {
+    char *copy = strdup(variables);
+    for (char *rest = copy, *word; (word = strsep(&rest, " "));) {
+        putenv(word);
+    }
+    assert_true(settings_read(&settings, &error));
+    clearenv();
+    free(copy);
+    return settings.job;
+}
+
+#define SBATCH "SLURM_JOB_ID=7 SLURM_PROCID=0 SLURM_NTASKS=16"
+#define SRUN "SLURM_JOB_ID=7 SLURM_STEP_ID=0 SLURM_PROCID=1 SLURM_STEP_NUM_TASKS=2"
+#define MPIRUN "OMPI_COMM_WORLD_RANK=5 OMPI_COMM_WORLD_SIZE=8 PMIX_RANK=5 PMIX_NAMESPACE=41"
+
+TEST(the_innermost_launcher_tells_the_rank) {
+    static const struct {
+        const char *variables;
+        uint32_t rank, ranks;
+    } cases[] = {
+        {"A=1", 0, 1},
+        {SBATCH, 0, 1},
+        {SRUN, 1, 2},
+        {SRUN " PMIX_RANK=1", 1, 2},
+        {SRUN " SLURM_PTY_PORT=4000", 0, 1},
+        {MPIRUN, 5, 8},
+        {SRUN " " MPIRUN, 5, 8},
+        {SRUN " PMI_RANK=3 PMI_SIZE=4", 3, 4},
+        {"PMI_RANK=4 PMI_SIZE=4", 0, 1},
+        {"PMI_RANK=-1 PMI_SIZE=4", 0, 1},
+        {"PMIX_RANK=3", 0, 1},
+        {MPIRUN " PHASM_RANK=0/1", 0, 1},
+        {SBATCH " PHASM_RANK=2/3", 2, 3},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct launch job = job_with(cases[i].variables);
+        assert_int_equal(job.rank, cases[i].rank);
+        assert_int_equal(job.ranks, cases[i].ranks);
+    }
+}
+
+TEST(ranks_share_an_identity_and_jobs_do_not) {
+    assert_int_equal(job_with(SBATCH).identity, 0);
+    assert_int_equal(job_with(SRUN).identity, job_with(SRUN " SLURM_PROCID=0").identity);
+    assert_int_not_equal(job_with(SRUN).identity, job_with(SRUN " SLURM_STEP_ID=1").identity);
+    assert_int_not_equal(job_with(MPIRUN).identity, job_with(MPIRUN " PMIX_NAMESPACE=4").identity);
+    assert_int_equal(job_with("PHASM_RANK=0/2 PHASM_JOB=a").identity,
+                     job_with(MPIRUN " PHASM_JOB=a").identity);
+    assert_int_not_equal(job_with("PHASM_RANK=0/2 PHASM_JOB=a").identity,
+                         job_with("PHASM_RANK=0/2 PHASM_JOB=b").identity);
+}
+
 int main(void) {
     clearenv();
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(modes_are_read_in_any_case_and_under_their_published_names),
         cmocka_unit_test(sizes_devices_and_numbers_are_read),
         cmocka_unit_test(a_bad_value_is_named_and_leaves_the_default),
+        cmocka_unit_test(the_innermost_launcher_tells_the_rank),
+        cmocka_unit_test(ranks_share_an_identity_and_jobs_do_not),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
