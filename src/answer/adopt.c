@@ -7,15 +7,9 @@
 #include "optics/codec_values.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* How far another libtorch or device may move an answer: these shares of that output's largest
- * answer, and of the largest of any, for an output that comes from cancelling sums. */
-#define OWN_MARGIN 1e-3
-#define SHARED_MARGIN 1e-5
 
 /* Not a CRC, which the CRCs inside a zip file could cancel. */
 static uint64_t digest_of(const char *bytes, size_t size) {
@@ -62,35 +56,17 @@ struct module_request adopt_request(const struct model_module *module, const str
     return (struct module_request){&module->file, codec, module->probes, MODULE_PROBES, place};
 }
 
-static double largest_finite(const double *values, size_t count, size_t stride) {
-    double largest = 0;
-    for (size_t i = 0; i < count; i++) {
-        largest = isfinite(values[i * stride]) ? fmax(largest, fabs(values[i * stride])) : largest;
-    }
-    return largest;
-}
-
-static bool agree(const double *stored, const double *found, size_t width) {
-    double shared = SHARED_MARGIN * largest_finite(stored, MODULE_PROBES * width, 1);
-    bool same = true;
-    for (size_t i = 0; i < MODULE_PROBES * width; i++) {
-        double own = OWN_MARGIN * largest_finite(stored + i % width, MODULE_PROBES, width);
-        same &=
-            isfinite(stored[i]) ? fabs(found[i] - stored[i]) <= own + shared : !isfinite(found[i]);
-    }
-    return same;
-}
-
 static bool try_probes(struct model_module *module, const struct module *running, size_t width,
                        struct error *error) {
     double *answers = calloc(2 * MODULE_PROBES * width + 1, sizeof *answers);
-    bool passed = (answers || FAIL_MEMORY(error)) &&
-                  module_run(running, MODULE_PROBES, module->probes, answers,
-                             answers + MODULE_PROBES * width, error) &&
-                  (!module->answers || agree(module->answers, answers, width) ||
-                   FAIL(error, PHASM_ERROR_BACKEND,
-                        "gives other answers here than when it was imported; import it again with "
-                        "this libtorch and device"));
+    bool passed =
+        (answers || FAIL_MEMORY(error)) &&
+        module_run(running, MODULE_PROBES, module->probes, answers, answers + MODULE_PROBES * width,
+                   error) &&
+        (!module->answers || answers_agree(module->answers, answers, MODULE_PROBES, width) ||
+         FAIL(error, PHASM_ERROR_BACKEND,
+              "gives other answers here than when it was imported; import it again with "
+              "this libtorch and device"));
     if (passed && !module->answers) {
         module->answers = answers;
     } else {

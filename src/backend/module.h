@@ -50,6 +50,9 @@ bool module_run(const struct module *module, size_t rows, const double *inputs, 
 phasm_network *module_lower(const struct module *module, const struct module_request *request,
                             struct error *why_not);
 
+/* Whether two tables of answers differ by no more than rounding in float32 can explain. */
+bool answers_agree(const double *expected, const double *found, size_t rows, size_t width);
+
 /* Accepts null. Do not call it while the process exits, when libtorch may be gone already. */
 void module_free(struct module *module);
 

@@ -61,7 +61,4 @@ bool module_plan_reading(struct module *module, const struct tensors *outputs, c
 bool module_count_values(const struct module *module, const double *row, size_t *count,
                          struct error *error);
 
-/* Whether two tables of answers differ by no more than rounding in float32 can explain. */
-bool answers_agree(const double *expected, const double *found, size_t rows, size_t width);
-
 #endif

@@ -1,7 +1,9 @@
 """PyTorch files that `phasm import` and `phasm train --from` make a surrogate's model."""
 
 import json
+import shutil
 import unittest
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -121,6 +123,28 @@ class Import(Captured):
         self.assertIn("--map", self.phasm("import", "f", model, "--map", "a=b", status=2)[1])
         self.assertIn("--trust", self.phasm("import", "f", "a.csv", "--trust", status=2)[1])
         self.assertIn("by itself", self.phasm("import", "f", "a.csv", model, status=2)[1])
+
+
+class Golden(Captured):
+    """Imports of WrongAbove(0.8) with --trust, and of Understating(0.7), by each release."""
+
+    def test_an_unmeasured_model_of_every_release_answers(self):
+        for run in self.runs("unmeasured"):
+            self.assertTrue(run.answered.all(), run.log)
+            np.testing.assert_allclose(run.outputs, answers(WrongAbove(0.8), FRESH), atol=1e-5)
+
+    def test_a_calibrated_model_of_every_release_answers(self):
+        for run in self.runs("calibrated"):
+            self.assert_keeps_promise(run, 0.6)
+            self.assertFalse(run.answered[FRESH[:, 0] > 0.75].any())
+
+    def runs(self, kind):
+        paths = list(Path(__file__).parent.glob(f"golden/*/{kind}.safetensors"))
+        self.assertTrue(paths)
+        (self.folder / "models").mkdir(parents=True)
+        for path in paths:
+            shutil.copy(path, self.folder / "models/1.safetensors")
+            yield self.infer()
 
 
 class FineTuning(Captured):
