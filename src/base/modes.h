@@ -11,14 +11,13 @@ enum {
 const char *mode_name(phasm_mode mode);
 
 struct mode_entry {
-    struct span surrogate; /* empty for the entry that covers all others */
     phasm_mode mode;
     bool leaves_csv; /* as two of the published names do */
 };
 
 bool modes_check(const char *list, struct error *error);
 
-/* Reads an entry of a checked list and moves past it. False at the end. */
-bool modes_next(const char **list, struct mode_entry *entry);
+/* What a checked list gives a surrogate. If nothing, it is PHASM_MODE_ORIGINAL. */
+bool modes_find(const char *list, const char *surrogate, struct mode_entry *entry);
 
 #endif

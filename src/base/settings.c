@@ -1,6 +1,7 @@
 /* The table of settings and their parsers. Takes no lock, so that it works after a fork. */
 #include "base/settings.h"
 
+#include "base/entries.h"
 #include "base/modes.h"
 
 #include <limits.h>
@@ -13,6 +14,7 @@
 
 static const struct settings defaults = {
     .call_mode = "",
+    .model_version = "",
     .directory = "phasm-data",
     .device = "cpu",
     .threads = 1,
@@ -45,6 +47,31 @@ static bool parse_call_mode(struct settings *settings, const char *value, struct
     bool valid = modes_check(value, error);
     /* A mode that was meant for this run must not give way to one that the program set. */
     settings->call_mode = valid ? value : "original";
+    return valid;
+}
+
+unsigned settings_parse_version(struct span word) {
+    uint64_t version = 0;
+    for (size_t i = 0; i < word.length; i++) {
+        unsigned digit = (unsigned)(word.start[i] - '0');
+        version = 10 * version + digit;
+        if (digit > 9 || version > SETTINGS_LAST_VERSION) {
+            return 0;
+        }
+    }
+    return (unsigned)version;
+}
+
+static bool parse_model_version(struct settings *settings, const char *value, struct error *error) {
+    settings->model_version = NULL;
+    struct entry entry;
+    for (const char *rest = value; entries_next(&rest, &entry);) {
+        if (settings_parse_version(entry.value) == 0 && !span_is(entry.value, "current")) {
+            return REFUSE("use a version such as 3, or a list such as kinetics=3,opacity=current");
+        }
+    }
+    bool valid = entries_check(value, "versions", "kinetics=3,opacity=5", error);
+    settings->model_version = valid ? value : NULL;
     return valid;
 }
 
@@ -256,6 +283,7 @@ static const struct setting {
     {"PHASM_CAPTURE_LIMIT", parse_limit},
     {"PHASM_STRICT", parse_strict},
     {"PHASM_LOG", parse_log},
+    {"PHASM_MODEL_VERSION", parse_model_version},
     {"PHASM_RANK", parse_rank},
     {"PHASM_JOB", parse_job}, /* in this order */
 };
@@ -367,30 +395,25 @@ bool settings_override(struct settings *settings, const char *name, const char *
                                            : REFUSE("the value is empty"));
 }
 
-static bool find_entry(const struct settings *settings, const char *surrogate,
-                       struct mode_entry *chosen) {
-    bool found = false;
-    *chosen = (struct mode_entry){.mode = PHASM_MODE_ORIGINAL};
-    struct mode_entry entry;
-    for (const char *list = settings->call_mode; modes_next(&list, &entry);) {
-        if (span_is(entry.surrogate, surrogate) || (entry.surrogate.length == 0 && !found)) {
-            *chosen = entry;
-            found = true;
-        }
-    }
-    return found;
-}
-
 bool settings_mode(const struct settings *settings, const char *surrogate, phasm_mode *mode) {
     struct mode_entry entry;
-    bool found = find_entry(settings, surrogate, &entry);
+    bool found = modes_find(settings->call_mode, surrogate, &entry);
     *mode = entry.mode;
     return found;
 }
 
 bool settings_leave_csv(const struct settings *settings, const char *surrogate) {
     struct mode_entry entry;
-    return find_entry(settings, surrogate, &entry) && entry.leaves_csv;
+    return modes_find(settings->call_mode, surrogate, &entry) && entry.leaves_csv;
+}
+
+bool settings_pin(const struct settings *settings, const char *surrogate, unsigned *version,
+                  struct error *error) {
+    struct entry entry;
+    const char *list = settings->model_version;
+    *version =
+        list && entries_find(list, surrogate, &entry) ? settings_parse_version(entry.value) : 0;
+    return list || REFUSE("PHASM_MODEL_VERSION does not say which model to use; correct it");
 }
 
 const char *settings_start_folder(void) {

@@ -2,8 +2,8 @@
 #ifndef PHASM_BASE_SETTINGS_H
 #define PHASM_BASE_SETTINGS_H
 
-#include "base/error.h"
 #include "base/launch.h"
+#include "base/text.h"
 
 #include <stdint.h>
 
@@ -16,14 +16,16 @@ enum engine_choice {
 enum {
     SETTINGS_MOST_THREADS = 1024,
     SETTINGS_MOST_QUEUED = 1 << 16,
+    SETTINGS_LAST_VERSION = 999999999,
 };
 
 /* Strings belong to the environment or last for ever: copy those that must outlive a setenv. */
 struct settings {
     const char *call_mode; /* for settings_mode */
     bool call_mode_from_environment;
-    const char *directory; /* for settings_folder */
-    char device[16];       /* "cpu", "cuda" or "cuda:N" */
+    const char *model_version; /* for settings_pin; null after a bad value */
+    const char *directory;     /* for settings_folder */
+    char device[16];           /* "cpu", "cuda" or "cuda:N" */
     enum engine_choice engine;
     const char *kernel;      /* of the native engine; null for the best */
     const char *plugin_path; /* may be null */
@@ -59,6 +61,14 @@ bool settings_mode(const struct settings *settings, const char *surrogate, phasm
 
 /* Whether that mode was given by a name that asks for a CSV file too. */
 bool settings_leave_csv(const struct settings *settings, const char *surrogate);
+
+/* The version that PHASM_MODEL_VERSION pins for this surrogate, or 0. Fails if the setting was bad,
+ * since no other model may take the place of the one that was meant. */
+bool settings_pin(const struct settings *settings, const char *surrogate, unsigned *version,
+                  struct error *error);
+
+/* The number of a model's version; 0 if the word is not one. */
+unsigned settings_parse_version(struct span word);
 
 /* The folder that the program was started in. */
 const char *settings_start_folder(void);

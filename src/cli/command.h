@@ -70,5 +70,6 @@ extern const struct command import_command;
 extern const struct command info_command;
 extern const struct command report_command;
 extern const struct command train_command;
+extern const struct command use_command;
 
 #endif

@@ -6,6 +6,7 @@
 #include "cli/messages.h"
 #include "cli/options.h"
 #include "cli/survey.h"
+#include "store/current.h"
 #include "store/folder.h"
 
 #include <inttypes.h>
@@ -30,7 +31,7 @@ static const struct option options[OPTION_COUNT] = {
     [OUTPUT] = {"output", "FILE", NULL, "the file to write, in place of stdout"},
     [FORMAT] = {"format", "FORMAT", NULL, "csv, hdf5 or published; else by the file's ending"},
     [ROWS] = {"rows", "ROWS", NULL, "captures, validation or held-out"},
-    [VERSION] = {"version", "N", NULL, "whose validation or held-out rows; else the newest's"},
+    [VERSION] = {"version", "N", NULL, "whose validation or held-out rows; else the current one's"},
     [CHILD] = {"child", NULL, NULL, NULL},
 };
 
@@ -50,7 +51,7 @@ struct request {
     const char *path; /* null for stdout */
     int format;
     const struct row_set *rows;
-    int version; /* 0 for the newest */
+    int version; /* 0 for the current one */
 };
 
 static bool format_by_ending(const char *path, int *format, struct error *error) {
@@ -83,6 +84,9 @@ static bool read_request(const struct invocation *invocation, struct request *re
     if (request->version > 0 && request->rows->kind == SHARD_ALIASED) {
         return WRONG("--version needs --rows validation or --rows held-out");
     }
+    if (request->version == 0) {
+        request->version = (int)options_pin(invocation, request->name);
+    }
     return request->path || request->format != FORMAT_HDF5 || WRONG("HDF5 needs --output FILE");
 }
 
@@ -112,7 +116,7 @@ static bool export_folder(const struct request *request, const char *folder, str
     }
     struct model *model = request->version > 0
                               ? model_load_version(folder, (unsigned)request->version, NULL, error)
-                              : model_load_newest(folder, NULL, error);
+                              : model_load_current(folder, NULL, error);
     bool done = model && write_rows(request, folder, model->trained, model->version, error);
     model_free(model);
     return done;

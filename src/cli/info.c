@@ -39,7 +39,8 @@ static bool describe_all(const struct invocation *invocation, struct error *erro
     bool done = true;
     for (size_t i = 0; done && i < names.count; i++) {
         struct survey survey;
-        done = survey_folder(invocation->directory, names.items[i], &survey, error);
+        done = survey_folder(invocation->directory, names.items[i],
+                             options_pin(invocation, names.items[i]), &survey, error);
         if (done) {
             info_add_row(&table, &survey);
             info_add_json(&writer, json_add_object(&writer, list, NULL), &survey);
@@ -95,7 +96,8 @@ static bool describe_one(const struct invocation *invocation, phasm_format tree,
                                             !name_exists(invocation->directory, name));
     struct survey survey;
     bool done = (is_file ? survey_file(name, &survey, error)
-                         : survey_folder(invocation->directory, name, &survey, error)) &&
+                         : survey_folder(invocation->directory, name, options_pin(invocation, name),
+                                         &survey, error)) &&
                 show(invocation, &survey, tree, error);
     survey_free(&survey);
     return done;

@@ -256,9 +256,9 @@ static void add_folder(struct text *table, const struct survey *survey) {
     text_append(table, "\n");
     add_versions(table, survey);
     if (survey->model_failed) {
-        text_append(table, "Newest:\t%s\n", survey->model_error.text);
+        text_append(table, "Current:\t%s\n", survey->model_error.text);
     } else if (survey->model) {
-        text_append(table, "Newest:\tmodel %u%s\n", survey->model->version,
+        text_append(table, "Current:\tmodel %u%s\n", survey->model->version,
                     survey->own_binding ? " fits the binding"
                                         : "; there is no " FOLDER_BINDING " to check it against");
     }

@@ -85,6 +85,13 @@ bool options_override(struct invocation *invocation, struct error *error) {
     return true;
 }
 
+unsigned options_pin(const struct invocation *invocation, const char *surrogate) {
+    unsigned pin = 0;
+    struct error reported_at_start;
+    (void)settings_pin(&invocation->settings, surrogate, &pin, &reported_at_start);
+    return pin;
+}
+
 bool option_integer(const struct invocation *invocation, size_t option, int low, int high,
                     int *value, struct error *error) {
     if (!invocation->values[option]) {

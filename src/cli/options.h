@@ -17,6 +17,9 @@ bool option_integer(const struct invocation *invocation, size_t option, int low,
 bool option_choice(const struct invocation *invocation, size_t option, const char *const *words,
                    size_t count, int *index, struct error *error);
 
+/* The version that PHASM_MODEL_VERSION pins for a surrogate, or 0. */
+unsigned options_pin(const struct invocation *invocation, const char *surrogate);
+
 void options_print_help(const struct command *command);
 
 /* Reports wrong usage, and points to the help. */

@@ -27,7 +27,7 @@ enum {
 
 static const struct option options[OPTION_COUNT] = {
     [DIRECTORY] = OPTION_DIRECTORY,
-    [VERSION] = {"version", "N", NULL, "the model to judge, in place of the newest"},
+    [VERSION] = {"version", "N", NULL, "the model to judge, in place of the current one"},
     [ROWS] = {"rows", "KIND", NULL, "validation or held-out; the former if there are any"},
     [OUTPUT] = {"output", "FILE", NULL, "in place of report.html in the surrogate's folder"},
     [AUDIT] = {"audit", "SHARE", "PHASM_AUDIT", "of calls, for the expected speed"},
@@ -56,7 +56,7 @@ static bool read_options(const struct invocation *invocation, struct report_opti
     if (values[OUTPUT] && !values[OUTPUT][0]) {
         return FAIL(error, PHASM_ERROR_ARGUMENT, "--output needs the name of a file");
     }
-    int version = 0;
+    int version = (int)options_pin(invocation, invocation->arguments[0]);
     int rows = REPORT_ANY_ROWS;
     double share = 0;
     bool read = option_integer(invocation, VERSION, 1, INT_MAX, &version, error) &&

@@ -1,4 +1,4 @@
-/* Reads a surrogate's binding, counts its captures, and loads its newest model. */
+/* Reads a surrogate's binding, counts its captures, and loads its current model. */
 #include "cli/survey.h"
 
 #include "base/text.h"
@@ -105,20 +105,19 @@ static bool judge_validations(struct survey *survey, const struct model *model,
 }
 
 /* Loads it as a program would, for the same verdicts, and then to be described. */
-static bool load_newest(struct survey *survey, struct error *error) {
-    unsigned newest = survey->versions.numbers[survey->versions.count - 1];
-    struct model *fitted =
-        model_load_version(survey->path, newest, survey->own_binding, &survey->model_error);
+static bool load_current(struct survey *survey, unsigned pin, struct error *error) {
+    struct model *fitted = current_load(survey->path, pin, survey->own_binding, &survey->current,
+                                        &survey->model_error);
     survey->model_failed = !fitted;
     bool done =
         !fitted || !codec_can_judge(fitted->codec) || judge_validations(survey, fitted, error);
     model_free(fitted);
     struct error noted_above;
-    survey->model = model_load_version(survey->path, newest, NULL, &noted_above);
+    survey->model = model_load_version(survey->path, survey->current.version, NULL, &noted_above);
     return done;
 }
 
-bool survey_folder(const char *directory, const char *name, struct survey *survey,
+bool survey_folder(const char *directory, const char *name, unsigned pin, struct survey *survey,
                    struct error *error) {
     *survey = (struct survey){.name = name, .is_folder = true};
     survey->path = survey_locate(directory, name, error);
@@ -131,7 +130,7 @@ bool survey_folder(const char *directory, const char *name, struct survey *surve
         survey->own_binding = folder_binding(survey->path, &survey->binding_error);
         survey->binding_failed = !survey->own_binding;
     }
-    if (survey->versions.count > 0 && !load_newest(survey, error)) {
+    if ((survey->versions.count > 0 || pin > 0) && !load_current(survey, pin, error)) {
         return false;
     }
     survey->binding =

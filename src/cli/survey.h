@@ -3,7 +3,7 @@
 #define PHASM_CLI_SURVEY_H
 
 #include "store/captures.h"
-#include "store/model.h"
+#include "store/current.h"
 #include "store/names.h"
 #include "store/summary.h"
 
@@ -33,7 +33,8 @@ struct survey {
     struct summary summary; /* of every run that watched the original */
 
     struct model_versions versions;
-    struct model *model; /* the newest, if it can be read; its codec stands on its own binding */
+    struct current current;
+    struct model *model; /* that one, if it can be read; its codec stands on its own binding */
     bool model_failed;   /* it cannot be read, or does not fit */
     struct error model_error;
     struct validation validation; /* of that model */
@@ -44,7 +45,7 @@ struct survey {
 char *survey_locate(const char *directory, const char *name, struct error *error);
 
 /* A binding or model that cannot be used is noted, and is no failure. Free it in any case. */
-bool survey_folder(const char *directory, const char *name, struct survey *survey,
+bool survey_folder(const char *directory, const char *name, unsigned pin, struct survey *survey,
                    struct error *error);
 
 /* For a binding's .json file or a model's .safetensors file. */
@@ -72,7 +73,7 @@ struct tolerance {
 bool survey_tolerance(const struct survey *survey, const phasm_variable *variable,
                       struct tolerance *tolerance);
 
-/* Whether a program would let the newest model answer. */
+/* Whether a program would let the current model answer. */
 bool survey_is_ready(const struct survey *survey);
 
 #endif

@@ -4,6 +4,7 @@
 #include "answer/adopt.h"
 #include "base/network.h"
 #include "store/captures.h"
+#include "store/current.h"
 #include "store/summary.h"
 
 #include <math.h>
@@ -59,7 +60,7 @@ const char *report_advice(const struct report *report) {
 static bool load_model(const char *folder, struct report *report, struct error *error) {
     unsigned version = report->options.version;
     struct model *model = version ? model_load_version(folder, version, NULL, error)
-                                  : model_load_newest(folder, NULL, error);
+                                  : model_load_current(folder, NULL, error);
     if (!model) {
         return false;
     }

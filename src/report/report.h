@@ -15,7 +15,7 @@ enum report_rows {
 extern const char *const report_rows_names[REPORT_ANY_ROWS];
 
 struct report_options {
-    unsigned version; /* 0 for the newest */
+    unsigned version; /* 0 for the current one */
     enum report_rows rows;
     double audit;               /* the share of answered calls that also run the original */
     double min_answered;        /* the check fails below this share */

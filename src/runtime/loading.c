@@ -11,6 +11,7 @@
 #include "runtime/audit.h"
 #include "runtime/queue.h"
 #include "runtime/torch_gate.h"
+#include "store/current.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,6 +21,7 @@ struct loading {
     const phasm_surrogate *surrogate;
     const struct binding *binding;
     struct settings settings;
+    unsigned pin;
     struct backend_place place;
     struct error *error;
 };
@@ -49,12 +51,10 @@ void predictor_free(struct predictor *predictor) {
 
 /* ---- Which model ---------------------------------------------------------------------------- */
 
-static struct model *stored_model(const struct loading *l) {
-    struct model *model = model_load_newest(l->surrogate->folder, l->binding, l->error);
+static struct model *refuse_unkept(const struct loading *l, struct model *model) {
     if (model && !model->guard.kept) {
         error_set(l->error, PHASM_ERROR_TRAINING,
-                  "model %u is not good enough to answer; `phasm info %s` says what would help, "
-                  "and removing it brings back any earlier one",
+                  "model %u is not good enough to answer; `phasm info %s` says what would help",
                   model->version, l->binding->name);
         model_free(model);
         return NULL;
@@ -62,22 +62,52 @@ static struct model *stored_model(const struct loading *l) {
     return model;
 }
 
-/* Whether the stored model was imported or fine-tuned from this file. False in `*is` if there is
- * none, but a damaged one is a failure. */
+static struct model *stored_model(const struct loading *l) {
+    struct current current;
+    struct model *model =
+        current_load(l->surrogate->folder, l->pin, l->binding, &current, l->error);
+    if (!model && l->pin > 0) {
+        error_prefix(l->error, "PHASM_MODEL_VERSION pins model %u, but ", l->pin);
+    }
+    if (current.passed_over > 0) {
+        log_message(PHASM_LOG_ERROR,
+                    "%s: warning: model %u did not keep its promise, so model %u answers; "
+                    "`phasm use %s %u` accepts that",
+                    l->binding->name, current.passed_over, current.version, l->binding->name,
+                    current.version);
+    }
+    return refuse_unkept(l, model);
+}
+
+static bool is_made_from(const struct model *model, const struct model_module *file) {
+    return model && strcmp(model->module.origin.digest, file->origin.digest) == 0;
+}
+
+/* Whether the current model was imported or fine-tuned from this file. False in `*is` if there is
+ * none, but it is a failure if that is damaged, or if the file was since measured and fell short.
+ */
 static bool find_descendant(const struct loading *l, const struct model_module *file, bool *is) {
+    const char *folder = l->surrogate->folder;
     struct model_versions versions;
-    bool listed = model_list(l->surrogate->folder, &versions, l->error);
+    bool listed = model_list(folder, &versions, l->error);
     free(versions.numbers);
-    struct model *model = listed && versions.count > 0
-                              ? model_load_newest(l->surrogate->folder, NULL, l->error)
-                              : NULL;
-    *is = model && strcmp(model->module.origin.digest, file->origin.digest) == 0;
+    if (!listed || versions.count == 0) {
+        return listed;
+    }
+    struct current current;
+    struct model *model = current_load(folder, 0, NULL, &current, l->error);
+    if (model && !is_made_from(model, file) && current.passed_over > 0) {
+        model_free(model);
+        model = model_load_version(folder, current.passed_over, NULL, l->error);
+        model = is_made_from(model, file) ? refuse_unkept(l, model) : model;
+    }
+    *is = is_made_from(model, file);
     if (model && !*is) {
         log_message(PHASM_LOG_INFO,
                     "%s: passing over model %u, which was not made from %s as it is now",
-                    l->binding->name, model->version, l->binding->own.path);
+                    l->binding->name, current.version, l->binding->own.path);
     }
-    bool known = model || (listed && versions.count == 0);
+    bool known = model != NULL;
     model_free(model);
     return known;
 }
@@ -114,10 +144,16 @@ static bool prepare_functions(const struct loading *l, const struct codec *codec
 static bool find_model(const struct loading *l) {
     const struct own_model *own = &l->binding->own;
     struct predictor *predictor = l->predictor;
+    if (own->functions.run && l->pin > 0) {
+        return FAIL(l->error, PHASM_ERROR_ARGUMENT,
+                    "PHASM_MODEL_VERSION pins model %u, but the program brings its own "
+                    "phasm_model; add %s=current to the setting",
+                    l->pin, l->binding->name);
+    }
     struct model *model = predictor->model =
         own->functions.run ? adopt_unmeasured(l->binding, NULL, l->settings.promise, l->error)
-        : own->path        ? model_of_file(l)
-                           : stored_model(l);
+        : own->path && l->pin == 0 ? model_of_file(l)
+                                   : stored_model(l);
     if (model && model->version > 0) {
         snprintf(predictor->name, sizeof predictor->name, "model %u", model->version);
     } else if (model) {
@@ -291,7 +327,8 @@ struct predictor *predictor_new(const phasm_surrogate *surrogate, struct error *
         (void)FAIL_MEMORY(error);
         return NULL;
     }
-    if (!find_model(&l) || !open_runners(&l) || !lay_path(&l)) {
+    if (!settings_pin(&l.settings, l.binding->name, &l.pin, error) || !find_model(&l) ||
+        !open_runners(&l) || !lay_path(&l)) {
         predictor_free(l.predictor);
         return NULL;
     }

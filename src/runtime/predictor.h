@@ -42,7 +42,7 @@ static inline bool predictor_is_native(const struct predictor *predictor) {
 void predictor_answer_rows(struct worker *worker, char *rows, size_t count, enum fault *faults,
                            float *scores);
 
-/* Replaces the model in force with the newest. On failure the old one stays. */
+/* Replaces the model in force with the current one. On failure the old one stays. */
 bool predictor_reload(phasm_surrogate *surrogate, struct error *error);
 
 /* False if the predictor was no longer in force. */

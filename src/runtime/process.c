@@ -1,8 +1,8 @@
 /* The process's list of surrogates, and what happens to them when it forks or ends. */
 #include "runtime/process.h"
 
+#include "base/entries.h"
 #include "base/log.h"
-#include "base/modes.h"
 #include "runtime/child.h"
 #include "runtime/counters.h"
 #include "runtime/host.h"
@@ -112,20 +112,24 @@ void process_remove(phasm_surrogate *surrogate) {
     }
 }
 
-/* A misspelt name would otherwise leave its surrogate in another mode without a word. */
-static void report_unused_names(void) {
-    struct settings settings;
-    struct error reported_already;
-    settings_read(&settings, &reported_already);
-    struct mode_entry entry;
-    for (const char *list = settings.call_mode; names_seen && modes_next(&list, &entry);) {
+/* A misspelt name would otherwise give its surrogate another mode or model without a word. */
+static void report_unused_in(const char *setting, const char *list) {
+    struct entry entry;
+    while (list && names_seen && entries_next(&list, &entry)) {
         if (entry.surrogate.length > 0 && !name_was_seen(entry.surrogate)) {
-            log_message(PHASM_LOG_INFO,
-                        "PHASM_CALL_MODE names \"%.*s\", but this run had only %.*s",
+            log_message(PHASM_LOG_INFO, "%s names \"%.*s\", but this run had only %.*s", setting,
                         (int)entry.surrogate.length, entry.surrogate.start,
                         (int)strlen(names_seen) - 1, names_seen);
         }
     }
+}
+
+static void report_unused_names(void) {
+    struct settings settings;
+    struct error reported_already;
+    settings_read(&settings, &reported_already);
+    report_unused_in("PHASM_CALL_MODE", settings.call_mode);
+    report_unused_in("PHASM_MODEL_VERSION", settings.model_version);
 }
 
 static bool shares_folder_with_later(const phasm_surrogate *surrogate) {

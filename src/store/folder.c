@@ -173,6 +173,12 @@ struct binding *folder_binding(const char *folder, struct error *error) {
     return binding;
 }
 
+bool folder_binding_if_any(const char *folder, struct binding **binding, struct error *error) {
+    bool exists = name_exists(folder, FOLDER_BINDING);
+    *binding = exists ? folder_binding(folder, error) : NULL;
+    return *binding || !exists;
+}
+
 bool folder_surrogates(const char *directory, struct names *names, struct error *error) {
     if (!names_list(directory, names, error)) {
         return false;

@@ -25,6 +25,9 @@ bool folder_introduce(const char *folder, const struct binding *binding, struct 
 /* The binding of the latest run that captured. Null on failure. */
 struct binding *folder_binding(const char *folder, struct error *error);
 
+/* The same, or null in a folder that has none, as one that was deployed may. */
+bool folder_binding_if_any(const char *folder, struct binding **binding, struct error *error);
+
 /* The surrogates in PHASM_DIR: the folders that hold a binding, captures or models. */
 bool folder_surrogates(const char *directory, struct names *names, struct error *error);
 

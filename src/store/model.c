@@ -3,11 +3,13 @@
 
 #include "base/files.h"
 #include "base/network.h"
-#include "base/text.h"
+#include "base/settings.h"
+#include "store/choice.h"
 #include "store/claim.h"
 #include "store/folder.h"
 #include "store/model_format.h"
 
+#include <errno.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,16 +18,13 @@
 
 enum {
     MAX_PARAMETERS = 200 * 1000 * 1000, /* which leaves room in the file for the rest */
-    MAX_VERSION_DIGITS = 9,
-    MAX_VERSION = 999999999,
 };
 
 /* 0 if the name is not a version's. */
 static unsigned version_of(const char *name) {
     size_t digits = strspn(name, "0123456789");
-    bool valid =
-        digits <= MAX_VERSION_DIGITS && name[0] != '0' && strcmp(name + digits, MODEL_ENDING) == 0;
-    return valid ? (unsigned)strtoul(name, NULL, 10) : 0;
+    bool valid = name[0] != '0' && strcmp(name + digits, MODEL_ENDING) == 0;
+    return valid ? settings_parse_version((struct span){name, digits}) : 0;
 }
 
 static int compare_versions(const void *left, const void *right) {
@@ -54,11 +53,15 @@ bool model_list(const char *folder, struct model_versions *versions, struct erro
     return versions->numbers || FAIL_MEMORY(error);
 }
 
-/* Gives 0 if there is none. */
-static bool find_newest(const char *folder, unsigned *newest, struct error *error) {
+/* A new model must outrank a choice even if the newest files were removed since it was made. */
+bool model_last_number(const char *folder, unsigned *last, struct error *error) {
+    struct choice choice;
+    struct error reported_at_load;
+    (void)choice_read(folder, &choice, &reported_at_load);
     struct model_versions versions;
     bool listed = model_list(folder, &versions, error);
-    *newest = versions.count > 0 ? versions.numbers[versions.count - 1] : 0;
+    unsigned newest = versions.count > 0 ? versions.numbers[versions.count - 1] : 0;
+    *last = newest > choice.newest ? newest : choice.newest;
     free(versions.numbers);
     return listed;
 }
@@ -128,23 +131,15 @@ struct model *model_load_file(const char *path, const struct binding *binding,
 struct model *model_load_version(const char *folder, unsigned version,
                                  const struct binding *binding, struct error *error) {
     char *path = text_format("%s/" FOLDER_MODELS "/%u" MODEL_ENDING, folder, version);
-    struct model *model = path || FAIL_MEMORY(error) ? load(path, version, binding, error) : NULL;
+    struct model *model = NULL;
+    if (path && access(path, F_OK) != 0 && errno == ENOENT) {
+        error_set(error, PHASM_ERROR_FILE,
+                  "there is no model %u in %s; `phasm info` lists the versions", version, folder);
+    } else if (path || FAIL_MEMORY(error)) {
+        model = load(path, version, binding, error);
+    }
     free(path);
     return model;
-}
-
-struct model *model_load_newest(const char *folder, const struct binding *binding,
-                                struct error *error) {
-    unsigned newest = 0;
-    if (!find_newest(folder, &newest, error)) {
-        return NULL;
-    }
-    if (newest == 0) {
-        error_set(error, PHASM_ERROR_FILE,
-                  "there is no model in %s; run with PHASM_CALL_MODE=train first", folder);
-        return NULL;
-    }
-    return model_load_version(folder, newest, binding, error);
 }
 
 bool model_passes_test(const struct model *model, size_t index, const float *outputs) {
@@ -206,7 +201,7 @@ bool model_prepare(const char *folder, uint64_t parameters, struct error *error)
     return ready;
 }
 
-/* The newest version is never passed over, so a file that would not load must not become it. */
+/* A damaged version is never passed over, so a file that would not load must not become one. */
 static bool check_loads(char *bytes, size_t size, const struct binding *binding,
                         struct error *error) {
     if (size > MODEL_MAX_FILE_BYTES) {
@@ -224,8 +219,8 @@ static bool check_loads(char *bytes, size_t size, const struct binding *binding,
 static unsigned claim_next_version(const char *folder, const char *models, const char *temporary,
                                    struct error *error) {
     unsigned version = 0;
-    enum claim claim = find_newest(folder, &version, error) ? CLAIM_TAKEN : CLAIM_FAILED;
-    while (claim == CLAIM_TAKEN && version < MAX_VERSION) {
+    enum claim claim = model_last_number(folder, &version, error) ? CLAIM_TAKEN : CLAIM_FAILED;
+    while (claim == CLAIM_TAKEN && version < SETTINGS_LAST_VERSION) {
         char name[32];
         snprintf(name, sizeof name, "%u" MODEL_ENDING, ++version);
         claim = claim_name(temporary, models, name, error);

@@ -74,22 +74,22 @@ struct model {
     float *test_margins; /* how far rounding may move each output */
 };
 
-/* Loads the highest version in a surrogate's folder, and checks that it fits `binding`, on which
+/* Loads a version in a surrogate's folder, or any file, and checks that it fits `binding`, on which
  * its codec then stands. With a null binding the codec stands on `trained`. Null on failure. */
-struct model *model_load_newest(const char *folder, const struct binding *binding,
-                                struct error *error);
-
-/* The same for one version, and for any file. */
 struct model *model_load_version(const char *folder, unsigned version,
                                  const struct binding *binding, struct error *error);
 struct model *model_load_file(const char *path, const struct binding *binding, struct error *error);
 
-/* The versions in a surrogate's folder, in rising order. The caller frees `numbers`. */
+/* The versions in a surrogate's folder, in rising order. The caller frees `numbers`, which has
+ * room for one more. */
 struct model_versions {
     unsigned *numbers;
     size_t count;
 };
 bool model_list(const char *folder, struct model_versions *versions, struct error *error);
+
+/* The number that the next version will follow; 0 if there was none yet. */
+bool model_last_number(const char *folder, unsigned *last, struct error *error);
 
 /* Whether `outputs` are the answer to test vector `index`, within the rounding of float. */
 bool model_passes_test(const struct model *model, size_t index, const float *outputs);

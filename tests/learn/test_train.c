@@ -71,7 +71,7 @@ static struct model *train_to(bool kept) {
     check_done(kept ? done : trained.version > 0, &error);
     assert_int_equal(done, kept);
     struct error unreadable;
-    struct model *model = model_load_newest(sandbox_folder(), NULL, &unreadable);
+    struct model *model = model_load_current(sandbox_folder(), NULL, &unreadable);
     check_done(model != NULL, &unreadable);
     assert_int_equal(model->guard.kept, kept);
     assert_int_equal(model->version, trained.version);

@@ -27,9 +27,9 @@ class ReportTest(unittest.TestCase):
         self.run_program(PROGRAM.with_name("test_report_surrogates"), name, bend)
 
     def report(self, *words, version=1, status=0):
-        """Model 1 has kept its promise in training. Model 2, the newest, has not."""
-        choice = ["--version", version] if version else []
-        return self.run_program(PROGRAM, "report", self.folder.name, *choice, *words, status=status)
+        """Model 1 has kept its promise in training. Model 2 has not."""
+        words = ("--version", version, *words)
+        return self.run_program(PROGRAM, "report", self.folder.name, *words, status=status)
 
     def figures(self, *words, **options):
         return json.loads(self.report("--json", *words, **options).stdout)

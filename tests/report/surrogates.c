@@ -4,7 +4,7 @@
  * model is linear, and BEND says how far the function is from that. */
 #include "base/random.h"
 #include "store/captures.h"
-#include "store/model.h"
+#include "store/current.h"
 #include "support/models.h"
 
 #include <math.h>
@@ -111,7 +111,7 @@ static void store_wide(phasm_surrogate *surrogate) {
 
 /* Model 2 is model 1 as a training that failed would leave it. Both get held-out rows. */
 static void store_failed_model(const char *folder) {
-    struct model *model = model_load_newest(folder, NULL, &error);
+    struct model *model = model_load_current(folder, NULL, &error);
     require(model != NULL);
     struct model_parts parts = {model->trained, model->codec, model->network, model->guard,
                                 .report = "{\"promise\": {\"advice\": \"look at <img src=y>\"}, "

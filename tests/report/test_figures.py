@@ -127,7 +127,7 @@ class Figures(RowsTest):
         assert_allclose(speed["expected_seconds"], expected)
 
     def test_a_failed_model_shows_the_errors_that_it_would_make(self):
-        figures = self.figures(version=None)
+        figures = self.figures(version=2)
         self.assertEqual((figures["model"], figures["rows"]["kind"]), (2, "held-out"))
         self.assertEqual(figures["fallbacks"], {"promise_not_kept": HELD_OUT})
         errors = in_tolerances(plane_residuals(self.rows("captures")[:HELD_OUT]))
@@ -233,7 +233,7 @@ class Statuses(ReportTest):
             (1, ["--output", "phasm-data"], "not a plain file"),
         ]:
             with self.subTest(words):
-                self.assertIn(phrase, self.report(*words, version=None, status=status).stderr)
+                self.assertIn(phrase, self.report(*words, version=2, status=status).stderr)
 
 
 if __name__ == "__main__":

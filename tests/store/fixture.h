@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "store/captures.h"
-#include "store/model.h"
+#include "store/current.h"
 #include "support/assertions.h"
 #include "support/sandbox.h"
 

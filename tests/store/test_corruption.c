@@ -85,10 +85,10 @@ TEST(any_change_to_a_model_is_refused) {
         memcpy(file.copy, file.original, file.size);
         file.copy[place] = (char)(file.copy[place] ^ 1 << random_below(&random, 8));
         write_bytes(file.path, file.copy, file.size);
-        assert_null(model_load_newest(sandbox_folder(), plane.binding, &error));
+        assert_null(model_load_current(sandbox_folder(), plane.binding, &error));
         assert_int_equal(error.result, PHASM_ERROR_FORMAT);
         write_bytes(file.path, file.original, place);
-        assert_null(model_load_newest(sandbox_folder(), plane.binding, &error));
+        assert_null(model_load_current(sandbox_folder(), plane.binding, &error));
         assert_contains(error.text, "model 1 is cut short");
     }
     specimen_free(&file);
@@ -108,7 +108,7 @@ TEST(a_damaged_model_with_a_valid_checksum_is_refused_or_safe_to_run) {
         reseal(file.copy, file.size);
         write_bytes(file.path, file.copy, file.size);
         struct error error;
-        struct model *model = model_load_newest(sandbox_folder(), plane.binding, &error);
+        struct model *model = model_load_current(sandbox_folder(), plane.binding, &error);
         struct plane_row row = plane_row(20);
         if (!model) {
             assert_contains(error.text, "model 1 ");

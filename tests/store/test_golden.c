@@ -198,7 +198,7 @@ TEST(the_files_of_every_release_open_and_answer_the_same) {
         char *folder = text_format(GOLDEN "/%s/golden", releases.items[i]);
         check_captures(folder, binding);
         check_summary(folder, binding);
-        struct model *model = model_load_newest(folder, binding, &error);
+        struct model *model = model_load_current(folder, binding, &error);
         check_done(model != NULL, &error);
         check_answers(folder, model);
         check_rows_of_model(folder, model);
@@ -226,7 +226,7 @@ static void record_captures(const char *folder, const struct binding *binding) {
 }
 
 static void record_answers(const char *folder, const struct binding *binding) {
-    struct model *model = model_load_newest(folder, binding, &error);
+    struct model *model = model_load_current(folder, binding, &error);
     check_done(model != NULL, &error);
     struct shard *shard = shard_new(folder, binding, SHARD_VALIDATION, model->version, &error);
     for (int i = 0; i < ANSWERED_ROWS; i++) {

@@ -11,7 +11,7 @@ static struct plane_model plane;
 static struct error error;
 
 static struct model *load(const struct binding *binding) {
-    struct model *model = model_load_newest(sandbox_folder(), binding, &error);
+    struct model *model = model_load_current(sandbox_folder(), binding, &error);
     check_done(model != NULL, &error);
     return model;
 }
@@ -22,7 +22,7 @@ static void save_two(void) {
 }
 
 static void assert_refused(const char *cause, const char *cure) {
-    assert_null(model_load_newest(sandbox_folder(), plane.binding, &error));
+    assert_null(model_load_current(sandbox_folder(), plane.binding, &error));
     assert_int_equal(error.result, PHASM_ERROR_FORMAT);
     assert_contains(error.text, cause);
     assert_contains(error.text, cure);
@@ -110,7 +110,7 @@ TEST(versions_go_by_number_and_other_names_do_not_count) {
 }
 
 TEST(without_a_model_the_folder_and_the_cure_are_named) {
-    assert_null(model_load_newest(sandbox_path("none"), plane.binding, &error));
+    assert_null(model_load_current(sandbox_path("none"), plane.binding, &error));
     assert_int_equal(error.result, PHASM_ERROR_FILE);
     assert_contains(error.text, sandbox_path("none"));
     assert_contains(error.text, "PHASM_CALL_MODE=train");
@@ -119,7 +119,7 @@ TEST(without_a_model_the_folder_and_the_cure_are_named) {
 TEST(a_model_of_another_binding_is_refused_with_the_difference) {
     save_two();
     struct binding *other = plane_binding(4);
-    assert_null(model_load_newest(sandbox_folder(), other, &error));
+    assert_null(model_load_current(sandbox_folder(), other, &error));
     assert_int_equal(error.result, PHASM_ERROR_BINDING);
     assert_string_equal(error.text, "model 2 expects \"y\" of shape (), but the binding has (4); "
                                     "capture and train again");
@@ -138,7 +138,7 @@ TEST(a_tighter_tolerance_is_refused_and_a_looser_one_is_taken) {
     save_two();
     double trained = codec_tolerance(plane.codec, plane.binding->variables[2], 0, 0, 0);
     struct binding *tighter = plane_within(0.99 * trained, 0.5);
-    assert_null(model_load_newest(sandbox_folder(), tighter, &error));
+    assert_null(model_load_current(sandbox_folder(), tighter, &error));
     assert_int_equal(error.result, PHASM_ERROR_BINDING);
     assert_contains(error.text, "model 2 keeps \"z\" to a tolerance of ");
     assert_contains(error.text, "train again");
@@ -152,7 +152,8 @@ TEST(a_tighter_tolerance_is_refused_and_a_looser_one_is_taken) {
 
 TEST(a_promise_that_is_not_plainly_kept_is_not_kept) {
     save_edited("\"promise_kept\":\"true\"", "\"promise_kept\":\"trux\"", true);
-    struct model *model = load(plane.binding);
+    struct model *model = model_load_version(sandbox_folder(), 2, plane.binding, &error);
+    check_done(model != NULL, &error);
     assert_false(model->guard.kept);
     model_free(model);
     save_edited("\"promise\":\"0.99\"", "\"promise\":\"1.99\"", true);

@@ -66,7 +66,7 @@ static void *write_rounds(void *argument) {
 /* Returns the sum of x, which is a row's index. */
 static size_t read_whole_files(void) {
     struct error error;
-    struct model *model = model_load_newest(sandbox_folder(), plane.binding, &error);
+    struct model *model = model_load_current(sandbox_folder(), plane.binding, &error);
     check_done(model || strstr(error.text, "there is no model"), &error);
     model_free(model);
     struct captures captures = read_captures(plane.binding);

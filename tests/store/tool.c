@@ -123,7 +123,7 @@ static void write_model(const char *folder, const char *activation) {
 }
 
 static int print_answers(const char *folder) {
-    struct model *model = model_load_newest(folder, NULL, &error);
+    struct model *model = model_load_current(folder, NULL, &error);
     if (!model) {
         fprintf(stderr, "%s\n", error.text);
         return 1;
