@@ -7,8 +7,7 @@
 #include "engine/packing.h"
 
 enum {
-    BLOCK_VECTORS = ENGINE_BLOCK_ROWS / LANES,
-    UNROLLED_STEPS = 4, /* of a full tile, where the loop's own instructions would tell */
+    BLOCK_VECTORS = ENGINE_BLOCK_ROWS / LANES
 };
 
 /* A constant once inlined, so each shape compiles to code of its own. */
@@ -67,10 +66,9 @@ SIMD_INLINE const float *multiply_tile(struct block_shape shape, const struct bl
     tile.next = values;
     block_tile_start(shape, &tile);
     const floats *end = inputs + (shape.triangular ? first : layer->inputs) * shape.vectors;
-    bool full = shape.vectors == STRIP_VECTORS && shape.units == BLOCK_UNITS;
-    while (full && (size_t)(end - inputs) >= UNROLLED_STEPS * shape.vectors) {
-        UNROLL
-        for (size_t step = 0; step < UNROLLED_STEPS; step++, inputs += shape.vectors) {
+    if (shape.vectors == STRIP_VECTORS && shape.units == BLOCK_UNITS) {
+        UNROLL_SOME
+        for (; inputs != end; inputs += shape.vectors) {
             block_tile_add(shape, &tile, 0, inputs);
         }
     }

@@ -20,9 +20,11 @@
 #if defined(SIMD_PLAIN) || defined(__SANITIZE_ADDRESS__) || !defined(__OPTIMIZE__)
 #define SIMD_INLINE static inline
 #define UNROLL
+#define UNROLL_SOME
 #define FOR_UP_TO(index, count, most) for (size_t index = 0; index < (count); index++)
 #else
 #define SIMD_INLINE static inline __attribute__((always_inline))
+#define UNROLL_SOME _Pragma("GCC unroll 4")
 /* An unrolled loop whose bound is a constant even before inlining, as clang needs of nested ones.
  */
 #define FOR_UP_TO(index, count, most)                                                              \
