@@ -1,7 +1,11 @@
+find_path(PHASM_CMOCKA_INCLUDE_DIR cmocka.h)
 find_library(PHASM_CMOCKA_LIBRARY cmocka)
-if(NOT PHASM_CMOCKA_LIBRARY)
+if(NOT PHASM_CMOCKA_INCLUDE_DIR OR NOT PHASM_CMOCKA_LIBRARY)
     message(FATAL_ERROR "The tests need cmocka: install libcmocka-dev, or run scripts/setup")
 endif()
+include_directories(SYSTEM "${PHASM_CMOCKA_INCLUDE_DIR}")
+
+add_custom_target(gpu_tests) # builds those with the label "gpu"
 
 # phasm_add_test(<name> [SOURCES <file>...] [LINK <target>...] [LABELS <label>...]) builds
 # test_<name>.c of the current folder as the test <folder>.<name>. The label "torch" marks a test
@@ -21,6 +25,9 @@ function(phasm_add_test name)
     target_link_libraries(${target} PRIVATE ${test_LINK} "${PHASM_CMOCKA_LIBRARY}")
     add_test(NAME ${folder}.${name} COMMAND ${target})
     set_tests_properties(${folder}.${name} PROPERTIES LABELS "${test_LABELS}" TIMEOUT 300)
+    if(gpu IN_LIST test_LABELS)
+        add_dependencies(gpu_tests ${target})
+    endif()
 endfunction()
 
 set(PHASM_TEST_PYTHON python3 CACHE STRING "A Python with NumPy and safetensors, for the tests")
@@ -36,6 +43,9 @@ function(phasm_add_python_test name program)
         ENVIRONMENT "TESTED_PROGRAM=$<TARGET_FILE:${program}>")
 endfunction()
 
+set(PHASM_TESTS_LEFT_OUT "" CACHE STRING "Folders of tests not to build, such as engine;package")
 foreach(folder base optics store engine backend runtime learn report tables cli languages torch docs package)
-    add_subdirectory(${folder})
+    if(NOT folder IN_LIST PHASM_TESTS_LEFT_OUT)
+        add_subdirectory(${folder})
+    endif()
 endforeach()

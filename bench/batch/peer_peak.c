@@ -56,4 +56,4 @@ static int close_peak(__attribute__((unused)) void *context) {
 }
 
 const struct peer peer_peak = {"the multiply-adds alone, at this core's peak", open_peak, call_peak,
-                               close_peak, DATA_UNUSED};
+                               close_peak, true};

@@ -4,6 +4,6 @@
 
 #include "common/peers.h"
 
-extern const struct peer peer_blocks, peer_peak;
+extern const struct peer peer_blocks, peer_blocks_guarded, peer_blocks_avx2, peer_peak;
 
 #endif

@@ -1,4 +1,4 @@
-phasm_add_contest(call main.c peer_engine.c peer_phasm.c)
+phasm_add_contest(call main.c peer_engine.c)
 
 find_package(Eigen3 3.4 QUIET NO_MODULE)
 if(Eigen3_FOUND)

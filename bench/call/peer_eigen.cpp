@@ -110,8 +110,6 @@ int close(void *context) {
 
 } // namespace
 
-const peer peer_eigen_columns = {"Eigen, column-major", open<Product::columns>, call, close,
-                                 DATA_IN_ROWS};
-const peer peer_eigen_rows = {"Eigen, row-major", open<Product::rows>, call, close, DATA_IN_ROWS};
-const peer peer_eigen_lazy = {"Eigen, lazy product", open<Product::lazy>, call, close,
-                              DATA_IN_ROWS};
+const peer peer_eigen_columns = {"Eigen, column-major", open<Product::columns>, call, close, false};
+const peer peer_eigen_rows = {"Eigen, row-major", open<Product::rows>, call, close, false};
+const peer peer_eigen_lazy = {"Eigen, lazy product", open<Product::lazy>, call, close, false};

@@ -7,7 +7,6 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 struct bare_engine {
     struct engine *engine;
@@ -26,12 +25,9 @@ static void *open_kernel(const phasm_network *network, const phasm_layer *guard,
                          const char *kernel) {
     struct error error = {.text = "out of memory"};
     struct bare_engine *bare = calloc(1, sizeof *bare);
-    if (bare && (bare->engine = engine_new_guarded(network, guard, kernel, &error))) {
-        size_t bytes = engine_scratch_bytes(bare->engine);
-        if ((bare->scratch = aligned_alloc(ENGINE_ALIGNMENT, bytes))) {
-            memset(bare->scratch, 0, bytes);
-            return bare;
-        }
+    if (bare && (bare->engine = engine_new_guarded(network, guard, kernel, &error)) &&
+        (bare->scratch = engine_allocate(engine_scratch_bytes(bare->engine)))) {
+        return bare;
     }
     fprintf(stderr, "engine: %s\n", error.text);
     if (bare) {
@@ -76,8 +72,8 @@ static void call_guarded(void *context, const double *inputs, double *outputs) {
 }
 
 const struct peer peer_engine = {"phasm, engine alone", open_best, call_engine, close_engine,
-                                 DATA_IN_ROWS};
+                                 false};
 const struct peer peer_engine_guarded = {"phasm, engine alone, guarded", open_guarded, call_guarded,
-                                         close_engine, DATA_IN_ROWS};
+                                         close_engine, false};
 const struct peer peer_engine_avx2 = {"phasm, engine alone, AVX2", open_avx2, call_engine,
-                                      close_engine, DATA_IN_ROWS};
+                                      close_engine, false};

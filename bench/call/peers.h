@@ -8,7 +8,6 @@
 extern "C" {
 #endif
 
-extern const struct peer peer_phasm, peer_phasm_guarded;
 extern const struct peer peer_engine, peer_engine_guarded, peer_engine_avx2;
 extern const struct peer peer_eigen_columns, peer_eigen_rows, peer_eigen_lazy;
 

@@ -7,7 +7,7 @@ target_link_libraries(phasm_bench_common INTERFACE m)
 
 # Times phasm beside each peer that is installed.
 set(PHASM_PEERS_ROOT "" CACHE PATH "A conda prefix that holds onnxruntime-cpp")
-add_library(phasm_bench_contest STATIC contest.c networks.c)
+add_library(phasm_bench_contest STATIC contest.c networks.c peer_phasm.c)
 phasm_configure_target(phasm_bench_contest)
 target_link_libraries(phasm_bench_contest PUBLIC
     phasm phasm_test_support phasm_engine phasm_bench_common)

@@ -12,6 +12,10 @@
 
 const struct size contest_sizes[SIZES] = {{2, 32}, {3, 64}, {4, 128}};
 
+enum {
+    WARM_UP_CALLS = 3 /* libtorch profiles the first, and optimises on the second */
+};
+
 /* Well above what float rounding leaves between two rivals, on outputs of about 1. */
 static const double agreement = 2e-5;
 
@@ -30,12 +34,6 @@ void call_repeatedly(void *context, size_t calls) {
     }
 }
 
-/* Where a rival keeps what would be value `index` of rows that have `width` each. */
-static size_t place(const struct rival *rival, size_t index, size_t width) {
-    bool columns = rival->peer->data == DATA_IN_COLUMNS;
-    return columns ? index % width * rival->rows + index / width : index;
-}
-
 static bool open_rival(struct rival *rival, const struct peer *peer, const struct task *task,
                        size_t rows) {
     *rival =
@@ -47,7 +45,7 @@ static bool open_rival(struct rival *rival, const struct peer *peer, const struc
     rival->outputs = rival->inputs + rows * INPUTS;
     uint64_t seed = 2;
     for (size_t i = 0; i < rows * INPUTS; i++) {
-        rival->inputs[place(rival, i, INPUTS)] = random_uniform(&seed, -0.9, 0.9);
+        rival->inputs[i] = random_uniform(&seed, -0.9, 0.9);
     }
     rival->context = peer->open(task);
     return rival->context != NULL;
@@ -59,9 +57,9 @@ static bool close_rival(struct rival *rival) {
 }
 
 static bool agrees(const struct rival *rival, const struct rival *first) {
-    for (size_t i = 0; rival->peer->data != DATA_UNUSED && i < rival->rows * OUTPUTS; i++) {
-        double found = rival->outputs[place(rival, i, OUTPUTS)];
-        double expected = first->outputs[place(first, i, OUTPUTS)];
+    for (size_t i = 0; !rival->peer->gives_no_answers && i < rival->rows * OUTPUTS; i++) {
+        double found = rival->outputs[i];
+        double expected = first->outputs[i];
         if (!(fabs(found - expected) <= agreement)) {
             fprintf(stderr, "%s gives %.9g where %s gives %.9g\n", rival->peer->name, found,
                     first->peer->name, expected);
@@ -84,7 +82,8 @@ bool contest_run(struct contest *contest, size_t size, double seconds) {
     phasm_network *network = random_network(contest_sizes[size].depth, contest_sizes[size].width);
     struct task task = contest->task;
     task.network = network;
-    size_t rows = contest->pattern == call_repeatedly ? task.rows : SINGLE_ROWS, count = 0;
+    bool single = contest->pattern != call_repeatedly;
+    size_t rows = single ? SINGLE_ROWS : task.rows, count = 0;
     struct rival rivals[MAX_PEERS];
     struct timing_entry entries[MAX_PEERS];
     bool good = network != NULL;
@@ -92,7 +91,7 @@ bool contest_run(struct contest *contest, size_t size, double seconds) {
         entries[count] = (struct timing_entry){.run = contest->pattern, .context = &rivals[count]};
         good = open_rival(&rivals[count], contest->peers[count], &task, rows);
         if (good) {
-            contest->pattern(&rivals[count], SINGLE_ROWS); /* which also ends libtorch's warm-up */
+            contest->pattern(&rivals[count], single ? SINGLE_ROWS : WARM_UP_CALLS);
             good = agrees(&rivals[count], rivals);
         }
     }

@@ -10,6 +10,7 @@ enum {
     SIZES = 3,
     /* Enough that no call repeats the last, few enough to leave the cache to weights. */
     SINGLE_ROWS = 16,
+    BATCH_ROWS = 1024,
 };
 
 /* A peer at work. It has data for one call, or for SINGLE_ROWS calls of one row. */

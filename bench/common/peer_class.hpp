@@ -24,7 +24,7 @@ constexpr peer peer_of(const char *name) {
         delete static_cast<Peer *>(context);
         return 1;
     };
-    return {name, open, call, close, DATA_IN_ROWS};
+    return {name, open, call, close, false};
 }
 
 #endif

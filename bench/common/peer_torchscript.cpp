@@ -5,6 +5,7 @@
 #include <torch/script.h>
 
 #include <algorithm>
+#include <sstream>
 #include <string>
 
 namespace {
@@ -49,9 +50,10 @@ torch::jit::Module module_of(const task &task, Spelling spelling) {
     return module;
 }
 
-torch::jit::Module frozen(torch::jit::Module module, torch::Device device) {
-    module.to(device);
-    return torch::jit::freeze(module);
+torch::jit::Module frozen(const torch::jit::Module &module, torch::Device device) {
+    std::stringstream file;
+    module.save(file);
+    return torch::jit::freeze(torch::jit::load(file, device));
 }
 
 template <Spelling spelling>
@@ -90,6 +92,14 @@ private:
 };
 
 } // namespace
+
+void save_torchscript(const task *task, const char *path) {
+    try {
+        module_of(*task, Spelling::traced).save(path);
+    } catch (const std::exception &failure) {
+        std::fprintf(stderr, "%s\n", failure.what());
+    }
+}
 
 const peer peer_torchscript_traced =
     peer_of<TorchScript<Spelling::traced>>("TorchScript, frozen, linear");
