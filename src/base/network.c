@@ -1,6 +1,9 @@
 /* Allocates and measures dense networks. */
 #include "base/network.h"
 
+#include "base/random.h"
+
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -65,6 +68,16 @@ void network_free(phasm_network *network) {
         free(network->layers[i].weights);
     }
     free(network);
+}
+
+void network_draw_units(phasm_layer *layer, size_t first, bool hidden, uint64_t *random) {
+    double bound = sqrt(3 / (double)layer->inputs);
+    for (size_t i = first * layer->inputs; i < layer->inputs * layer->outputs; i++) {
+        layer->weights[i] = (float)random_uniform(random, -bound, bound);
+    }
+    for (size_t i = first; i < layer->outputs; i++) {
+        layer->biases[i] = hidden ? (float)random_uniform(random, -1, 1) : 0;
+    }
 }
 
 size_t network_inputs(const phasm_network *network) {

@@ -120,6 +120,9 @@ static void add_training(struct json_writer *writer, const struct findings *find
     add_count(writer, training, "steps", search->steps);
     json_add_number(writer, training, "seconds", search->seconds);
     json_add_bool(writer, training, "interrupted", search->interrupted);
+    if (findings->parent > 0) {
+        add_count(writer, training, "parent", findings->parent);
+    }
     if (findings->module) {
         json_add_bool(writer, training, "fine_tuned", findings->fine_tuned);
     }
@@ -143,6 +146,7 @@ static void add_trials(struct json_writer *writer, const struct search_result *s
         json_add_integer(writer, entry, "layers", trial->size.layers);
         json_add_integer(writer, entry, "width", trial->size.width);
         json_add_bool(writer, entry, "chosen", i == search->chosen);
+        json_add_bool(writer, entry, "inherited", trial->inherited);
         add_count(writer, entry, "steps", trial->fit.steps);
         add_rounded(writer, entry, "training_loss", trial->fit.training_loss);
         add_rounded(writer, entry, "tuning_loss", trial->fit.held_out_loss);

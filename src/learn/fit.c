@@ -340,18 +340,9 @@ static bool finish(struct fit *fit, struct fit_result *result) {
 
 /* ---- Setting up ----------------------------------------------------------------------------- */
 
-/* Each layer keeps the variance of its inputs, and the biases spread the bends over their range. */
 static void draw_weights(phasm_network *network, uint64_t *random) {
     for (size_t i = 0; i < network->layer_count; i++) {
-        phasm_layer *layer = &network->layers[i];
-        double bound = sqrt(3 / (double)layer->inputs);
-        for (size_t j = 0; j < layer->inputs * layer->outputs; j++) {
-            layer->weights[j] = (float)random_uniform(random, -bound, bound);
-        }
-        for (size_t j = 0; j < layer->outputs; j++) {
-            layer->biases[j] =
-                i + 1 == network->layer_count ? 0 : (float)random_uniform(random, -1, 1);
-        }
+        network_draw_units(&network->layers[i], 0, i + 1 < network->layer_count, random);
     }
 }
 

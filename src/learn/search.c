@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "learn/calibrate.h"
 #include "learn/guard.h"
+#include "learn/inherit.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -45,6 +46,7 @@ struct searcher {
     double spent; /* shares of the budget: before the current run, and of it */
     double share;
     double next_point;
+    bool inherits; /* the best of the short trials did */
 };
 
 static size_t first_rung(const struct codec *codec) {
@@ -58,6 +60,15 @@ static size_t first_rung(const struct codec *codec) {
 
 struct network_size search_first_size(const struct codec *codec) {
     return ladder[first_rung(codec)];
+}
+
+struct network_size network_size_of(const phasm_network *network) {
+    struct network_size size = {(int)network->layer_count - 1, 1};
+    for (int i = 0; i < size.layers; i++) {
+        int width = (int)network->layers[i].outputs;
+        size.width = width > size.width ? width : size.width;
+    }
+    return size;
 }
 
 static void list_widths(struct network_size size, const struct codec *codec, size_t *widths) {
@@ -189,11 +200,12 @@ static bool train(struct searcher *s, struct network_size size, const phasm_netw
     list_widths(size, search->codec, widths);
     widths[size.layers + 1] += search->decoys.training.count > 0;
     *candidate = (struct candidate){
-        .trained = earlier ? network_copy(earlier)
+        .trained = earlier ? inherit_widened(earlier, widths, search->options.seed)
                            : network_new(widths, (size_t)size.layers + 1, search->activation),
         .trial = result->trial_count++};
     struct trial *trial = &result->trials[candidate->trial];
     trial->size = size;
+    trial->inherited = earlier && (earlier == search->inherited || s->inherits);
     struct fit_options options = search->options;
     options.seconds *= s->share = share;
     options.steps = (size_t)lround((double)options.steps * share);
@@ -225,18 +237,21 @@ static bool keep_better(const struct searcher *s, struct candidate *best,
 
 /* ---- The walk ------------------------------------------------------------------------------- */
 
+/* Whether the calls that a larger network might win cost more than it would. The guard always
+ * refuses a few. */
+static bool may_pay_to_grow(const struct searcher *s, const struct trial *trial) {
+    return (0.997 - trial->answered) * s->search->original_seconds > trial->network_seconds / 2;
+}
+
 static bool walk(struct searcher *s, struct candidate *best) {
     const struct search_result *result = s->result;
     int rung = (int)first_rung(s->search->codec);
     if (!train(s, ladder[rung], NULL, TRIAL_SHARE, best)) {
         return false;
     }
-    /* Up, if the calls that a larger network might win cost more than it would. The guard always
-     * refuses a few. If the first step does not pay, the other way is tried. */
+    /* If the first step does not pay, the other way is tried. */
     const struct trial *first = result->trials;
-    int direction =
-        (0.997 - first->answered) * s->search->original_seconds > first->network_seconds / 2 ? 1
-                                                                                             : -1;
+    int direction = may_pay_to_grow(s, first) ? 1 : -1;
     for (bool may_turn = true; result->trial_count < MOST_SHORT_TRIALS && !result->interrupted;
          may_turn = false) {
         int next = rung + direction;
@@ -257,10 +272,47 @@ static bool walk(struct searcher *s, struct candidate *best) {
     return true;
 }
 
+static bool challenge(struct searcher *s, struct network_size size, const phasm_network *earlier,
+                      struct candidate *best) {
+    struct candidate challenger = {0};
+    if (s->result->interrupted) {
+        return true;
+    }
+    if (!train(s, size, earlier, TRIAL_SHARE, &challenger)) {
+        discard(&challenger);
+        return false;
+    }
+    keep_better(s, best, &challenger);
+    return true;
+}
+
+/* The inherited network is tried as it is. If it leaves much to gain, it is also tried wider, and
+ * against a fresh one, which may be deeper and has no bad habits. */
+static bool walk_from_inherited(struct searcher *s, struct candidate *best) {
+    const phasm_network *inherited = s->search->inherited;
+    struct network_size size = network_size_of(inherited);
+    if (!train(s, size, inherited, TRIAL_SHARE, best)) {
+        return false;
+    }
+    if (!may_pay_to_grow(s, s->result->trials)) {
+        return true;
+    }
+    size_t rung = 0;
+    while (rung + 1 < RUNGS && ladder[rung].width <= size.width) {
+        rung++;
+    }
+    struct network_size wider = {size.layers, ladder[rung].width};
+    size_t first = first_rung(s->search->codec);
+    return (size.layers == 0 || wider.width <= size.width ||
+            challenge(s, wider, inherited, best)) &&
+           challenge(s, ladder[rung > first ? rung : first], NULL, best);
+}
+
 static bool finish_best(struct searcher *s, struct candidate *best) {
     struct candidate final = {0};
     network_free(best->guard);
     best->guard = NULL;
+    s->inherits = s->result->trials[best->trial].inherited;
     /* The trial is judged again without its slack, since it may have to serve as it is. */
     bool done = judge(s, 1, best) &&
                 (s->result->interrupted || train(s, s->result->trials[best->trial].size,
@@ -291,11 +343,13 @@ bool search_network(const struct search *search, struct search_result *result,
     bool has_time =
         options->steps ? options->steps >= FEWEST_STEPS : options->seconds >= FEWEST_SECONDS;
     struct candidate best = {0};
-    bool found =
-        search->size.width == 0 && has_time
-            ? walk(&s, &best) && finish_best(&s, &best)
-            : train(&s, search->size.width ? search->size : search_first_size(search->codec), NULL,
-                    1, &best);
+    const phasm_network *inherited = search->inherited;
+    struct network_size size = search->size.width ? search->size
+                               : inherited        ? network_size_of(inherited)
+                                                  : search_first_size(search->codec);
+    bool found = search->size.width == 0 && has_time
+                     ? (inherited ? walk_from_inherited : walk)(&s, &best) && finish_best(&s, &best)
+                     : train(&s, size, inherited, 1, &best);
     network_free(best.trained);
     result->network = best.network;
     result->guard = best.guard;

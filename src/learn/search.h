@@ -26,7 +26,8 @@ struct search {
     struct fit_rows tuning_features;
     struct fit_options options;
     phasm_activation activation;
-    struct network_size size; /* a width of 0 asks for a search */
+    struct network_size size;       /* a width of 0 asks for a search */
+    const phasm_network *inherited; /* null, or what to go on from; no wider than any `size` */
     double promise;
     double original_seconds;      /* per call */
     size_t sample_bytes;          /* for fitting a guard */
@@ -36,6 +37,7 @@ struct search {
 /* One run of the optimiser, and what the tuning rows say of its network. */
 struct trial {
     struct network_size size;
+    bool inherited; /* its weights descend from those of an earlier model */
     struct fit_result fit;
     double answered; /* share of calls */
     double network_seconds;
@@ -64,6 +66,9 @@ struct search_result {
 
 /* The size that a search starts from, and that serves when the budget is too short for one. */
 struct network_size search_first_size(const struct codec *codec);
+
+/* Its width is that of the widest hidden layer, or 1. */
+struct network_size network_size_of(const phasm_network *network);
 
 uint64_t network_size_parameters(struct network_size size, const struct codec *codec);
 

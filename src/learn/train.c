@@ -67,6 +67,7 @@ bool train_folder(const char *folder, const struct train_options *options, struc
     free(training.feature_memory[1]);
     module_free(training.running);
     model_module_release(&training.module);
+    model_free(training.parent);
     codec_free(training.codec);
     binding_free(training.without_isos);
     binding_free(training.binding);

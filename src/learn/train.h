@@ -20,8 +20,8 @@ struct train_options {
     /* In bytes, for the rows and all that is made of them. More rows than fit are sampled. */
     size_t memory_limit;
 
-    /* A user's PyTorch model to start from: a file, or that of a stored version. With neither, it
-     * is the binding's, if that names one. */
+    /* What to start from: a user's PyTorch file, or a stored version of either kind. With neither,
+     * it is the binding's file, if that names one. */
     const char *source_path;
     unsigned source_version;
     phasm_convention convention; /* what is stated of a file */

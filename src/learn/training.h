@@ -16,8 +16,9 @@ struct training {
     struct binding *binding;
     struct binding *without_isos; /* null unless the codec stands on it, for a raw module */
     struct codec *codec;
-    size_t row_count; /* that have the latest fixed values */
-    char *usable;     /* a copy of the training rows that can be learned from */
+    struct model *parent; /* null, or the native model whose weights it goes on from */
+    size_t row_count;     /* that have the latest fixed values */
+    char *usable;         /* a copy of the training rows that can be learned from */
     size_t usable_count;
     struct decoys decoys;
     float *feature_memory[2]; /* of a search's training and tuning rows */

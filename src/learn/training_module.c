@@ -16,20 +16,22 @@ static struct backend_place training_place(const struct training *training) {
 
 /* ---- Reading -------------------------------------------------------------------------------- */
 
+/* A native model stays as the parent. It stands on its own binding, whose tolerances may differ. */
 static bool read_version(struct training *training, struct error *error) {
-    unsigned version = training->options->source_version;
+    unsigned version = training->findings.parent = training->options->source_version;
     struct model *model = model_load_version(training->folder, version, NULL, error);
+    if (model && !model->module.file.bytes) {
+        training->parent = model;
+        return binding_fits(model->trained, training->binding, error) ||
+               FAIL_WITHIN(error, "there is no going on from model %u, which ", version);
+    }
     if (model) {
         training->module = (struct model_module){
             .file = model->module.file, .origin = model->module.origin, .doubt_scale = 1};
         model->module.file.bytes = NULL;
     }
     model_free(model);
-    return model && (training->module.file.bytes ||
-                     FAIL(error, PHASM_ERROR_ARGUMENT,
-                          "model %u did not come from a PyTorch file; `phasm export --torchscript` "
-                          "makes one of it",
-                          version));
+    return model != NULL;
 }
 
 /* What the program states of its file holds for a copy of that file too. */
@@ -60,7 +62,11 @@ static bool read_file(struct training *training, struct error *error) {
 
 bool training_read_module(struct training *training, struct error *error) {
     const struct train_options *options = training->options;
-    if (!options->source_path && !options->source_version && !training->binding->own.path) {
+    if (options->source_version && !read_version(training, error)) {
+        return false;
+    }
+    if (training->parent ||
+        (!options->source_path && !options->source_version && !training->binding->own.path)) {
         return !options->freeze || FAIL(error, PHASM_ERROR_ARGUMENT,
                                         "--freeze needs a PyTorch model; give --from FILE");
     }
@@ -71,7 +77,7 @@ bool training_read_module(struct training *training, struct error *error) {
                     "--activation");
     }
     training->findings.module = &training->module;
-    return (options->source_version ? read_version : read_file)(training, error) &&
+    return (options->source_version || read_file(training, error)) &&
            (!model_module_is_raw(&training->module) ||
             (training->without_isos = binding_without_isos(training->binding, error)));
 }

@@ -1,7 +1,9 @@
 /* Sets up the search for a network of our own. */
 #include "learn/training.h"
 
+#include "base/log.h"
 #include "base/network.h"
+#include "learn/inherit.h"
 
 #include <stdlib.h>
 
@@ -15,7 +17,8 @@ static bool choose_size(const struct training *training, struct search *search,
     const struct train_options *options = training->options;
     struct network_size size = binding->width > 0
                                    ? (struct network_size){binding->layers, binding->width}
-                                   : search_first_size(training->codec);
+                               : training->parent ? network_size_of(training->parent->network)
+                                                  : search_first_size(training->codec);
     size = (struct network_size){unless_set(options->layers, size.layers),
                                  unless_set(options->width, size.width)};
     if (size.layers < 0 || size.layers > NETWORK_MAX_HIDDEN_LAYERS || size.width < 1 ||
@@ -31,8 +34,11 @@ static bool choose_size(const struct training *training, struct search *search,
     if (binding->width > 0 || options->layers != TRAIN_UNSET || options->width != TRAIN_UNSET) {
         search->size = size;
     }
-    search->activation =
-        (phasm_activation)unless_set(options->activation, (int)binding->activation);
+    bool inherits = training->parent && training->parent->network->layer_count > 1 &&
+                    training->parent->trained->activation == binding->activation;
+    search->activation = (phasm_activation)unless_set(
+        options->activation,
+        (int)(inherits ? training->parent->network->layers[0].activation : binding->activation));
     return model_prepare(training->folder, network_size_parameters(size, training->codec), error);
 }
 
@@ -52,6 +58,30 @@ static bool join_decoys(struct training *training, struct search *search) {
     return true;
 }
 
+static bool suits_search(const phasm_network *network, const struct search *search) {
+    struct network_size size = network_size_of(network);
+    bool suits = search->size.width == 0 ||
+                 (search->size.layers == size.layers && search->size.width >= size.width);
+    for (int i = 0; i < size.layers; i++) {
+        suits &= network->layers[i].activation == search->activation;
+    }
+    return suits && network->layers[size.layers].activation == PHASM_LINEAR;
+}
+
+/* Null where the search has to start afresh. */
+static phasm_network *inherit(const struct training *training, const struct search *search) {
+    const struct model *parent = training->parent;
+    struct error why_not = {PHASM_ERROR_TRAINING, "has other layers than are asked for"};
+    phasm_network *network = parent && suits_search(parent->network, search)
+                                 ? inherit_network(parent, training->codec, &why_not)
+                                 : NULL;
+    if (parent && !network) {
+        log_message(PHASM_LOG_INFO, "%s: starting afresh, since model %u %s",
+                    training->binding->name, parent->version, why_not.text);
+    }
+    return network;
+}
+
 bool training_find_network(struct training *training, struct error *error) {
     struct findings *findings = &training->findings;
     struct search search = training_search(training);
@@ -66,7 +96,12 @@ bool training_find_network(struct training *training, struct error *error) {
         return FAIL_MEMORY(error);
     }
     findings->trained_rows = search.training_features.count;
-    return training_make_decoys(training, &search) && join_decoys(training, &search)
-               ? search_network(&search, &findings->search, error)
-               : FAIL_MEMORY(error);
+    if (!training_make_decoys(training, &search) || !join_decoys(training, &search)) {
+        return FAIL_MEMORY(error);
+    }
+    phasm_network *inherited = inherit(training, &search);
+    search.inherited = inherited;
+    bool found = search_network(&search, &findings->search, error);
+    network_free(inherited);
+    return found;
 }

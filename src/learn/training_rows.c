@@ -94,7 +94,8 @@ bool training_fit_codec(struct training *training, struct error *error) {
     }
     training->usable_count = rows->count;
     struct codec_options options = {training->options->tolerance,
-                                    training->module.file.bytes != NULL};
+                                    training->module.file.bytes != NULL,
+                                    training->parent ? training->parent->codec : NULL};
     const struct binding *seen =
         training->without_isos ? training->without_isos : training->binding;
     training->codec = codec_fit(seen, training->usable, &training->usable_count, options,

@@ -36,7 +36,7 @@ static bool try_rows(struct training *training, const struct model *model, struc
     }
     training->codec = codec_fit(training->without_isos ? training->without_isos : training->binding,
                                 findings->captures.rows, &rows.count,
-                                (struct codec_options){training->options->tolerance, true},
+                                (struct codec_options){training->options->tolerance, true, NULL},
                                 &findings->census, error);
     if (!training->codec) {
         return rows.count == 0;

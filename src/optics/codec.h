@@ -32,6 +32,7 @@ size_t codec_keep_latest_fixed(const struct binding *binding, void *rows, size_t
 struct codec_options {
     double default_share; /* of its standard deviation: the tolerance of an output that has none */
     bool without_logs;    /* of its own choosing, so that a feature is linear in its value */
+    const struct codec *earlier; /* null, or one whose logs are kept where they still serve */
 };
 
 /* Fits a codec to `*count` rows of binding->row_bytes, oldest first. Moves the usable rows to the
@@ -78,6 +79,18 @@ void codec_range(const struct codec *codec, const phasm_variable *variable, enum
 /* How many values the model answers at, if it keeps some element of an input to those it saw; else
  * 0. */
 size_t codec_level_count(const struct codec *codec, const phasm_variable *variable);
+
+/* Whether two codecs of bindings that fit each other give each feature the same meaning. */
+bool codec_same_layout(const struct codec *a, const struct codec *b);
+
+/* Between two such codecs, a feature of `to` is factor * that of `from` + offset. False if their
+ * logs differ, so that it is not. */
+struct conversion {
+    double factor;
+    double offset;
+};
+bool codec_convert(const struct codec *from, const struct codec *to, enum side side, size_t feature,
+                   struct conversion *conversion);
 
 /* A codec is stored as these named arrays of one axis, some of them empty. */
 enum {

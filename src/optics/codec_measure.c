@@ -15,6 +15,9 @@
 #define DECADES_TYPICAL 0.07
 #define SMALLEST_SIZE 1e-30 /* of the largest, so that a stray denormal decides nothing */
 
+/* A log serves about as well with a threshold that is this many times too large or too small. */
+#define THRESHOLD_SLACK 10.0
+
 /* Each pass needs the results of the one before. */
 enum pass {
     PASS_RANGES,
@@ -177,6 +180,14 @@ static double choose_log(const struct coding *coding, const struct tally *tally)
                : fmin(fmax(threshold, variable->absolute / variable->relative), largest);
 }
 
+/* A network can be carried over to new rows only if the logs are exactly what they were. */
+static double prefer_earlier_log(const struct measuring *m, size_t feature, double threshold) {
+    const struct codec *earlier = m->options.earlier;
+    double before = earlier ? earlier->sides[m->side].statistics[LOG][feature] : 0;
+    return before < THRESHOLD_SLACK * threshold && threshold < THRESHOLD_SLACK * before ? before
+                                                                                        : threshold;
+}
+
 /* An output that varies only in its last bits is a constant; its noise would swamp the loss. */
 static bool is_constant(const struct coding *coding, const struct moments *raw) {
     bool exact = coding->side == SIDE_IN || coding->variable->iso_count > 0;
@@ -211,7 +222,7 @@ static void settle_feature(const struct measuring *m, const struct coding *codin
         tally->sizes.low = tally->sizes.high + log(SMALLEST_SIZE);
     } else if (m->pass == PASS_SIZES) {
         double threshold = statistics[LOG][feature] =
-            m->options.without_logs ? 0 : choose_log(coding, tally);
+            m->options.without_logs ? 0 : prefer_earlier_log(m, feature, choose_log(coding, tally));
         tally->scaled.low = compressed(tally->raw.low, threshold);
         tally->scaled.high = compressed(tally->raw.high, threshold);
     } else if (m->pass == PASS_SCALING) {
@@ -289,6 +300,9 @@ bool codec_measure(struct codec *codec, const struct rows *rows, struct codec_op
                    struct error *error) {
     const struct codec_side *outputs = &codec->sides[SIDE_OUT];
     size_t inputs = codec->sides[SIDE_IN].features;
+    if (options.earlier && !codec_same_layout(options.earlier, codec)) {
+        options.earlier = NULL;
+    }
     struct measuring m = {
         .codec = codec,
         .options = options,

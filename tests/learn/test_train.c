@@ -216,6 +216,42 @@ TEST(a_stop_before_any_learning_stores_nothing) {
     assert_int_equal(entry_count("models"), 0);
 }
 
+/* One step leaves a network as good as it was. */
+TEST(a_version_is_the_same_function_under_new_scaling_and_wider) {
+    capture(wave, -1, 0.02);
+    options.fit.steps = 600;
+    struct model *parent = train();
+    static struct plane_row rows[ROWS];
+    for (size_t i = 0; i < ROWS; i++) {
+        double x = epoch + random_uniform(&random_state, 0.7, 1);
+        double y = random_uniform(&random_state, 0.5, 1);
+        rows[i] = (struct plane_row){x, y, wave(x, y), 0};
+    }
+    capture_rows(parent->trained, rows, ROWS);
+    options.fit.steps = 1;
+    options.source_version = 1;
+    options.width = 48;
+    struct model *model = train();
+    assert_int_equal(reported(model, "\"parent\":"), 1);
+    assert_contains(model->report, "\"inherited\":true");
+    assert_int_equal(model->network->layers[1].outputs, 48);
+    assert_near(reported(model, "\"rmse\":"), 0, 2 * reported(parent, "\"rmse\":"));
+    model_free(model);
+    model_free(parent);
+}
+
+TEST(a_version_with_other_layers_is_started_afresh) {
+    capture(wave, 1, 10);
+    options.fit.steps = 5;
+    model_free(train());
+    options.source_version = 1;
+    options.layers = 2;
+    struct model *model = train();
+    assert_contains(sandbox_log(), "starting afresh, since model 1 has other layers");
+    assert_contains(model->report, "\"inherited\":false");
+    model_free(model);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         SANDBOXED(the_reported_error_is_that_of_fresh_calls),
@@ -226,6 +262,8 @@ int main(void) {
         SANDBOXED(rows_past_the_memory_limit_are_sampled),
         SANDBOXED(features_past_the_memory_limit_are_sampled),
         SANDBOXED(a_stop_before_any_learning_stores_nothing),
+        SANDBOXED(a_version_is_the_same_function_under_new_scaling_and_wider),
+        SANDBOXED(a_version_with_other_layers_is_started_afresh),
     };
     backend_prepare_process();
     return cmocka_run_group_tests(tests, NULL, NULL);
