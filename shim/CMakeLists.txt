@@ -3,7 +3,7 @@ if(NOT PHASM_WITH_TORCH)
 endif()
 
 add_library(phasm_torch MODULE chain.cpp composed.cpp dense.cpp entry.cpp host.cpp module.cpp
-    package.cpp pipeline.cpp script.cpp soap.cpp trainer.cpp tuner.cpp)
+    package.cpp pipeline.cpp quicken.cpp script.cpp soap.cpp trainer.cpp tuner.cpp)
 phasm_configure_target(phasm_torch)
 target_include_directories(phasm_torch PRIVATE "${PROJECT_SOURCE_DIR}/include")
 target_compile_definitions(phasm_torch PRIVATE PHASM_TORCH_VERSION="${PHASM_TORCH_VERSION}")

@@ -3,6 +3,7 @@
 #include "script.hpp"
 
 #include "chain.hpp"
+#include "quicken.hpp"
 
 #include <caffe2/serialize/read_adapter_interface.h>
 #include <torch/csrc/jit/passes/constant_propagation.h>
@@ -110,6 +111,10 @@ void check_evaluates(jit::Graph &graph) {
         if (!node->kind().is_aten() || !node->maybeSchema()) {
             continue;
         }
+        if (node->kind() == c10::aten::grad || node->kind() == c10::aten::backward) {
+            throw std::runtime_error("takes gradients when called, and phasm runs it without "
+                                     "autograd; write the derivative out as a formula");
+        }
         if (is_on(node, "train") && (is_on(node, "p") || is_on(node, "dropout"))) {
             throw std::runtime_error("has dropout fixed in training mode, so its answers are "
                                      "random" +
@@ -119,6 +124,33 @@ void check_evaluates(jit::Graph &graph) {
             throw std::runtime_error("has batch norm fixed in training mode, so a row's answer "
                                      "depends on the rest of its batch" +
                                      cure + ", and keep track_running_stats on");
+        }
+    }
+}
+
+// Threads share a module's attributes and constants, and so any view of them.
+void check_writes_only_its_own(jit::Graph &graph) {
+    std::set<const jit::Value *> shared;
+    for (const jit::Node *node : nodes_of(graph.block())) {
+        bool shares = node->kind() == c10::prim::GetAttr ||
+                      (node->kind() == c10::prim::Constant &&
+                       node->output()->type()->kind() == c10::TypeKind::TensorType);
+        const c10::FunctionSchema *schema = node->maybeSchema();
+        for (size_t i = 0;
+             schema && i < std::min(schema->arguments().size(), node->inputs().size()); i++) {
+            const c10::AliasInfo *alias = schema->arguments()[i].alias_info();
+            if (alias && shared.count(node->input(i)) > 0) {
+                if (alias->isWrite()) {
+                    throw std::runtime_error(
+                        "writes into one of its buffers or constants when called, so calls could "
+                        "disturb each other; make that tensor in forward, with torch.zeros or "
+                        "clone");
+                }
+                shares = true;
+            }
+        }
+        if (shares) {
+            shared.insert(node->outputs().begin(), node->outputs().end());
         }
     }
 }
@@ -189,7 +221,7 @@ class Script : public Module {
 public:
     Script(const jit::Module &module, std::shared_ptr<jit::Graph> graph, at::Device device)
         : Module(device), self_(module._ivalue()), graph_(std::move(graph)),
-          code_(graph_, "forward") {
+          code_(quickened(*graph_), "forward") {
         const auto &arguments = module.get_method("forward").function().getSchema().arguments();
         arguments_.assign(arguments.begin() + 1, arguments.end());
     }
@@ -272,6 +304,7 @@ std::unique_ptr<Module> open_script(const phasm_backend_source &source, at::Devi
     std::shared_ptr<jit::Graph> graph = module.get_method("forward").graph()->copy();
     remove_printing(*graph);
     check_evaluates(*graph);
+    check_writes_only_its_own(*graph);
     signature.doubles = choose_doubles(module, *graph);
     signature.branches = branches_on_values(*graph);
     list_widths(*graph, signature);

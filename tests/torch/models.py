@@ -191,6 +191,23 @@ class Counting(Wrapper):
         return self.body(rows) * self.calls
 
 
+class Scratching(Wrapper):
+    def __init__(self) -> None:
+        super().__init__()
+        self.register_buffer("scratch", torch.zeros(1, 4))
+
+    def forward(self, rows: Tensor) -> Tensor:
+        self.scratch[0] = rows[0]
+        return self.body(self.scratch)
+
+
+class Differentiating(Wrapper):
+    def forward(self, rows: Tensor) -> Tensor:
+        slopes = torch.autograd.grad([self.body(rows.requires_grad_()).sum()], [rows])[0]
+        assert slopes is not None
+        return slopes[:, :3]
+
+
 class Misplaced(Wrapper):
     def forward(self, t: Tensor, position: Tensor) -> Tensor:
         return self.body(torch.cat([position, t[:, None]], 1))
@@ -337,6 +354,8 @@ def export_wrong_models(folder: Path) -> None:
         "dropout_traced": trace(with_dropout()),
         "batch_norm_traced": trace(nn.Sequential(nn.BatchNorm1d(4), mlp())),
         "counting": torch.jit.script(Counting()),
+        "scratching": torch.jit.script(Scratching()),
+        "differentiating": torch.jit.script(Differentiating()),
         "misplaced": torch.jit.script(Misplaced()),
         "three_arguments": torch.jit.script(ThreeArguments()),
         "takes_list": torch.jit.script(TakesList()),

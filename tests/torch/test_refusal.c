@@ -69,7 +69,12 @@ TEST(answers_must_depend_on_the_row_alone) {
     refused("wrong/batch_norm_traced.pt", "batch norm fixed in training mode", "model.eval()");
     refused("wrong/random.pt", "different answers to the same inputs", "random numbers");
     refused("wrong/counting.pt", "sets its attribute \"calls\"", "an input and an output");
+    refused("wrong/scratching.pt", "writes into one of its buffers", "in forward");
     refused("wrong/mixing.pt", "another answer in a batch than alone", "state batched");
+}
+
+TEST(a_model_that_needs_autograd_is_told_so) {
+    refused("wrong/differentiating.pt", "takes gradients", "write the derivative out");
 }
 
 TEST(what_could_mean_two_things_is_not_guessed) {
@@ -96,6 +101,7 @@ int main(void) {
         cmocka_unit_test(an_unknown_operator_is_named),
         cmocka_unit_test(wrong_shapes_are_a_fault_of_the_binding),
         cmocka_unit_test(answers_must_depend_on_the_row_alone),
+        cmocka_unit_test(a_model_that_needs_autograd_is_told_so),
         cmocka_unit_test(what_could_mean_two_things_is_not_guessed),
         cmocka_unit_test(a_statement_is_never_overruled),
     };
