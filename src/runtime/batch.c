@@ -51,6 +51,7 @@ void phasm_batch_begin(phasm_batch *batch, phasm_surrogate *surrogate, const voi
 }
 
 static struct series series_of(const struct batch *batch, size_t local, size_t row) {
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): without pointers the count is 0 */
     return series_from((struct series){(uintptr_t)batch->pointers[local], batch->strides[local]},
                        row, 0);
 }

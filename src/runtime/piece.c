@@ -32,26 +32,31 @@ static const struct block_engine *block_engine_of(const struct predictor *predic
     return *shared;
 }
 
-static bool adopt_predictor(struct piece *piece, const struct worker *worker) {
-    const struct predictor *predictor = worker->predictor;
-    size_t row_bytes = worker->surrogate->binding->row_bytes;
-    bool native = predictor_is_native(predictor);
-    piece->engine = native ? block_engine_of(predictor) : NULL;
-    if (native && !piece->engine) {
-        return false;
+static size_t least(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+static bool adopt_predictor(struct piece *piece, const struct predictor *predictor) {
+    const struct codec *codec = predictor->codec;
+    size_t row_bytes = codec->binding->row_bytes;
+    size_t features = codec_features(codec, SIDE_IN) + codec_features(codec, SIDE_OUT);
+    if (predictor_is_native(predictor)) {
+        piece->engine = block_engine_of(predictor);
+        if (!piece->engine) {
+            return false;
+        }
+        piece->loops = column_loops_beside(engine_kernel_name(predictor->engine));
+        piece->threads = (size_t)runtime_settings().threads;
+        piece->seat_bytes =
+            block_engine_scratch_bytes(piece->engine) + engine_aligned(features * sizeof(float));
+        size_t blocks = piece_blocks(NATIVE_PIECE_BYTES / row_bytes + 1);
+        piece->most_rows = least(blocks * ENGINE_BLOCK_ROWS, NATIVE_PIECE_ROWS);
+    } else {
+        piece->engine = NULL;
+        piece->threads = 0;
+        size_t rows = OTHER_PIECE_BYTES / (row_bytes + features * sizeof(double)) + 1;
+        piece->most_rows = least(rows, OTHER_PIECE_ROWS);
     }
-    size_t features =
-        codec_features(predictor->codec, SIDE_IN) + codec_features(predictor->codec, SIDE_OUT);
-    piece->loops = native ? column_loops_beside(engine_kernel_name(predictor->engine)) : NULL;
-    piece->threads = native ? (size_t)runtime_settings().threads : 0;
-    piece->seat_bytes = native ? block_engine_scratch_bytes(piece->engine) +
-                                     engine_aligned(features * sizeof(float))
-                               : 0;
-    size_t rows = native ? NATIVE_PIECE_BYTES / row_bytes
-                         : OTHER_PIECE_BYTES / (row_bytes + features * sizeof(double));
-    size_t most = native ? NATIVE_PIECE_ROWS : OTHER_PIECE_ROWS;
-    rows = native ? piece_blocks(rows + 1) * ENGINE_BLOCK_ROWS : rows + 1;
-    piece->most_rows = rows < most ? rows : most;
     piece->capacity = 0;
     piece->predictor = predictor;
     return true;
@@ -59,8 +64,7 @@ static bool adopt_predictor(struct piece *piece, const struct worker *worker) {
 
 /* At least doubles, so that batches that grow slowly seldom allocate. */
 static bool grow(struct piece *piece, const struct worker *worker, size_t rows) {
-    rows = rows > 2 * piece->capacity ? rows : 2 * piece->capacity;
-    rows = rows < piece->most_rows ? rows : piece->most_rows;
+    rows = least(rows > 2 * piece->capacity ? rows : 2 * piece->capacity, piece->most_rows);
     size_t row_bytes = worker->surrogate->binding->row_bytes; /* which hold its outputs as floats */
     size_t blocks = piece_blocks(rows);
     rows = piece->engine ? blocks * ENGINE_BLOCK_ROWS : rows;
@@ -106,7 +110,8 @@ struct piece *piece_prepare(struct worker *worker, size_t rows) {
         return NULL;
     }
     piece->owner = NULL;
-    bool adopted = piece->predictor == worker->predictor || adopt_predictor(piece, worker);
+    bool adopted =
+        piece->predictor == worker->predictor || adopt_predictor(piece, worker->predictor);
     return adopted && grow(piece, worker, rows) ? piece : NULL;
 }
 

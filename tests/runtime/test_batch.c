@@ -280,7 +280,7 @@ TEST(break_and_continue_end_only_their_row) {
                 break;
             }
             if (i % 3 == 1) {
-                continue;
+                continue; /* NOLINT(bugprone-terminating-continue) */
             }
             original_runs++;
         },

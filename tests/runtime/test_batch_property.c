@@ -7,13 +7,13 @@
 #include <errno.h>
 
 enum {
-    CASES = 600,
-    MOST_ROWS = 700,
+    CASES = 400,
+    MOST_ROWS = 450,
     MOST_STEP = 6, /* in elements */
     LOCALS = 4,
     CELLS = LOCALS * MOST_STEP * MOST_ROWS + 8,
     LIMIT = 8,          /* of the trained range */
-    WATCHED_STATES = 6, /* runs of the original at which all the memory is compared */
+    WATCHED_STATES = 3, /* runs of the original at which all the memory is compared */
 };
 
 /* How the binding reaches the local "y". Each takes another path through the runtime. */

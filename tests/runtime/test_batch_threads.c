@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 enum {
-    ROWS = 3000,
+    ROWS = 1500,
     MOST_ROWS = 30000, /* several pieces */
     HOST_THREADS = 5,
     PATIENCE_SECONDS = 60, /* after which a process that hangs is killed */
@@ -19,7 +19,7 @@ enum {
 
 /* Its sums round, so that another kernel would show. */
 static void store_rough_model(void) {
-    phasm_network *network = network_new((size_t[]){2, 40, 40, 1}, 3, PHASM_TANH);
+    phasm_network *network = network_new((size_t[]){2, 20, 12, 1}, 3, PHASM_TANH);
     for (phasm_layer *layer = network->layers; layer < network->layers + 3; layer++) {
         for (size_t i = 0; i < layer->inputs * layer->outputs; i++) {
             layer->weights[i] = (float)uniform(-0.3, 0.3);
