@@ -52,6 +52,16 @@ private:
     phasm_surrogate *surrogate_;
 };
 
+using Plane = phasm::Surrogate<const double, const double, double>;
+
+inline Plane plane_surrogate() {
+    return phasm::SurrogateBuilder("plane")
+        .local_primitive<double>("x", phasm::IN)
+        .local_primitive<double>("y", phasm::IN)
+        .local_primitive<double>("z", phasm::OUT)
+        .finish();
+}
+
 /* From -1 to 1. */
 inline double draw() {
     return 2 * drand48() - 1;

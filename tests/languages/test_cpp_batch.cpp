@@ -4,13 +4,9 @@
 #include <deque>
 #include <stdexcept>
 
-using phasm::IN;
 using phasm::INOUT;
-using phasm::OUT;
 
 namespace {
-
-using Plane = phasm::Surrogate<const double, const double, double>;
 
 size_t runs;
 
@@ -22,14 +18,6 @@ double f_original(double x, double y) {
 struct Cell {
     double x, y, z;
 };
-
-Plane plane_surrogate() {
-    return phasm::SurrogateBuilder("plane")
-        .local_primitive<double>("x", IN)
-        .local_primitive<double>("y", IN)
-        .local_primitive<double>("z", OUT)
-        .finish();
-}
 
 template <class Cells>
 void update(Plane surrogate, Cells &cells) {

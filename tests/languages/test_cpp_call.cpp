@@ -11,17 +11,8 @@ using phasm::OUT;
 
 namespace {
 
-using Plane = phasm::Surrogate<const double, const double, double>;
 static_assert(std::is_trivially_destructible<Plane>::value,
               "a static one must outlast its callers");
-
-Plane plane_surrogate() {
-    return phasm::SurrogateBuilder("plane")
-        .local_primitive<double>("x", IN)
-        .local_primitive<double>("y", IN)
-        .local_primitive<double>("z", OUT)
-        .finish();
-}
 
 void plane(double x, double y, double &z) {
     z = 3 * x - 2 * y + 1;

@@ -1,5 +1,5 @@
-! Reads the descriptors of a1 to a32 into `given`, and sets a bit of `passed` for each that is there.
-! Part of phasm.f90.
+! Reads the descriptors of a1 to a32 into `given`, and sets a bit of `passed` for each that is
+! there. Part of phasm.f90.
 passed = 0
 if (present(a1)) call take(a1, 1, given, passed)
 if (present(a2)) call take(a2, 2, given, passed)
