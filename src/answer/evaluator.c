@@ -123,11 +123,33 @@ static void decode(const struct evaluator *evaluator, const struct workspace *wo
     }
 }
 
+/* Whether every row passed, and goes on to a model that takes values and has no guard. */
+static bool encode_all(const struct evaluator *evaluator, struct workspace *workspace,
+                       const struct evaluation *job) {
+    if (job->count < 2 || !takes_values(evaluator) || evaluator->engine) {
+        return false;
+    }
+    unsigned faults = FAULT_NONE;
+    for (size_t i = 0; i < job->count; i++) {
+        faults |= (unsigned)job->faults[i];
+    }
+    memset(job->scores, 0, job->count * sizeof *job->scores);
+    return !faults && codec_expand_all(evaluator->codec, job->rows, job->count, workspace->inputs);
+}
+
+/* The same, of the answers to all rows. */
+static bool decode_all(const struct evaluator *evaluator, const struct workspace *workspace,
+                       const struct evaluation *job) {
+    return job->count >= 2 && takes_values(evaluator) && !workspace->doubts &&
+           codec_collapse_all(evaluator->codec, workspace->outputs, job->rows, job->count);
+}
+
 bool evaluate(const struct evaluator *evaluator, struct workspace *workspace,
               const struct evaluation *job, struct error *error) {
-    size_t passed = encode(evaluator, workspace, job);
+    size_t passed =
+        encode_all(evaluator, workspace, job) ? job->count : encode(evaluator, workspace, job);
     bool ran = passed == 0 || run(evaluator, workspace, passed, error);
-    if (ran && passed > 0) {
+    if (ran && passed > 0 && !(passed == job->count && decode_all(evaluator, workspace, job))) {
         decode(evaluator, workspace, job);
     }
     return ran;

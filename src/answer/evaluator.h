@@ -25,7 +25,7 @@ static inline bool evaluator_is_native(const struct evaluator *evaluator) {
 struct workspace {
     size_t capacity; /* in rows */
     void *scratch;   /* the engine's; one allocation with the rest */
-    float *features; /* the latest row's, unless the evaluator is dense */
+    float *features; /* those of a job of one row, or of all if the evaluator is dense */
     float *answers;
     float *scores;
     double *inputs;

@@ -47,6 +47,12 @@ void codec_expand(const struct codec *codec, const void *row, double *values);
 /* As codec_decode, from values. */
 enum fault codec_collapse(const struct codec *codec, const double *values, void *row);
 
+/* Short cuts to codec_encode with codec_expand, and to codec_collapse, for rows that lie one after
+ * another and hold only floats and doubles without isos. False on any doubt about any row: what was
+ * written is then void, and the functions for one row name the reason. */
+bool codec_expand_all(const struct codec *codec, const char *rows, size_t count, double *values);
+bool codec_collapse_all(const struct codec *codec, const double *values, char *rows, size_t count);
+
 /* The largest of the output values' uncertainties, in tolerances, or in its own unit for an output
  * that has none. `answer` is the row with those outputs. A NaN counts as infinite. */
 double codec_doubt(const struct codec *codec, const void *answer, const double *doubts);

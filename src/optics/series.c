@@ -2,7 +2,9 @@
 #include "optics/series.h"
 
 enum {
-    CALLS_AT_ONCE = 64 /* so that their data is still in the cache for the next column */
+    CALLS_AT_ONCE = 64, /* so that their data is still in the cache for the next column */
+    PAIR_BYTES = 2 * sizeof(double),
+    FEW_BYTES = 4 * PAIR_BYTES,
 };
 
 /* The bytes of one root in all the calls. */
@@ -65,6 +67,14 @@ static inline void copy_each(struct series to, struct series from, size_t count,
     }
 }
 
+/* For a few doubles, this beats a call of memcpy for each value. The last pair may overlap. */
+static void copy_in_pairs(struct series to, struct series from, size_t count, size_t size) {
+    for (size_t done = 0; done < size; done += PAIR_BYTES) {
+        size_t offset = done + PAIR_BYTES <= size ? done : size - PAIR_BYTES;
+        copy_each(series_from(to, 0, offset), series_from(from, 0, offset), count, PAIR_BYTES);
+    }
+}
+
 void series_copy(struct series to, struct series from, size_t count, size_t size) {
     if ((size_t)to.stride == size && (size_t)from.stride == size) {
         memcpy(series_at(to, 0), series_at(from, 0), count * size);
@@ -72,6 +82,8 @@ void series_copy(struct series to, struct series from, size_t count, size_t size
         copy_each(to, from, count, sizeof(double));
     } else if (size == sizeof(float)) {
         copy_each(to, from, count, sizeof(float));
+    } else if (size >= PAIR_BYTES && size <= FEW_BYTES) {
+        copy_in_pairs(to, from, count, size);
     } else {
         copy_each(to, from, count, size);
     }

@@ -195,6 +195,71 @@ TEST(it_sees_values_in_the_order_declared_after_their_isos) {
     phasm_free(surrogate);
 }
 
+static int run_product(void *context, size_t rows, const double *inputs, double *outputs,
+                       __attribute__((unused)) double *doubts) {
+    ++*(size_t *)context;
+    for (size_t i = 0; i < rows; i++, inputs += 4, outputs += 2) {
+        outputs[0] = inputs[0] * inputs[1];
+        outputs[1] = inputs[2] / inputs[3];
+    }
+    return 1;
+}
+
+struct cell {
+    float weight;
+    double x[3];
+    float product;
+    double ratio;
+};
+
+static phasm_surrogate *cell_model(size_t *runs) {
+    phasm_builder *b = phasm_builder_new("cell");
+    phasm_bounds(PHASM_LOCAL_PRIMITIVE(b, float, "weight", PHASM_IN), 0, 1e30);
+    PHASM_LOCAL_ARRAY(b, double, "x", 3, PHASM_IN);
+    PHASM_LOCAL_PRIMITIVE(b, float, "product", PHASM_OUT);
+    phasm_bounds(PHASM_LOCAL_PRIMITIVE(b, double, "ratio", PHASM_OUT), 0, 1000);
+    return inferring(b, (phasm_model){4, 2, .context = runs, .run = run_product});
+}
+
+TEST(one_odd_row_anywhere_in_a_batch_is_the_only_one_treated_otherwise) {
+    enum {
+        ROWS = 130,
+        ORIGINAL = -1
+    };
+    static const struct cell odd[] = {
+        {2, {3, 1, 4}, 6, 0.25},
+        {-1, {3, 1, 4}, ORIGINAL, ORIGINAL},          /* out of bounds */
+        {2, {3, 1, (double)NAN}, ORIGINAL, ORIGINAL}, /* not finite */
+        {2, {3, 0, 0}, ORIGINAL, ORIGINAL},           /* nor is its answer */
+        {9, {1e38, 1, 4}, ORIGINAL, ORIGINAL},        /* too large for a float */
+        {2, {3, 4000, 2}, 6, 1000},                   /* held to its bound */
+    };
+    static const size_t places[] = {0, 63, 64, ROWS - 1};
+    size_t runs = 0;
+    phasm_surrogate *surrogate = cell_model(&runs);
+    for (size_t trial = 0; trial < COUNT_OF(odd) * COUNT_OF(places); trial++) {
+        struct cell cells[ROWS], expected[ROWS];
+        for (size_t i = 0; i < ROWS; i++) {
+            double n = (double)i;
+            expected[i] = i == places[trial % COUNT_OF(places)]
+                              ? odd[trial / COUNT_OF(places)]
+                              : (struct cell){(float)i, {3, n + 1, 2}, (float)(3 * i), (n + 1) / 2};
+            cells[i] = expected[i];
+            cells[i].product = NAN;
+            cells[i].ratio = (double)NAN;
+        }
+        PHASM_CALL_BATCH(surrogate, i, (size_t)ROWS,
+                         (cells[i].product = ORIGINAL, cells[i].ratio = ORIGINAL), &cells[i].weight,
+                         cells[i].x, &cells[i].product, &cells[i].ratio);
+        for (size_t i = 0; i < ROWS; i++) {
+            assert_true(cells[i].product == expected[i].product);
+            assert_true(cells[i].ratio == expected[i].ratio);
+        }
+        assert_int_equal(runs, trial + 1);
+    }
+    phasm_free(surrogate);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         SANDBOXED(it_answers_in_double_and_leaves_no_trace_in_the_host),
@@ -204,6 +269,7 @@ int main(void) {
         SANDBOXED(one_that_does_not_fit_or_load_is_reported_once_and_never_run),
         SANDBOXED(a_refused_table_is_released_once),
         SANDBOXED(it_sees_values_in_the_order_declared_after_their_isos),
+        SANDBOXED(one_odd_row_anywhere_in_a_batch_is_the_only_one_treated_otherwise),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
