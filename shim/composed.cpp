@@ -9,7 +9,6 @@
 #include <ATen/ops/from_blob.h>
 #include <c10/core/DeviceGuard.h>
 #include <c10/core/InferenceMode.h>
-#include <torch/csrc/jit/passes/inliner.h>
 
 #include <algorithm>
 #include <sstream>
@@ -119,7 +118,7 @@ Composed::Composed(const phasm_backend_recipe &recipe)
     }
     module_.define(recipe.text);
     std::shared_ptr<jit::Graph> graph = module_.get_method(recipe.method).graph()->copy();
-    jit::Inline(*graph);
+    inline_all(*graph);
     remove_printing(*graph);
     code_.emplace(graph, recipe.method);
 }

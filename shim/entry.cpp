@@ -38,6 +38,7 @@ namespace {
 
 // Keeps the first line, since a message of phasm's is one line.
 void describe(phasm_backend_error *error, const char *prefix, const char *text) {
+    text += std::strspn(text, "\n"); // the compiler of TorchScript starts with one
     const int length = static_cast<int>(std::strcspn(text, "\n"));
     std::snprintf(error->text, sizeof error->text, "%s%.*s", prefix, length, text);
 }

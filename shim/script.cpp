@@ -11,6 +11,7 @@
 #include <torch/csrc/jit/passes/freeze_module.h>
 #include <torch/csrc/jit/passes/frozen_graph_optimizations.h>
 #include <torch/csrc/jit/passes/inliner.h>
+#include <torch/csrc/jit/runtime/graph_executor.h>
 #include <torch/csrc/jit/runtime/interpreter.h>
 #include <torch/csrc/jit/serialization/import.h>
 
@@ -267,6 +268,12 @@ private:
 
 } // namespace
 
+// Only its optimiser makes libtorch inline the calls within calls, and a host may have that off.
+void inline_all(jit::Graph &graph) {
+    const jit::GraphOptimizerEnabledGuard optimising(true);
+    jit::Inline(graph);
+}
+
 jit::Module load_script(const char *bytes, size_t size, at::Device device) {
     try {
         jit::Module module = jit::load(std::make_shared<Bytes>(bytes, size), device);
@@ -278,7 +285,7 @@ jit::Module load_script(const char *bytes, size_t size, at::Device device) {
         }
         if (module.find_method("forward")) {
             std::shared_ptr<jit::Graph> graph = module.get_method("forward").graph();
-            jit::Inline(*graph);
+            inline_all(*graph);
             jit::ConstantPropagationImmutableTypes(graph);
             adapt_to_device(*graph, device);
             return module;

@@ -15,6 +15,8 @@ namespace shim {
 // `device`. What it throws reads on from the file's name.
 torch::jit::Module load_script(const char *bytes, size_t size, at::Device device);
 
+void inline_all(torch::jit::Graph &graph);
+
 // phasm writes nothing to the host's streams.
 void remove_printing(torch::jit::Graph &graph);
 

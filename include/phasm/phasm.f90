@@ -27,6 +27,7 @@ module phasm
     public :: phasm_as_type, phasm_as_affine, phasm_as_log, phasm_as_signed_log, phasm_as_angle
     public :: phasm_as_category, phasm_as_change, phasm_conserve, phasm_set_total
     public :: phasm_configure, phasm_set_mode, phasm_get_mode, phasm_flush, phasm_train
+    public :: phasm_call_on_device
     public :: phasm_count, phasm_last_score, phasm_describe, phasm_last_error
 
     ! phasm.h describes these.
@@ -45,8 +46,9 @@ module phasm
         PHASM_FALLBACK_CATEGORY = 25, PHASM_FALLBACK_FIXED = 26, PHASM_FALLBACK_ALIASING = 27, &
         PHASM_FALLBACK_UNCERTAIN = 28, PHASM_FALLBACK_SWITCHED_OFF = 29
     integer(c_int), parameter :: PHASM_DONE = 0, PHASM_RUN_LAST = 2, PHASM_BOOL = 1, &
-        PHASM_INT16 = 3, PHASM_INT32 = 4, PHASM_INT64 = 5, PHASM_FLOAT = 10, PHASM_DOUBLE = 11, &
-        PHASM_COMPLEX_FLOAT = 13, PHASM_COMPLEX_DOUBLE = 14
+        PHASM_INT16 = 3, PHASM_INT32 = 4, PHASM_INT64 = 5, PHASM_COMPLEX_FLOAT = 13, &
+        PHASM_COMPLEX_DOUBLE = 14
+    integer(c_int), parameter, public :: PHASM_FLOAT = 10, PHASM_DOUBLE = 11
 
     integer, parameter :: max_arguments = 32, max_rank = 15, max_name = 100
     integer, parameter :: word = c_ptrdiff_t
@@ -134,6 +136,17 @@ module phasm
         type(phasm_call) :: call
         type(c_batch) :: state
         type(copy) :: copies(max_arguments)
+    end type
+
+    ! Arrays on a GPU, as inputs(input_width, count), outputs(output_width, count), refusals(count).
+    type, bind(C), public :: phasm_device_rows
+        integer(c_size_t) :: count
+        integer(c_int) :: type
+        type(c_ptr) :: inputs
+        integer(c_size_t) :: input_width
+        type(c_ptr) :: outputs
+        integer(c_size_t) :: output_width
+        type(c_ptr) :: refusals
     end type
 
     include "fortran/c_api.inc"

@@ -334,6 +334,27 @@ PHASM_API void phasm_batch_begin(phasm_batch *batch, phasm_surrogate *surrogate,
 /* Returns 0 once every row is done. Otherwise it sets the batch's range, which may be empty. */
 PHASM_API int phasm_batch_next(phasm_batch *batch);
 
+/* ---- Calling for rows on a GPU ----------------------------------------------------------------
+ *
+ * The arrays lie on the device that PHASM_DEVICE names, row after row, and do not overlap. A row
+ * has the numbers of that side's variables in the order declared: two for a complex element, and
+ * none for a status. */
+typedef struct phasm_device_rows {
+    size_t count;
+    int type; /* of all the numbers: PHASM_FLOAT or PHASM_DOUBLE */
+    const void *inputs;
+    size_t input_width; /* numbers in a row; both widths are checked against the binding */
+    void *outputs;
+    size_t output_width;
+    unsigned char *refusals; /* for each row, 0 or the PHASM_FALLBACK_ counter of the reason */
+} phasm_device_rows;
+
+/* Returns how many rows the model answered, once their outputs are in place. The caller runs the
+ * original on the others, whose outputs are untouched. After a result of 0, which is all that any
+ * mode but infer gives, run it on every row without reading `refusals`. These calls are not
+ * captured or audited. */
+PHASM_API size_t phasm_call_on_device(phasm_surrogate *surrogate, const phasm_device_rows *rows);
+
 /* ---- Steering and watching ------------------------------------------------------------------ */
 
 typedef enum phasm_mode {

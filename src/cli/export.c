@@ -1,8 +1,9 @@
-/* phasm export: writes a surrogate's rows as CSV or HDF5. */
+/* phasm export: writes a surrogate's rows as CSV or HDF5, or its model as TorchScript. */
 #include "tables/export.h"
 
 #include "base/log.h"
 #include "base/text.h"
+#include "cli/export_model.h"
 #include "cli/messages.h"
 #include "cli/options.h"
 #include "cli/survey.h"
@@ -21,17 +22,23 @@ enum {
     OUTPUT,
     FORMAT,
     ROWS,
+    TORCHSCRIPT,
     VERSION,
     CHILD,
     OPTION_COUNT
 };
 
+enum {
+    CURRENT = -1
+};
+
 static const struct option options[OPTION_COUNT] = {
     [DIRECTORY] = OPTION_DIRECTORY,
-    [OUTPUT] = {"output", "FILE", NULL, "the file to write, in place of stdout"},
+    [OUTPUT] = {"output", "FILE", NULL, "the file to write, in place of stdout or NAME.pt"},
     [FORMAT] = {"format", "FORMAT", NULL, "csv, hdf5 or published; else by the file's ending"},
     [ROWS] = {"rows", "ROWS", NULL, "captures, validation or held-out"},
-    [VERSION] = {"version", "N", NULL, "whose validation or held-out rows; else the current one's"},
+    [TORCHSCRIPT] = {"torchscript", NULL, NULL, "write the model, with its scaling, for PyTorch"},
+    [VERSION] = {"version", "N", NULL, "which model, or whose rows; else the current one"},
     [CHILD] = {"child", NULL, NULL, NULL},
 };
 
@@ -48,20 +55,35 @@ static const char *const row_set_names[COUNT_OF(row_sets)] = {"captures", "valid
 
 struct request {
     const char *name;
-    const char *path; /* null for stdout */
+    const char *path; /* null for stdout, or for a model's default */
+    const char *plugin_path;
     int format;
-    const struct row_set *rows;
-    int version; /* 0 for the current one */
+    const struct row_set *rows; /* null for the model */
+    int version;                /* CURRENT, or 0 for a model that the program brings */
 };
+
+static struct span ending_of(const char *path) {
+    const char *dot = path ? strrchr(path, '.') : NULL;
+    return (struct span){dot, dot && !strchr(dot, '/') ? strlen(dot) : 0};
+}
 
 static bool format_by_ending(const char *path, int *format, struct error *error) {
     static const char *const hdf5[] = {".h5", ".hdf5", ".hdf", ".he5"};
     static const char *const text[] = {"", ".csv", ".txt", ".dat"};
-    const char *dot = path ? strrchr(path, '.') : NULL;
-    struct span ending = {dot, dot && !strchr(dot, '/') ? strlen(dot) : 0};
+    struct span ending = ending_of(path);
     *format = span_find(ending, hdf5, COUNT_OF(hdf5)) >= 0 ? FORMAT_HDF5 : FORMAT_CSV;
     return *format == FORMAT_HDF5 || span_find(ending, text, COUNT_OF(text)) >= 0 ||
-           WRONG("the ending %.20s names no format; use .csv or .h5, or give --format", dot);
+           WRONG("the ending %.20s names no format; use .csv, .h5 or .pt, or give --format",
+                 ending.start);
+}
+
+static bool check_model_request(const struct invocation *invocation, const struct request *request,
+                                struct error *error) {
+    if (invocation->values[FORMAT] || invocation->values[ROWS]) {
+        return WRONG("--%s is for rows, but a TorchScript file holds the model",
+                     invocation->values[FORMAT] ? "format" : "rows");
+    }
+    return request->path || !invocation->values[OUTPUT] || WRONG("TorchScript needs --output FILE");
 }
 
 static bool read_request(const struct invocation *invocation, struct request *request,
@@ -72,20 +94,31 @@ static bool read_request(const struct invocation *invocation, struct request *re
     }
     const char *path = invocation->values[OUTPUT];
     *request = (struct request){.name = invocation->arguments[0],
-                                .path = path && strcmp(path, "-") != 0 ? path : NULL};
+                                .path = path && strcmp(path, "-") != 0 ? path : NULL,
+                                .plugin_path = invocation->settings.plugin_path,
+                                .version = CURRENT};
+    if (!option_integer(invocation, VERSION, 0, INT_MAX, &request->version, error)) {
+        return false;
+    }
+    const char *rows_name = invocation->values[ROWS] ? invocation->values[ROWS] : "";
+    if (request->version == 0 &&
+        !span_is((struct span){rows_name, strlen(rows_name)}, "validation")) {
+        return WRONG("versions count from 1; 0 goes with --rows validation, for a model that the "
+                     "program brings");
+    }
+    if (invocation->values[TORCHSCRIPT] ||
+        (!invocation->values[FORMAT] && span_is(ending_of(path), ".pt"))) {
+        return check_model_request(invocation, request, error);
+    }
     int rows = 0;
     if (!option_choice(invocation, FORMAT, formats, FORMAT_COUNT, &request->format, error) ||
         !option_choice(invocation, ROWS, row_set_names, COUNT_OF(row_sets), &rows, error) ||
-        !option_integer(invocation, VERSION, 1, INT_MAX, &request->version, error) ||
         !(invocation->values[FORMAT] || format_by_ending(path, &request->format, error))) {
         return false;
     }
     request->rows = &row_sets[rows];
-    if (request->version > 0 && request->rows->kind == SHARD_ALIASED) {
-        return WRONG("--version needs --rows validation or --rows held-out");
-    }
-    if (request->version == 0) {
-        request->version = (int)options_pin(invocation, request->name);
+    if (request->version != CURRENT && request->rows->kind == SHARD_ALIASED) {
+        return WRONG("--version needs --rows validation, --rows held-out or --torchscript");
     }
     return request->path || request->format != FORMAT_HDF5 || WRONG("HDF5 needs --output FILE");
 }
@@ -106,9 +139,29 @@ static bool write_rows(const struct request *request, const char *folder,
     return done;
 }
 
+static bool write_model(const struct request *request, struct model *model, struct error *error) {
+    char *path = request->path ? strdup(request->path) : text_format("%s.pt", model->trained->name);
+    bool done =
+        (path || FAIL_MEMORY(error)) && export_model(model, request->plugin_path, path, error);
+    free(path);
+    return done;
+}
+
+/* A model that the program brings is not stored, and its validation rows are those of version 0. */
+static bool needs_no_model(const struct request *request, const char *folder) {
+    if (!request->rows || request->rows->kind != SHARD_VALIDATION || request->version != CURRENT) {
+        return request->version == 0 || (request->rows && request->rows->kind == SHARD_ALIASED);
+    }
+    struct model_versions versions;
+    struct error met_again_on_loading;
+    bool none = model_list(folder, &versions, &met_again_on_loading) && versions.count == 0;
+    free(versions.numbers);
+    return none;
+}
+
 /* A model's rows are those of its own binding, which the folder's may have replaced. */
 static bool export_folder(const struct request *request, const char *folder, struct error *error) {
-    if (request->rows->kind == SHARD_ALIASED) {
+    if (needs_no_model(request, folder)) {
         struct binding *binding = folder_binding(folder, error);
         bool done = binding && write_rows(request, folder, binding, 0, error);
         binding_free(binding);
@@ -117,7 +170,9 @@ static bool export_folder(const struct request *request, const char *folder, str
     struct model *model = request->version > 0
                               ? model_load_version(folder, (unsigned)request->version, NULL, error)
                               : model_load_current(folder, NULL, error);
-    bool done = model && write_rows(request, folder, model->trained, model->version, error);
+    bool done =
+        model && (request->rows ? write_rows(request, folder, model->trained, model->version, error)
+                                : write_model(request, model, error));
     model_free(model);
     return done;
 }
@@ -128,6 +183,8 @@ static enum status run(const struct invocation *invocation) {
     if (!read_request(invocation, &request, &error)) {
         return options_refuse(invocation->command, &error);
     }
+    int pinned = (int)options_pin(invocation, request.name);
+    request.version = request.version == CURRENT && pinned > 0 ? pinned : request.version;
     char *folder = survey_locate(invocation->directory, request.name, &error);
     bool done = folder && export_folder(&request, folder, &error);
     if (!done) {
@@ -145,7 +202,7 @@ const struct command export_command = {
     .name = "export",
     .arguments = "NAME",
     .most_arguments = 1,
-    .summary = "write captured calls as CSV or HDF5",
+    .summary = "write captured calls as CSV or HDF5, or the model as TorchScript",
     .description = "Writes every row, oldest first, with digits that read back exactly.",
     .options = options,
     .option_count = OPTION_COUNT,

@@ -6,12 +6,19 @@
 #include "learn/examiner.h"
 #include "learn/fit.h"
 
+typedef float *features_encoder(const struct codec *codec, const struct row_list *list, size_t most,
+                                struct fit_rows *features);
+
 size_t features_bytes_per_row(const struct codec *codec);
 
 /* Of an even sample of at most `most` rows, less those that the codec refuses or cannot learn from.
  * Returns the one allocation that `features` points into; null if memory ran out. */
 float *features_encode(const struct codec *codec, const struct row_list *list, size_t most,
                        struct fit_rows *features);
+
+/* The same with the inputs as tune_module takes them. */
+float *features_encode_values(const struct codec *codec, const struct row_list *list, size_t most,
+                              struct fit_rows *features);
 
 /* Until this, the weights of both sets are their tolerances. False if no target has any weight, as
  * when every output is constant. */

@@ -2,6 +2,7 @@
 #ifndef PHASM_LEARN_TRAINING_H
 #define PHASM_LEARN_TRAINING_H
 
+#include "learn/features.h"
 #include "learn/findings.h"
 #include "learn/train.h"
 
@@ -44,6 +45,8 @@ struct search training_search(const struct training *training);
 /* These give the search the features of its rows, and then decoys that lie away from those. False
  * if memory ran out. */
 bool training_encode_rows(struct training *training, struct search *search);
+bool training_encode_rows_by(struct training *training, struct search *search,
+                             features_encoder *encode);
 bool training_make_decoys(struct training *training, struct search *search);
 
 /* training_network.c: finds a network of our own, and its guard. */

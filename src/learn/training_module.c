@@ -110,7 +110,7 @@ static bool fine_tune(struct training *training, struct error *error) {
     struct findings *findings = &training->findings;
     struct model_module *module = &training->module;
     struct search search = training_search(training);
-    if (!training_encode_rows(training, &search)) {
+    if (!training_encode_rows_by(training, &search, features_encode_values)) {
         return FAIL_MEMORY(error);
     }
     search.options.by_tolerance = true;

@@ -136,7 +136,8 @@ struct search training_search(const struct training *training) {
     };
 }
 
-bool training_encode_rows(struct training *training, struct search *search) {
+bool training_encode_rows_by(struct training *training, struct search *search,
+                             features_encoder *encode) {
     /* One-hot features can take far more room than the rows that they come from. */
     size_t most = training->options->memory_limit / MEMORY_SHARES / 2 /
                       features_bytes_per_row(training->codec) +
@@ -144,10 +145,9 @@ bool training_encode_rows(struct training *training, struct search *search) {
     float **memory = training->feature_memory;
     free(memory[0]);
     free(memory[1]);
-    memory[0] = features_encode(training->codec, &search->training, most - most / 8,
-                                &search->training_features);
-    memory[1] =
-        features_encode(training->codec, &search->tuning, most / 8, &search->tuning_features);
+    memory[0] =
+        encode(training->codec, &search->training, most - most / 8, &search->training_features);
+    memory[1] = encode(training->codec, &search->tuning, most / 8, &search->tuning_features);
     if (!memory[0] || !memory[1]) {
         return false;
     }
@@ -156,6 +156,10 @@ bool training_encode_rows(struct training *training, struct search *search) {
         search->training_features.weights = search->tuning_features.weights = NULL;
     }
     return true;
+}
+
+bool training_encode_rows(struct training *training, struct search *search) {
+    return training_encode_rows_by(training, search, features_encode);
 }
 
 bool training_make_decoys(struct training *training, struct search *search) {

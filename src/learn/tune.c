@@ -16,7 +16,7 @@ enum {
     SINGLE_ROW_BATCH = 32,
 };
 
-#define RATE 0.03       /* of the size of each tensor's values */
+#define RATE 0.2        /* of the size of each tensor's values */
 #define TRIAL_SHARE 0.1 /* of the budget, for each way that an entrance can start */
 
 struct tuning {

@@ -72,17 +72,32 @@ bool codec_levels_are_valid(const struct codec *codec) {
          (record) < end; (record) += RECORD_LEVELS + (size_t)(record)[RECORD_COUNT])
 /* NOLINTEND(bugprone-macro-parentheses) */
 
+static struct codec_levels levels_of(const double *record) {
+    const double *levels = record + RECORD_LEVELS;
+    size_t count = (size_t)record[RECORD_COUNT];
+    return (struct codec_levels){levels, count, NEAR_ENOUGH * (levels[count - 1] - levels[0])};
+}
+
+struct codec_levels codec_levels(const struct codec *codec, const phasm_variable *variable,
+                                 size_t number) {
+    FOR_EACH_RECORD(record, codec) {
+        if (record[RECORD_VARIABLE] == (double)variable->index &&
+            record[RECORD_NUMBER] == (double)number) {
+            return levels_of(record);
+        }
+    }
+    return (struct codec_levels){0};
+}
+
 bool codec_is_on_levels(const struct codec *codec, const void *row) {
     FOR_EACH_RECORD(record, codec) {
         struct input_number input = {codec->binding->variables[(size_t)record[RECORD_VARIABLE]],
                                      (size_t)record[RECORD_NUMBER]};
-        const double *levels = record + RECORD_LEVELS;
-        size_t count = (size_t)record[RECORD_COUNT];
-        double near = NEAR_ENOUGH * (levels[count - 1] - levels[0]);
+        struct codec_levels levels = levels_of(record);
         double value;
         if (input_number_read(input, row, &value)) {
-            size_t place = levels_place(levels, count, value - near);
-            if (place == count || levels[place] > value + near) {
+            size_t place = levels_place(levels.values, levels.count, value - levels.near);
+            if (place == levels.count || levels.values[place] > value + levels.near) {
                 return false;
             }
         }

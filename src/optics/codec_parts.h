@@ -90,12 +90,45 @@ bool codec_prepare(struct codec *codec, struct error *error);
 enum fault coding_expand(const struct coding *coding, const void *row, size_t element,
                          double *features);
 
+/* A one-hot picks the right category as long as each feature is off by less than a half. */
+#define CATEGORY_TOLERANCE 0.4
+
+/* Whether its type, or that of one of its isos, holds only whole numbers. */
+bool variable_is_rounded(const phasm_variable *variable);
+
 /* The tolerance of a present element's part, in its feature's units before scaling. */
 double coding_tolerance(const struct codec *codec, const struct coding *coding, const void *row,
                         size_t element, size_t part);
 
 bool codec_levels_are_valid(const struct codec *codec);
 bool codec_is_on_levels(const struct codec *codec, const void *row);
+
+/* Those of one real number of an input, ascending; often none. A value is on one if it is `near`.
+ */
+struct codec_levels {
+    const double *values;
+    size_t count;
+    double near;
+};
+struct codec_levels codec_levels(const struct codec *codec, const phasm_variable *variable,
+                                 size_t number);
+
+enum {
+    CONSERVE_MAX_ROUNDS = 12
+};
+
+/* An output has the room of its tolerance, but no more than this share of its spread, so that a
+ * trace species is not moved as far as a main one under the same tolerance. */
+#define CONSERVE_ROOM_SHARE 0.01
+
+/* Below this share of what it began as, a pivot means that the law follows from those before. */
+#define CONSERVE_DEPENDENT 1e-12
+
+/* The share of its terms' sizes that rounding may leave a law off by. */
+double law_slack(const struct law *law);
+
+/* Null if the variable is not in the law. */
+const struct law_term *law_term_of(const struct law *law, const phasm_variable *variable);
 
 /* Moves the outputs as little as it can, within their bounds, to obey the laws. */
 enum fault codec_conserve(const struct codec *codec, char *row);

@@ -4,17 +4,6 @@
 
 #include <float.h>
 
-enum {
-    MAX_ROUNDS = 12
-};
-
-/* An output has the room of its tolerance, but no more than this share of its spread, so that a
- * trace species is not moved as far as a main one under the same tolerance. */
-#define ROOM_SHARE 0.01
-
-/* Below this share of what it began as, a pivot means that the law follows from those before. */
-#define DEPENDENT 1e-12
-
 double law_residual(const struct law *law, const void *row, double *magnitude) {
     double residual = -law->total;
     *magnitude = fabs(law->total);
@@ -32,6 +21,27 @@ double law_residual(const struct law *law, const void *row, double *magnitude) {
     return residual;
 }
 
+double law_slack(const struct law *law) {
+    double rounding = DBL_EPSILON;
+    double values = 0;
+    for (const struct law_term *term = law->terms; term < law->terms + law->term_count; term++) {
+        bool is_float =
+            term->variable->type == PHASM_FLOAT && variable_has(term->variable, SIDE_OUT);
+        rounding = is_float ? (double)FLT_EPSILON : rounding;
+        values += (double)term->variable->count;
+    }
+    return (rounding + DBL_EPSILON * sqrt(values)) / 2;
+}
+
+const struct law_term *law_term_of(const struct law *law, const phasm_variable *variable) {
+    for (size_t i = 0; i < law->term_count; i++) {
+        if (law->terms[i].variable == variable) {
+            return &law->terms[i];
+        }
+    }
+    return NULL;
+}
+
 struct projection {
     const struct codec *codec;
     char *row;
@@ -45,18 +55,9 @@ static bool is_obeyed(struct projection *p) {
     bool obeyed = true;
     for (size_t k = 0; k < p->laws; k++) {
         const struct law *law = &p->codec->binding->laws[k];
-        double rounding = DBL_EPSILON;
-        double values = 0;
-        for (const struct law_term *term = law->terms; term < law->terms + law->term_count;
-             term++) {
-            bool is_float =
-                term->variable->type == PHASM_FLOAT && variable_has(term->variable, SIDE_OUT);
-            rounding = is_float ? (double)FLT_EPSILON : rounding;
-            values += (double)term->variable->count;
-        }
         double magnitude;
         p->factors[k] = law_residual(law, p->row, &magnitude);
-        obeyed &= fabs(p->factors[k]) <= (rounding + DBL_EPSILON * sqrt(values)) * magnitude / 2;
+        obeyed &= fabs(p->factors[k]) <= law_slack(law) * magnitude;
     }
     return obeyed;
 }
@@ -66,11 +67,7 @@ static bool find_terms(const struct projection *p, const phasm_variable *variabl
                        const struct law_term **terms) {
     bool any = false;
     for (size_t k = 0; k < p->laws; k++) {
-        const struct law *law = &p->codec->binding->laws[k];
-        terms[k] = NULL;
-        for (size_t i = 0; i < law->term_count; i++) {
-            terms[k] = law->terms[i].variable == variable ? &law->terms[i] : terms[k];
-        }
+        terms[k] = law_term_of(&p->codec->binding->laws[k], variable);
         any |= terms[k] != NULL;
     }
     return any;
@@ -96,7 +93,7 @@ static bool visit(struct projection *p, const phasm_variable *variable, bool mov
             ((const double *)
                  p->codec->arrays[ARRAY_SPREADS])[value_index(p->codec, variable, i, 0)];
         double room = codec_tolerance(p->codec, variable, i, 0, value);
-        room = room < ROOM_SHARE * spread ? room : ROOM_SHARE * spread;
+        room = room < CONSERVE_ROOM_SHARE * spread ? room : CONSERVE_ROOM_SHARE * spread;
         for (size_t k = 0; k < p->laws; k++) {
             double pull = terms[k] ? law_weight(terms[k], i) * room : 0;
             value -= moving ? pull * (room * p->factors[k]) : 0;
@@ -131,7 +128,7 @@ static void solve(struct projection *p) {
         diagonal[k] = p->products[k][k];
     }
     for (size_t k = 0; k < p->laws; k++) {
-        if (!(p->products[k][k] > DEPENDENT * diagonal[k])) {
+        if (!(p->products[k][k] > CONSERVE_DEPENDENT * diagonal[k])) {
             diagonal[k] = 0;
             continue;
         }
@@ -160,7 +157,7 @@ enum fault codec_conserve(const struct codec *codec, char *row) {
         }
         visit_outputs(&p, false);
         solve(&p);
-        if (round == MAX_ROUNDS || !visit_outputs(&p, true)) {
+        if (round == CONSERVE_MAX_ROUNDS || !visit_outputs(&p, true)) {
             return FAULT_OUTPUT_UNFIT;
         }
     }

@@ -3,9 +3,6 @@
 #include "optics/codec_parts.h"
 #include "optics/isos.h"
 
-/* A one-hot picks the right category as long as each feature is off by less than a half. */
-#define CATEGORY_TOLERANCE 0.4
-
 double codec_tolerance(const struct codec *codec, const phasm_variable *variable, size_t element,
                        size_t part, double truth) {
     size_t index = value_index(codec, variable, element, part);
@@ -13,7 +10,7 @@ double codec_tolerance(const struct codec *codec, const phasm_variable *variable
            ((const double *)codec->arrays[ARRAY_RELATIVE])[index] * fabs(truth);
 }
 
-static bool is_rounded(const phasm_variable *variable) {
+bool variable_is_rounded(const phasm_variable *variable) {
     bool rounded = type_is_integer(variable->type);
     for (size_t i = 0; i < variable->iso_count; i++) {
         rounded |= variable->isos[i].kind == ISO_TYPE && type_is_integer(variable->isos[i].type);
@@ -31,8 +28,8 @@ double coding_tolerance(const struct codec *codec, const struct coding *coding, 
     double truth = row_value(row, variable, SIDE_OUT, element, part);
     double tolerance = codec_tolerance(codec, variable, element, part, truth);
     /* A whole number is right within a half. It is moved by whole steps, which rounding keeps. */
-    double step = is_rounded(variable) ? floor(tolerance) + 1 : tolerance;
-    double share = is_rounded(variable) ? (step - 0.5) / step : 1;
+    double step = variable_is_rounded(variable) ? floor(tolerance) + 1 : tolerance;
+    double share = variable_is_rounded(variable) ? (step - 0.5) / step : 1;
     double period = isos_period(variable);
     size_t feature = coding->first + element * coding->width + part;
     double threshold = period > 0 ? 0 : codec->sides[SIDE_OUT].statistics[LOG][feature];

@@ -84,15 +84,22 @@ double type_load(phasm_type type, const void *bytes) {
     }
 }
 
-static bool store_rounded(phasm_type type, void *bytes, double value) {
+void type_span(phasm_type type, double *low, double *end) {
     bool is_signed = type >= PHASM_INT8 && type <= PHASM_INT64;
     int bits = type == PHASM_BOOL ? 1 : 8 * (int)type_size(type) - is_signed;
-    double end = (double)(bits < 64 ? UINT64_C(1) << (bits & 63) : UINT64_MAX); /* rounds to 2^64 */
+    *end = (double)(bits < 64 ? UINT64_C(1) << (bits & 63) : UINT64_MAX); /* rounds to 2^64 */
+    *low = is_signed ? -*end : 0;
+}
+
+static bool store_rounded(phasm_type type, void *bytes, double value) {
+    double low;
+    double end;
+    type_span(type, &low, &end);
     double whole = round(value);
-    if (!(whole >= (is_signed ? -end : 0) && whole < end)) {
+    if (!(whole >= low && whole < end)) {
         return false;
     }
-    type_store_integer(type, bytes, is_signed ? (int64_t)whole : (int64_t)(uint64_t)whole);
+    type_store_integer(type, bytes, low < 0 ? (int64_t)whole : (int64_t)(uint64_t)whole);
     return true;
 }
 

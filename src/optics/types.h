@@ -40,6 +40,9 @@ size_t type_value_bytes(phasm_type part);
 double type_load(phasm_type type, const void *bytes);
 bool type_store(phasm_type type, void *bytes, double value);
 
+/* An integer type holds the whole numbers from `low` to just short of `end`. */
+void type_span(phasm_type type, double *low, double *end);
+
 /* Exact, for integer types. A uint64 keeps its bits. Storing drops the bits that do not fit. */
 int64_t type_load_integer(phasm_type type, const void *bytes);
 void type_store_integer(phasm_type type, void *bytes, int64_t value);

@@ -216,6 +216,9 @@ void child_leave_csv(const phasm_surrogate *surrogate) {
                     validating ? "validation" : "training", later ? "_" : "", later ? name : "");
     struct job job = {.subcommand = "export", .surrogate = surrogate};
     add_option(&job, "rows", validating ? "validation" : "captures");
+    if (validating && surrogate->predictors) {
+        add_option(&job, "version", number_text(surrogate->predictors->model->version).digits);
+    }
     add_option(&job, "format", "published");
     add_option(&job, "output", path);
     free(path);

@@ -9,6 +9,7 @@
 #include "optics/codec_values.h"
 #include "optics/pairs.h"
 #include "runtime/audit.h"
+#include "runtime/device.h"
 #include "runtime/queue.h"
 #include "runtime/torch_gate.h"
 #include "store/current.h"
@@ -39,6 +40,7 @@ static void free_torch_parts(struct predictor *predictor) {
 
 void predictor_free(struct predictor *predictor) {
     free_torch_parts(predictor);
+    device_model_free(predictor->on_device);
     engine_free(predictor->engine);
     block_engine_free(predictor->block_engine);
     queue_free(predictor->queue);

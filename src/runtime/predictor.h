@@ -18,6 +18,7 @@ struct predictor {
     struct backend_model *dense; /* these three may be null */
     struct module *module;
     struct queue *queue;
+    struct device_model *_Atomic on_device; /* made on first use, under the surrogate's lock */
     struct model *model;
     char name[sizeof(struct module_origin)]; /* for messages, such as "model 3" */
     struct predictor *next;

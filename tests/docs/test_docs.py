@@ -92,6 +92,15 @@ class Manual(unittest.TestCase):
         run = build_and_run(source, PHASM_CALL_MODE="capture")
         self.assertIn("f_model: 7 calls, 7 captured", run.stderr)
 
+    def test_rows_on_a_device_go_to_the_original_by_default(self):
+        before = """static phasm_surrogate *f_model(void) { return NULL; }
+        static void launch_original(size_t n, const double *x, double *z, unsigned char *only) {
+            printf("%g", *z = only ? 0 : x[n]);
+        }"""
+        main = "int main(void) { f_on_device(1, (double[]){1, 2}, &(double){0}, NULL); }"
+        source = HEAD + before + "".join(blocks("docs/gpu.md", "c")) + main
+        self.assertEqual(build_and_run(source).stdout, "2")
+
     def test_every_setting_and_counter_is_documented(self):
         source = (ROOT / "src/base/settings.c").read_text()
         for name in re.findall(r'\{"(PHASM_\w+)"', source):

@@ -105,6 +105,18 @@ TEST(audits_run_the_original_once_and_outlast_its_exceptions) {
     assert_logged("breaks its promise");
 }
 
+TEST(rows_on_a_device_go_through_the_function_of_c) {
+    Plane surrogate = plane_surrogate();
+    Owner owner(surrogate);
+    assert_int_equal(phasm_set_mode(surrogate, PHASM_MODE_INFER), PHASM_OK);
+    const float inputs[2] = {0, 0};
+    float output = 0;
+    unsigned char refusal = 0;
+    const phasm_device_rows rows = {1, PHASM_FLOAT, inputs, 2, &output, 1, &refusal};
+    assert_int_equal(phasm_call_on_device(surrogate, &rows), 0);
+    assert_int_equal(owner.count(PHASM_FALLBACK_NO_MODEL), 1);
+}
+
 TEST(validating_and_summing_up_run_the_original) {
     Plane surrogate = plane_surrogate();
     Owner owner(surrogate);
@@ -297,6 +309,7 @@ int main() {
         SANDBOXED(a_null_pointer_goes_to_the_original),
         SANDBOXED(an_exception_from_the_original_passes_through_and_is_not_captured),
         SANDBOXED(audits_run_the_original_once_and_outlast_its_exceptions),
+        SANDBOXED(rows_on_a_device_go_through_the_function_of_c),
         SANDBOXED(validating_and_summing_up_run_the_original),
         SANDBOXED(answers_obey_a_law_to_rounding),
         SANDBOXED(threads_share_a_surrogate_and_keep_their_own_thread_locals),

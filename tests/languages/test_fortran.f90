@@ -1,6 +1,6 @@
 ! The Fortran module's behaviour. The build optimises this as hard as it can, across files too.
 module tests
-    use, intrinsic :: iso_c_binding, only: c_associated
+    use, intrinsic :: iso_c_binding, only: c_associated, c_loc, c_int8_t
     use harness
     use phasm
     use wrappers
@@ -63,6 +63,20 @@ contains
         call counted(PHASM_COUNT_OUT_OF_TOLERANCE, 4)
         call counted(PHASM_FALLBACK_SWITCHED_OFF, 6)
         call logged("breaks its promise")
+    end subroutine
+
+    subroutine rows_on_a_device_are_described_as_in_c()
+        real(8), target :: t(3, 5), q(2, 5)
+        integer(c_int8_t), target :: refusals(5)
+        type(phasm_device_rows) :: rows
+        call random_flux()
+        call check(phasm_set_mode(model, PHASM_MODE_INFER) == PHASM_OK, "inferring starts")
+        rows = phasm_device_rows(5, PHASM_DOUBLE, c_loc(t), 3, c_loc(q), 2, c_loc(refusals))
+        call check(phasm_call_on_device(model, rows) == 0, "nothing answers without a model")
+        call counted(PHASM_FALLBACK_NO_MODEL, 5)
+        rows%output_width = 1
+        call check(phasm_call_on_device(model, rows) == 0, "nor with a wrong width")
+        call logged("have 3 inputs and 1 outputs")
     end subroutine
 
     subroutine validating_and_summing_up_run_the_original()
@@ -386,6 +400,7 @@ program test_fortran
     call run("sections are captured", sections_are_captured)
     call run("audits see sections and switch off a model that went wrong", &
              audits_see_sections_and_switch_off_a_model_that_went_wrong)
+    call run("rows on a device are described as in C", rows_on_a_device_are_described_as_in_c)
     call run("validating and summing up run the original", &
              validating_and_summing_up_run_the_original)
     call run("a law's weights have the shape of the array", &

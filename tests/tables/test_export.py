@@ -79,6 +79,9 @@ class Export(TablesTest):
             (["golden", "--format=hdf5"], "needs --output"),
             (["golden", "--output=rows.xlsx"], "give --format"),
             (["golden", "--version=1"], "needs --rows"),
+            (["golden", "--version=0", "--torchscript"], "0 goes with --rows validation"),
+            (["golden", "--torchscript", "--rows=held-out"], "holds the model"),
+            (["golden", "--torchscript", "--output=-"], "needs --output"),
         ]:
             self.assertIn(cure, self.refusal(2, "export", *words))
 

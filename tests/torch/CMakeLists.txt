@@ -75,3 +75,24 @@ phasm_add_program_test(import torch_program)
 if(TARGET example_figure2)
     phasm_add_program_test(paper example_figure2)
 endif()
+
+phasm_add_test(device LINK runtime_fixture LABELS torch)
+add_dependencies(test_torch_device phasm_torch)
+
+# Runs test_<name>.py in the Python that has PyTorch: on the CPU, and as <name>_gpu on a GPU.
+function(phasm_add_device_tests name)
+    set(command "${PHASM_TEST_TORCH_PYTHON}" -B "${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py")
+    set(paths "TESTED_COMMAND=$<TARGET_FILE:phasm_cli>;TESTED_LIBRARY=$<TARGET_FILE:phasm>")
+    add_test(NAME torch.${name} COMMAND ${command})
+    add_test(NAME torch.${name}_gpu COMMAND ${command})
+    set_tests_properties(torch.${name} PROPERTIES LABELS torch TIMEOUT 600 ENVIRONMENT "${paths}")
+    set_tests_properties(torch.${name}_gpu PROPERTIES LABELS "torch;gpu" TIMEOUT 600
+        ENVIRONMENT "${paths};TESTED_DEVICE=cuda" SKIP_REGULAR_EXPRESSION "Skipped: no GPU")
+endfunction()
+
+add_dependencies(gpu_tests phasm phasm_cli)
+phasm_add_device_tests(tune)
+# It loads libphasm into Python, which has no sanitizer's runtime.
+if(NOT PHASM_SANITIZE)
+    phasm_add_device_tests(export)
+endif()

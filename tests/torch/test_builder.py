@@ -174,6 +174,18 @@ class WrongFiles(ProgramTest):
         self.save(mlp())
         self.expect(convention="separate")
 
+    def test_validation_rows_are_exported_though_the_model_is_not_stored(self):
+        self.call(ROWS, "DumpValidationData", model=self.save(exact()))
+        dumped = (self.home / "validation_captures.csv").read_text()
+        self.assertEqual(len(dumped.splitlines()), 1 + len(ROWS))
+        words = ["export", "f", "--rows=validation", "--format=published"]
+        self.assertEqual(self.phasm(*words)[0], dumped)
+        self.phasm("import", "f", self.save(mlp(), "other.pt"), "--trust")
+        self.assertEqual(self.phasm(*words, "--version=0")[0], dumped)
+        self.call(ROWS, "DumpValidationData", model="model.pt")
+        dumped = (self.home / "validation_captures.csv").read_text()
+        self.assertEqual(len(dumped.splitlines()), 1 + 2 * len(ROWS))
+
     def test_a_gpu_that_is_not_there_is_not_replaced_by_the_cpu(self):
         run = self.call(ROWS, model=self.save(exact()), settings={"PHASM_DEVICE": "cuda:99"})
         self.assertIn("cuda:99", run.log)

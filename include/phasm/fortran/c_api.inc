@@ -126,6 +126,11 @@ interface
         import
         type(c_ptr), value :: handle
     end function
+    integer(c_size_t) function c_call_on_device(handle, rows) bind(C, name="phasm_call_on_device")
+        import
+        type(c_ptr), value :: handle
+        type(phasm_device_rows) :: rows
+    end function
     integer(c_int) function c_train(handle) bind(C, name="phasm_train")
         import
         type(c_ptr), value :: handle

@@ -31,6 +31,12 @@ recursive integer function phasm_train(model)
     phasm_train = c_train(model%built%surrogate)
 end function
 
+recursive integer(c_size_t) function phasm_call_on_device(model, rows)
+    type(phasm_surrogate), intent(in) :: model
+    type(phasm_device_rows) :: rows ! without an intent, since its arrays are written
+    phasm_call_on_device = c_call_on_device(model%built%surrogate, rows)
+end function
+
 recursive integer(c_size_t) function phasm_count(model, counter)
     type(phasm_surrogate), intent(in) :: model
     integer, intent(in) :: counter
