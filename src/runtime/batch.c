@@ -82,7 +82,7 @@ static bool holds_next_row(const struct worker *worker, const struct batch *batc
 static size_t rows_wanted(const struct batch *batch) {
     size_t left = batch->rows - batch->next;
     size_t most = batch->piece ? 2 * (batch->next - batch->piece_first) + 1 : left;
-    return left < most ? left : most;
+    return least(left, most);
 }
 
 static enum turn answer_rows(struct worker *worker, struct batch *batch) {
@@ -94,7 +94,7 @@ static enum turn answer_rows(struct worker *worker, struct batch *batch) {
         if (!piece) {
             return TURN_SINGLE_CALL;
         }
-        piece->count = rows < piece->most_rows ? rows : piece->most_rows;
+        piece->count = least(rows, piece->most_rows);
         piece->owner = batch;
         batch->piece = piece;
         batch->piece_first = batch->next;

@@ -32,10 +32,6 @@ static const struct block_engine *block_engine_of(const struct predictor *predic
     return *shared;
 }
 
-static size_t least(size_t a, size_t b) {
-    return a < b ? a : b;
-}
-
 static bool adopt_predictor(struct piece *piece, const struct predictor *predictor) {
     const struct codec *codec = predictor->codec;
     size_t row_bytes = codec->binding->row_bytes;
@@ -66,13 +62,12 @@ static bool adopt_predictor(struct piece *piece, const struct predictor *predict
 static bool grow(struct piece *piece, const struct worker *worker, size_t rows) {
     rows = least(rows > 2 * piece->capacity ? rows : 2 * piece->capacity, piece->most_rows);
     size_t row_bytes = worker->surrogate->binding->row_bytes; /* which hold its outputs as floats */
-    size_t blocks = piece_blocks(rows);
-    rows = piece->engine ? blocks * ENGINE_BLOCK_ROWS : rows;
+    rows = piece->engine ? piece_blocks(rows) * ENGINE_BLOCK_ROWS : rows;
     size_t answers = piece->threads * piece->seat_bytes;
     size_t faults = answers + engine_aligned(rows * row_bytes);
     size_t scores = faults + engine_aligned(rows * sizeof *piece->faults);
     size_t states = scores + engine_aligned(rows * sizeof *piece->scores);
-    char *memory = engine_allocate(states + engine_aligned(blocks));
+    char *memory = engine_allocate(states + piece_parts(rows));
     if (!memory) {
         return false;
     }

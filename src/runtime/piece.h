@@ -10,11 +10,18 @@
 /* In place of a row's fault: the piece cannot tell, and a single call will. */
 #define FAULT_IN_DOUBT FAULT_BAD_CALL
 
-/* Of a block of rows on the short cut. */
-enum block_state {
-    BLOCK_MIXED,    /* see the rows' faults; also the state until it is evaluated */
-    BLOCK_ACCEPTED, /* every row is */
-    BLOCK_WRITTEN,  /* and its outputs are in place, but not counted; only its last score is kept */
+/* Threads take the last rows of a piece in parts, so that they finish together. */
+enum {
+    PART_ROWS = 32
+};
+_Static_assert(ENGINE_BLOCK_ROWS % PART_ROWS == 0, "a part lies in one block");
+
+/* Of a part on the short cut. */
+enum part_state {
+    PART_MIXED,    /* see the rows' faults; also the state until it is evaluated */
+    PART_ACCEPTED, /* every row is */
+    PART_WRITTEN,  /* and its outputs are in place, but not counted; a run keeps only its last score
+                    */
 };
 
 /* One per worker. Rows are numbered from the piece's first. */
@@ -28,6 +35,7 @@ struct piece {
 
     const void *owner; /* the batch whose rows these are */
     size_t count;
+    size_t blocks;    /* that are one task each; the rows after them are taken in parts */
     size_t unaudited; /* rows that can be answered before the next audit */
     bool apart;       /* no row depends on another */
     bool direct;      /* the answers are in `outputs`, and not in `rows` */
@@ -49,6 +57,14 @@ struct piece {
 
 static inline size_t piece_blocks(size_t rows) {
     return (rows + ENGINE_BLOCK_ROWS - 1) / ENGINE_BLOCK_ROWS;
+}
+
+static inline size_t piece_parts(size_t rows) {
+    return (rows + PART_ROWS - 1) / PART_ROWS;
+}
+
+static inline size_t least(size_t a, size_t b) {
+    return a < b ? a : b;
 }
 
 /* A row's first output on the short cut. The others follow ENGINE_BLOCK_ROWS apart. */

@@ -2,42 +2,45 @@
 #include "runtime/audit.h"
 #include "runtime/piece.h"
 
-static enum block_state state_at(const struct piece *piece, size_t row) {
+static enum part_state state_at(const struct piece *piece, size_t row) {
     return piece->direct
-               ? atomic_load_explicit(&piece->states[row / ENGINE_BLOCK_ROWS], memory_order_relaxed)
-               : BLOCK_MIXED;
+               ? atomic_load_explicit(&piece->states[row / PART_ROWS], memory_order_relaxed)
+               : PART_MIXED;
 }
 
 static enum fault fault_at(const struct piece *piece, size_t row) {
-    return state_at(piece, row) == BLOCK_MIXED ? piece->faults[row] : FAULT_NONE;
+    return state_at(piece, row) == PART_MIXED ? piece->faults[row] : FAULT_NONE;
 }
 
 static char *row_at(const struct worker *worker, size_t row) {
     return worker->piece->rows + row * worker->surrogate->binding->row_bytes;
 }
 
-/* The rows are accepted, apart, and in one block. */
+/* The rows are accepted and apart, and written already or in one block. */
 static void write_run(const struct worker *worker, size_t row, size_t count) {
     const struct piece *piece = worker->piece;
     if (!piece->direct) {
         series_scatter(worker->site.plan, piece->roots, row, row + count, piece->rows);
-    } else if (state_at(piece, row) != BLOCK_WRITTEN) {
+    } else if (state_at(piece, row) != PART_WRITTEN) {
         struct direct_block block = piece_block(piece, row, count);
         direct_block_write(&block, piece_outputs(piece, row));
     }
 }
 
-/* How many rows from here, in this block, are accepted and come before the next audit. */
+/* How many rows from here are accepted, come before the next audit, and can be written together. */
 static size_t run_length(const struct worker *worker, size_t row) {
     const struct piece *piece = worker->piece;
-    size_t most = ENGINE_BLOCK_ROWS - row % ENGINE_BLOCK_ROWS;
-    most = most < piece->count - row ? most : piece->count - row;
-    most = most < worker->audit_wait ? most : (size_t)worker->audit_wait;
-    size_t length = state_at(piece, row) == BLOCK_MIXED ? 0 : most;
-    while (length < most && !piece->faults[row + length]) {
-        length++;
+    enum part_state state = state_at(piece, row);
+    size_t most = least(piece->count - row, worker->audit_wait);
+    if (state != PART_WRITTEN) {
+        most = least(most, ENGINE_BLOCK_ROWS - row % ENGINE_BLOCK_ROWS);
     }
-    return length;
+    size_t length = 0;
+    while (length < most && state_at(piece, row + length) == state &&
+           !fault_at(piece, row + length)) {
+        length += state == PART_MIXED ? 1 : PART_ROWS - (row + length) % PART_ROWS;
+    }
+    return least(length, most);
 }
 
 static bool inputs_are_unchanged(struct worker *worker, size_t row) {

@@ -2,61 +2,84 @@
 #include "runtime/piece.h"
 #include "runtime/pool.h"
 
-static size_t rows_in_block(const struct piece *piece, size_t index) {
-    size_t left = piece->count - index * ENGINE_BLOCK_ROWS;
-    return left < ENGINE_BLOCK_ROWS ? left : ENGINE_BLOCK_ROWS;
+/* The first row of a task, or the end of the last. */
+static size_t task_start(const struct piece *piece, size_t task) {
+    size_t blocks = least(task, piece->blocks);
+    return least(blocks * ENGINE_BLOCK_ROWS + (task - blocks) * PART_ROWS, piece->count);
+}
+
+static void run_tasks(struct piece *piece, pool_task *task) {
+    bool alone = piece->threads == 1 || piece->count <= ENGINE_BLOCK_ROWS;
+    size_t whole = piece->count / ENGINE_BLOCK_ROWS;
+    piece->blocks = alone ? piece_blocks(piece->count) : whole - whole % piece->threads;
+    size_t parts = piece_parts(piece->count - task_start(piece, piece->blocks));
+    pool_run((struct pool_job){task, piece, piece->blocks + parts, piece->threads});
 }
 
 static float *scratch_of(const struct piece *piece, size_t seat) {
     return (float *)(void *)(piece->seats + seat * piece->seat_bytes);
 }
 
-/* Blocks start in order and take equally long, so those before this one have nearly always ended.
- * If not, the commit writes it. */
-static bool is_sure_of_answer(const struct piece *piece, size_t index, size_t end) {
+/* Tasks start in order and take about equally long, so those before this one have nearly always
+ * ended. If not, the commit writes it. */
+static bool is_sure_of_answer(const struct piece *piece, size_t first, size_t end) {
     bool sure = end <= piece->unaudited;
-    while (sure && index > 0) {
-        unsigned char state = atomic_load_explicit(&piece->states[--index], memory_order_acquire);
-        if (state == BLOCK_WRITTEN) {
+    for (size_t part = first / PART_ROWS; sure && part > 0;) {
+        unsigned char state = atomic_load_explicit(&piece->states[--part], memory_order_acquire);
+        if (state == PART_WRITTEN) {
             break;
         }
-        sure = state == BLOCK_ACCEPTED;
+        sure = state == PART_ACCEPTED;
     }
     return sure;
 }
 
-static void evaluate_directly(void *context, size_t index, size_t seat) {
+static void set_states(const struct piece *piece, size_t first, size_t end, enum part_state state) {
+    for (size_t part = first / PART_ROWS; part < piece_parts(end); part++) {
+        atomic_store_explicit(&piece->states[part], (unsigned char)state, memory_order_release);
+    }
+}
+
+static void keep_for_commit(const struct piece *piece, const struct direct_block *block,
+                            struct block_results results) {
+    size_t bytes = block->count * sizeof(float);
+    for (size_t i = 0; i < block->direct->outputs; i++) {
+        size_t column = i * ENGINE_BLOCK_ROWS;
+        memcpy(piece_outputs(piece, block->first) + column, results.outputs + column, bytes);
+    }
+    memcpy(piece->scores + block->first, results.scores, bytes);
+}
+
+static void evaluate_directly(void *context, size_t task, size_t seat) {
     const struct piece *piece = context;
-    size_t first = index * ENGINE_BLOCK_ROWS;
-    size_t count = rows_in_block(piece, index);
-    struct direct_block block = piece_block(piece, first, count);
+    size_t first = task_start(piece, task);
+    size_t end = task_start(piece, task + 1);
+    struct direct_block block = piece_block(piece, first, end - first);
     bool doubtful[ENGINE_BLOCK_ROWS] = {false};
     float *scratch = scratch_of(piece, seat);
     bool passed = direct_block_read(&block, scratch, doubtful);
-    struct block_results results = block_engine_run(piece->engine, count, scratch);
+    struct block_results results = block_engine_run(piece->engine, block.count, scratch);
     passed &= direct_block_check(&block, results.outputs, doubtful);
-    passed &= piece->loops->are_between(results.scores, count, -1, 1);
-    if (passed && is_sure_of_answer(piece, index, first + count)) {
-        atomic_store_explicit(&piece->states[index], BLOCK_WRITTEN, memory_order_release);
+    passed &= piece->loops->are_between(results.scores, block.count, -1, 1);
+    if (passed && is_sure_of_answer(piece, first, end)) {
+        set_states(piece, first, end, PART_WRITTEN);
         direct_block_write(&block, results.outputs);
-        piece->scores[first + count - 1] = results.scores[count - 1];
+        piece->scores[end - 1] = results.scores[block.count - 1];
         return;
     }
     if (passed) {
-        atomic_store_explicit(&piece->states[index], BLOCK_ACCEPTED, memory_order_release);
+        set_states(piece, first, end, PART_ACCEPTED);
     }
-    for (size_t i = 0; !passed && i < count; i++) {
+    for (size_t i = 0; !passed && i < block.count; i++) {
         piece->faults[first + i] = doubtful[i]              ? FAULT_IN_DOUBT
                                    : results.scores[i] <= 1 ? FAULT_NONE
                                                             : FAULT_UNCERTAIN;
     }
-    memcpy(piece_outputs(piece, first), results.outputs,
-           block.direct->outputs * ENGINE_BLOCK_ROWS * sizeof *results.outputs);
-    memcpy(piece->scores + first, results.scores, count * sizeof *piece->scores);
+    keep_for_commit(piece, &block, results);
 }
 
 /* Rows that fail their checks take no place in the block. */
-static void evaluate_rows(void *context, size_t index, size_t seat) {
+static void evaluate_rows(void *context, size_t task, size_t seat) {
     const struct piece *piece = context;
     const struct codec *codec = piece->predictor->codec;
     size_t row_bytes = codec->binding->row_bytes;
@@ -66,8 +89,8 @@ static void evaluate_rows(void *context, size_t index, size_t seat) {
     float *features = scratch + block_engine_scratch_bytes(piece->engine) / sizeof *scratch;
     size_t rows[ENGINE_BLOCK_ROWS];
     size_t count = 0;
-    size_t first = index * ENGINE_BLOCK_ROWS;
-    for (size_t row = first, end = first + rows_in_block(piece, index); row < end; row++) {
+    for (size_t row = task_start(piece, task), end = task_start(piece, task + 1); row < end;
+         row++) {
         enum fault *fault = &piece->faults[row];
         piece->scores[row] = HUGE_VALF;
         if (*fault || (*fault = codec_encode(codec, piece->rows + row * row_bytes, features))) {
@@ -111,18 +134,17 @@ static void gather_rows(struct worker *worker) {
 
 void piece_evaluate(struct worker *worker) {
     struct piece *piece = worker->piece;
-    size_t blocks = piece_blocks(piece->count);
     piece->apart = !piece->list && series_are_apart(worker->site.plan, piece->roots, piece->count);
     piece->direct = piece->apart && piece->engine && piece->predictor->direct;
     piece->unaudited = worker->audit_wait;
     if (piece->direct) {
-        memset((void *)piece->states, BLOCK_MIXED, blocks);
-        pool_run((struct pool_job){evaluate_directly, piece, blocks, piece->threads});
+        memset((void *)piece->states, PART_MIXED, piece_parts(piece->count));
+        run_tasks(piece, evaluate_directly);
         return;
     }
     gather_rows(worker);
     if (piece->engine) {
-        pool_run((struct pool_job){evaluate_rows, piece, blocks, piece->threads});
+        run_tasks(piece, evaluate_rows);
     } else {
         predictor_answer_rows(worker, piece->rows, piece->count, piece->faults, piece->scores);
     }
