@@ -363,7 +363,8 @@ typedef enum phasm_mode {
     PHASM_MODE_TRAIN = 2,
     PHASM_MODE_INFER = 3,
     PHASM_MODE_VALIDATE = 4,
-    PHASM_MODE_SUMMARY = 5
+    PHASM_MODE_SUMMARY = 5,
+    PHASM_MODE_ADAPT = 7
 } phasm_mode;
 
 /* Sets what an environment variable sets: phasm_configure("PHASM_DIR", "runs/a"). A null value

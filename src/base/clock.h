@@ -11,6 +11,13 @@ static inline double clock_seconds(void) {
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
+/* The processor time of the calling thread. */
+static inline double clock_thread_seconds(void) {
+    struct timespec used;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return (double)used.tv_sec + 1e-9 * (double)used.tv_nsec;
+}
+
 /* Leaves the floating-point flags alone. */
 static inline uint64_t clock_nanoseconds(void) {
     struct timespec now;

@@ -11,6 +11,7 @@ static const char *const names[MODE_COUNT][3] = {
     [PHASM_MODE_INFER] = {"infer", "UseModel"},
     [PHASM_MODE_VALIDATE] = {"validate", "DumpValidationData"},
     [PHASM_MODE_SUMMARY] = {"summary", "DumpInputSummary"},
+    [PHASM_MODE_ADAPT] = {"adapt"},
 };
 
 const char *mode_name(phasm_mode mode) {
@@ -32,10 +33,10 @@ bool modes_check(const char *list, struct error *error) {
     for (const char *rest = list; entries_next(&rest, &entry);) {
         phasm_mode mode;
         if (!find_mode(entry.value, &mode)) {
-            return FAIL(
-                error, PHASM_ERROR_ARGUMENT,
-                "\"%.*s\" is not a mode; use original, capture, train, infer, validate or summary",
-                (int)entry.value.length, entry.value.start);
+            return FAIL(error, PHASM_ERROR_ARGUMENT,
+                        "\"%.*s\" is not a mode; use original, capture, train, infer, adapt, "
+                        "validate or summary",
+                        (int)entry.value.length, entry.value.start);
         }
     }
     return entries_check(list, "modes", "infer,name=capture", error);

@@ -5,7 +5,7 @@
 #include "base/text.h"
 
 enum {
-    MODE_COUNT = PHASM_MODE_SUMMARY + 1
+    MODE_COUNT = PHASM_MODE_ADAPT + 1
 };
 
 const char *mode_name(phasm_mode mode);

@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 static const struct settings defaults = {
@@ -24,6 +25,8 @@ static const struct settings defaults = {
     .tolerance = 0.01,
     .promise = 0.99,
     .audit = 0.002,
+    .adapt_nice = 10,
+    .adapt_keep = 32,
     .capture_limit = UINT64_C(1) << 30,
     .job = {.ranks = 1},
     .log_level = PHASM_LOG_INFO,
@@ -228,6 +231,19 @@ static bool parse_audit(struct settings *settings, const char *value, struct err
     return parse_share(value, true, &settings->audit, error);
 }
 
+static bool parse_nice(struct settings *settings, const char *value, struct error *error) {
+    uint64_t count = 0;
+    if (!parse_count(value, &count, error) || count > 19) {
+        return REFUSE("use a whole number from 0 to 19");
+    }
+    settings->adapt_nice = (int)count;
+    return true;
+}
+
+static bool parse_keep(struct settings *settings, const char *value, struct error *error) {
+    return parse_count(value, &settings->adapt_keep, error);
+}
+
 static bool parse_strict(struct settings *settings, const char *value, struct error *error) {
     static const char *const words[] = {"0", "1", "no", "yes", "false", "true", "off", "on"};
     int index = span_find(trimmed(value), words, COUNT_OF(words));
@@ -281,6 +297,8 @@ static const struct setting {
     {"PHASM_PROMISE", parse_promise},
     {"PHASM_AUDIT", parse_audit},
     {"PHASM_CAPTURE_LIMIT", parse_limit},
+    {"PHASM_ADAPT_NICE", parse_nice},
+    {"PHASM_ADAPT_KEEP", parse_keep},
     {"PHASM_STRICT", parse_strict},
     {"PHASM_LOG", parse_log},
     {"PHASM_MODEL_VERSION", parse_model_version},
@@ -301,8 +319,42 @@ static const char *unless_blank(const char *value) {
     return value && trimmed(value).length > 0 ? value : NULL;
 }
 
+static _Thread_local char **own_environment __attribute__((tls_model("initial-exec")));
+
+char **settings_environment(void) {
+    return own_environment ? own_environment : environ;
+}
+
+void settings_use_environment(char **environment) {
+    own_environment = environment;
+}
+
+char **settings_copy_environment(void) {
+    size_t count = 0;
+    size_t bytes = 0;
+    while (environ && environ[count]) {
+        bytes += strlen(environ[count++]) + 1;
+    }
+    char **copy = calloc((count + 1) * sizeof *copy + bytes, 1);
+    char *next = copy ? (char *)(copy + count + 1) : NULL;
+    for (size_t i = 0; copy && i < count; i++) {
+        copy[i] = next;
+        next = mempcpy(next, environ[i], strlen(environ[i]) + 1);
+    }
+    return copy;
+}
+
 static const char *variable(const char *name) {
-    return unless_blank(secure_getenv(name));
+    if (!own_environment || getauxval(AT_SECURE)) {
+        return unless_blank(secure_getenv(name));
+    }
+    size_t length = strlen(name);
+    for (char **entry = own_environment; *entry; entry++) {
+        if (strncmp(*entry, name, length) == 0 && (*entry)[length] == '=') {
+            return unless_blank(*entry + length + 1);
+        }
+    }
+    return NULL;
 }
 
 static const char *from_environment(const struct setting *setting) {

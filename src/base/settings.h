@@ -41,6 +41,8 @@ struct settings {
     double audit;     /* the share of calls in infer mode that also run the original */
     uint64_t capture_limit; /* bytes per surrogate and process */
     struct launch job;      /* this process's rank, and the size and identity of its job */
+    int adapt_nice;         /* added to the niceness of a trainer in the background */
+    uint64_t adapt_keep;    /* versions, before adapt mode removes its oldest; 0 for all */
     bool strict;
     int log_level; /* the highest phasm_log_level to show; 0 for none */
 };
@@ -48,6 +50,12 @@ struct settings {
 /* Each setting from the environment, else from settings_set, else its default. Returns false if a
  * value is bad, having filled in everything as if that one were not there. */
 bool settings_read(struct settings *settings, struct error *error);
+
+/* A thread of phasm's own cannot know when the program calls setenv, so it uses a copy of the
+ * environment: one allocation, or null if memory ran out. Using null goes back to the real one. */
+char **settings_copy_environment(void);
+void settings_use_environment(char **environment);
+char **settings_environment(void); /* the one that this thread uses; may be null */
 
 /* What phasm_configure does. */
 bool settings_set(const char *name, const char *value, struct error *error);

@@ -1,4 +1,5 @@
-add_executable(phasm_cli export.c export_model.c import.c import_model.c info.c info_json.c
+add_executable(phasm_cli background.c
+    export.c export_model.c import.c import_model.c info.c info_json.c
     info_text.c main.c messages.c options.c output.c report.c survey.c train.c use.c)
 phasm_configure_target(phasm_cli)
 set_target_properties(phasm_cli PROPERTIES

@@ -11,7 +11,7 @@ enum status {
 };
 
 enum {
-    COMMAND_MAX_OPTIONS = 24,
+    COMMAND_MAX_OPTIONS = 32,
     COMMAND_MAX_GIVEN = 256
 };
 

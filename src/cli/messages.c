@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 enum {
-    PARENT_DESCRIPTOR = 3,
     LINE_BYTES = 1400,
     BAR_CELLS = 20,
     USUAL_COLUMNS = 80,
@@ -53,6 +52,10 @@ bool messages_send_to_parent(void) {
     /* Closed on exec, so that nothing libtorch starts can keep the parent waiting. */
     to_parent = fcntl(PARENT_DESCRIPTOR, F_SETFD, FD_CLOEXEC) == 0;
     return to_parent;
+}
+
+void messages_sign_off(void) {
+    send_line("Z", NULL, "");
 }
 
 void messages_fail(const char *subject, const struct error *error) {

@@ -4,6 +4,10 @@
 
 #include "base/error.h"
 
+enum {
+    PARENT_DESCRIPTOR = 3
+};
+
 /* Takes over the log. */
 void messages_start(void);
 
@@ -20,5 +24,8 @@ void messages_fail(const char *subject, const struct error *error);
 /* Draws the bar, if stderr is a terminal that this process has in the foreground. */
 void messages_show_progress(const char *subject, double fraction, const char *detail);
 void messages_clear_progress(void);
+
+/* Tells a program that cannot wait for this process that it has not died. */
+void messages_sign_off(void);
 
 #endif

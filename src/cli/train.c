@@ -4,10 +4,12 @@
 #include "backend/backend.h"
 #include "base/clock.h"
 #include "base/network.h"
+#include "cli/background.h"
 #include "cli/messages.h"
 #include "cli/options.h"
 #include "cli/output.h"
 #include "cli/survey.h"
+#include "learn/round.h"
 #include "store/folder.h"
 
 #include <limits.h>
@@ -33,10 +35,16 @@ enum {
     FROM,
     FREEZE,
     CONVENTION,
+    ADAPT,
     THREADS,
     QUIET,
     JSON,
     CHILD,
+    NICE,
+    KEEP,
+    CAPTURE_LIMIT,
+    DISTRUST,
+    ORIGINAL_SECONDS,
     OPTION_COUNT
 };
 
@@ -56,10 +64,16 @@ static const struct option options[OPTION_COUNT] = {
     [FROM] = {"from", "FILE", NULL, "go on from this TorchScript file, or from a version"},
     [FREEZE] = {"freeze", NULL, NULL, "keep its weights, and train only adapter layers"},
     [CONVENTION] = OPTION_CONVENTION,
+    [ADAPT] = {"adapt", NULL, NULL, "go on from the current model; store only a better one"},
     [THREADS] = {"threads", "N", "PHASM_THREADS", "more than 1 pays only for wide networks"},
     [QUIET] = {"quiet", NULL, NULL, "print only warnings and failures"},
     [JSON] = OPTION_JSON,
     [CHILD] = {"child", NULL, NULL, NULL},
+    [NICE] = {"nice", "N", "PHASM_ADAPT_NICE", NULL},
+    [KEEP] = {"keep", "N", "PHASM_ADAPT_KEEP", NULL},
+    [CAPTURE_LIMIT] = {"capture-limit", "SIZE", "PHASM_CAPTURE_LIMIT", NULL},
+    [DISTRUST] = {"distrust", "VERSION", NULL, NULL},
+    [ORIGINAL_SECONDS] = {"original-seconds", "S", NULL, NULL},
 };
 
 enum {
@@ -97,7 +111,8 @@ static void handle_signals(void) {
 struct session {
     const struct invocation *invocation;
     struct train_options options;
-    const char *name; /* of the surrogate in training */
+    struct round_request round; /* with --adapt */
+    const char *name;           /* of the surrogate in training */
     struct json_writer writer;
     cJSON *results;
 };
@@ -132,6 +147,23 @@ static bool read_source(const struct invocation *invocation, struct train_option
     return convention_parse(invocation->values[CONVENTION], &chosen->convention, error);
 }
 
+static bool read_round(struct session *session, struct error *error) {
+    const struct invocation *invocation = session->invocation;
+    int distrusted = 0;
+    if (invocation->values[ADAPT] && invocation->values[FROM]) {
+        return FAIL(error, PHASM_ERROR_ARGUMENT,
+                    "--adapt starts from the current model; leave out --from");
+    }
+    if (invocation->values[ORIGINAL_SECONDS]) {
+        number_parse(invocation->values[ORIGINAL_SECONDS], &session->options.original_seconds);
+    }
+    bool valid = option_integer(invocation, DISTRUST, 0, INT_MAX, &distrusted, error);
+    session->round = (struct round_request){&invocation->settings,
+                                            invocation->values[ADAPT] && invocation->values[CHILD],
+                                            (unsigned)distrusted};
+    return valid;
+}
+
 static bool read_options(struct session *session, struct error *error) {
     const struct invocation *invocation = session->invocation;
     struct train_options *chosen = &session->options;
@@ -145,9 +177,16 @@ static bool read_options(struct session *session, struct error *error) {
     return option_integer(invocation, LAYERS, 0, NETWORK_MAX_HIDDEN_LAYERS, &chosen->layers,
                           error) &&
            option_integer(invocation, WIDTH, 1, NETWORK_MAX_WIDTH, &chosen->width, error) &&
-           read_source(invocation, chosen, error) &&
+           read_source(invocation, chosen, error) && read_round(session, error) &&
            option_choice(invocation, ACTIVATION, activation_names, ACTIVATION_COUNT,
                          &chosen->activation, error);
+}
+
+static bool train_as_asked(const struct session *session, const char *folder,
+                           struct trained *trained, struct error *error) {
+    return session->invocation->values[ADAPT]
+               ? round_run(folder, session->options, &session->round, trained, error)
+               : train_folder(folder, &session->options, trained, error);
 }
 
 static bool train_one(struct session *session, const char *name) {
@@ -155,10 +194,9 @@ static bool train_one(struct session *session, const char *name) {
     struct error error;
     struct trained trained = {0};
     char *folder = survey_locate(session->invocation->directory, name, &error);
-    bool done =
-        folder && (stop_time == 0 ? train_folder(folder, &session->options, &trained, &error)
-                                  : FAIL(&error, PHASM_ERROR_TRAINING,
-                                         "not trained, since the command was interrupted"));
+    bool done = folder && (stop_time == 0 ? train_as_asked(session, folder, &trained, &error)
+                                          : FAIL(&error, PHASM_ERROR_TRAINING,
+                                                 "not trained, since the command was interrupted"));
     messages_clear_progress();
     struct json_writer *writer = &session->writer;
     cJSON *result = json_add_object(writer, session->results, NULL);
@@ -226,6 +264,10 @@ static enum status run(const struct invocation *invocation) {
     }
     backend_prepare_process();
     handle_signals();
+    if (session.round.paced && !background_enter(invocation->settings.adapt_nice, &error)) {
+        messages_fail(NULL, &error);
+        return STATUS_FAILED;
+    }
     struct json_writer *writer = &session.writer;
     session.results = json_add_array(writer, json_add_object(writer, NULL, NULL), "surrogates");
     bool done = invocation->argument_count > 0 || train_all(&session);
@@ -237,6 +279,9 @@ static enum status run(const struct invocation *invocation) {
         done = false;
     }
     cJSON_Delete(writer->root);
+    if (session.round.paced) {
+        messages_sign_off();
+    }
     return done ? STATUS_DONE : STATUS_FAILED;
 }
 

@@ -176,6 +176,11 @@ static size_t choose_start(const struct calibration_rows *rows,
     return start;
 }
 
+static bool vetoes(struct verdicts rows, double threshold, double promise) {
+    struct outcome outcome = apply(rows, threshold, 1);
+    return (double)outcome.wrong > (1 - promise) * (double)outcome.answered;
+}
+
 bool calibrate(const struct calibration_rows *rows, double promise, struct outcome *outcome,
                bool *kept) {
     double thresholds[THRESHOLDS];
@@ -185,9 +190,8 @@ bool calibrate(const struct calibration_rows *rows, double promise, struct outco
     *kept = false;
     for (size_t i = choose_start(rows, thresholds); i < THRESHOLDS; i++) {
         struct outcome tested = test(rows->calibration, thresholds[i], 1);
-        struct outcome calls = apply(rows->calls, thresholds[i], 1);
-        bool passed = tested.bound <= 1 - promise &&
-                      (double)calls.wrong <= (1 - promise) * (double)calls.answered;
+        bool passed = tested.bound <= 1 - promise && !vetoes(rows->calls, thresholds[i], promise) &&
+                      !vetoes(rows->recent, thresholds[i], promise);
         struct outcome tuned = apply(rows->tuning, thresholds[i], 1);
         passed &= !*kept || (double)(tested.wrong + tuned.wrong) <=
                                 MARGIN * (1 - promise) * (double)(tested.answered + tuned.answered);

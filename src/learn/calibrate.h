@@ -27,6 +27,7 @@ struct calibration_rows {
     struct verdicts decoys;      /* a threshold that lets these through is not proposed */
     struct verdicts calibration; /* these test them, and have been used for nothing else */
     struct verdicts calls;       /* a sample of all calls, repeats included, can only veto one */
+    struct verdicts recent; /* so can those calibration rows that are most like the calls to come */
 };
 
 /* The share of calls that a model can be expected to answer, going by the first two alone, and with

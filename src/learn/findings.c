@@ -120,6 +120,9 @@ static void add_training(struct json_writer *writer, const struct findings *find
     add_count(writer, training, "steps", search->steps);
     json_add_number(writer, training, "seconds", search->seconds);
     json_add_bool(writer, training, "interrupted", search->interrupted);
+    if (findings->adapted) {
+        json_add_bool(writer, training, "adapted", true);
+    }
     if (findings->parent > 0) {
         add_count(writer, training, "parent", findings->parent);
     }

@@ -21,6 +21,7 @@ struct findings {
     struct search_result search;       /* for a module, no trials but the figures of the first */
     const struct model_module *module; /* null unless the model is a user's PyTorch file */
     bool fine_tuned;
+    bool adapted;
     unsigned parent; /* the version that it started from, or 0 */
 
     double promise;

@@ -77,6 +77,10 @@ static size_t larger(size_t a, size_t b) {
     return a > b ? a : b;
 }
 
+static double seconds_now(const struct fit *fit) {
+    return (fit->options->clock ? fit->options->clock : fit->tuning->clock)();
+}
+
 /* ---- Rows ----------------------------------------------------------------------------------- */
 
 static bool survey(struct fit *fit, const struct fit_rows *rows, const char *name,
@@ -281,7 +285,7 @@ static bool begin(struct fit *fit) {
     if (!restart(fit) || !measure(fit, &fit->training, fit->sample, &progress->training_loss)) {
         return false;
     }
-    fit->start = fit->tuning->clock();
+    fit->start = seconds_now(fit);
     fit->ceiling =
         divergence_factor * fmax(1, fmax(progress->training_loss, fit->training.zero_loss));
     progress->held_out_loss = HUGE_VAL;
@@ -305,7 +309,7 @@ static bool spend_budget(struct fit *fit, bool *interrupted) {
         if (!take_step(fit)) {
             return false;
         }
-        double elapsed = fit->tuning->clock() - fit->start;
+        double elapsed = seconds_now(fit) - fit->start;
         progress->fraction = options->steps ? (double)progress->steps / (double)options->steps
                                             : fmin(1, elapsed / options->seconds);
         bool last = progress->fraction >= 1;
@@ -334,7 +338,7 @@ static bool finish(struct fit *fit, struct fit_result *result) {
                     measure(fit, &fit->held_out, limit, &result->held_out_loss);
     result->training_loss = reported(fit, &fit->training, result->training_loss);
     result->held_out_loss = reported(fit, &fit->held_out, result->held_out_loss);
-    result->seconds = fit->tuning->clock() - fit->start;
+    result->seconds = seconds_now(fit) - fit->start;
     return measured;
 }
 

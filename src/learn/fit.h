@@ -35,6 +35,7 @@ struct fit_options {
     uint64_t seed;
     double seconds; /* the budget, counted from when libtorch is loaded and the device is ready */
     size_t steps;   /* if nonzero, the budget instead: a seed then reproduces a model exactly */
+    double (*clock)(void);  /* null, or what counts those seconds in place of the wall clock */
     fit_callback *progress; /* may be null */
     void *context;
     /* A weight is 1 / tolerance^2. The loss then attends to the values that are nearly out of

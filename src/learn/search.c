@@ -49,6 +49,10 @@ struct searcher {
     bool inherits; /* the best of the short trials did */
 };
 
+static double seconds_now(const struct search *search) {
+    return (search->options.clock ? search->options.clock : clock_seconds)();
+}
+
 static size_t first_rung(const struct codec *codec) {
     size_t features = codec_features(codec, SIDE_IN) + codec_features(codec, SIDE_OUT);
     size_t rung = FIRST_RUNG;
@@ -175,7 +179,7 @@ static bool relay_progress(void *context, const struct fit_progress *progress) {
     if (whole.fraction >= s->next_point && result->curve_count < SEARCH_CURVE_POINTS) {
         s->next_point = whole.fraction + 1.0 / SEARCH_CURVE_POINTS;
         result->curve[result->curve_count++] =
-            (struct curve_point){result->trial_count - 1, clock_seconds() - s->start,
+            (struct curve_point){result->trial_count - 1, seconds_now(s->search) - s->start,
                                  progress->training_loss, progress->held_out_loss};
     }
     const struct fit_options *options = &s->search->options;
@@ -221,8 +225,9 @@ static bool train(struct searcher *s, struct network_size size, const phasm_netw
     }
     result->steps += trial->fit.steps;
     result->interrupted = trial->fit.interrupted;
-    s->spent = options.steps ? s->spent + share
-                             : fmin((clock_seconds() - s->start) / search->options.seconds, 0.9);
+    s->spent = options.steps
+                   ? s->spent + share
+                   : fmin((seconds_now(s->search) - s->start) / search->options.seconds, 0.9);
     return true;
 }
 
@@ -338,7 +343,7 @@ bool search_guard(const struct search *search, struct search_result *result, str
 
 bool search_network(const struct search *search, struct search_result *result,
                     struct error *error) {
-    struct searcher s = {search, result, error, .start = clock_seconds()};
+    struct searcher s = {search, result, error, .start = seconds_now(search)};
     const struct fit_options *options = &search->options;
     bool has_time =
         options->steps ? options->steps >= FEWEST_STEPS : options->seconds >= FEWEST_SECONDS;
@@ -354,6 +359,6 @@ bool search_network(const struct search *search, struct search_result *result,
     result->network = best.network;
     result->guard = best.guard;
     result->chosen = best.trial;
-    result->seconds = clock_seconds() - s.start;
+    result->seconds = seconds_now(search) - s.start;
     return found;
 }

@@ -1,6 +1,7 @@
 /* Groups rows by their inputs, and holds out blocks of groups. */
 #include "learn/split.h"
 
+#include "base/files.h"
 #include "base/random.h"
 #include "learn/calibrate.h"
 #include "optics/levels.h"
@@ -12,13 +13,16 @@ enum {
     MOST_LEVELS = 2000, /* more are as good as a continuum */
     MOST_LEVELLED_INPUTS = 3,
     MOST_NUMBERS_SEARCHED = 256,
+    FEWEST_FOR_BLOCKS = 8 * SPLIT_BLOCKS,
     LEVEL_PERIOD = 16, /* of so many levels, two calibrate and one tunes */
 };
 
 enum mark {
     MARK_TUNING = 1,
     MARK_CALIBRATION = 2,
-    MARK_CONFLICTING = 4
+    MARK_ROLE = MARK_TUNING | MARK_CALIBRATION,
+    MARK_CONFLICTING = 4,
+    MARK_INHERITED = 8,
 };
 
 struct groups {
@@ -82,6 +86,33 @@ static size_t smaller(size_t a, size_t b) {
     return a < b ? a : b;
 }
 
+static int compare_words(const void *left, const void *right) {
+    uint64_t a = *(const uint64_t *)left / (MARK_ROLE + 1);
+    uint64_t b = *(const uint64_t *)right / (MARK_ROLE + 1);
+    return (a > b) - (a < b);
+}
+
+/* Returns how many groups it has marked. */
+static size_t mark_inherited(struct groups *groups, const struct split_roles *earlier) {
+    size_t marked = 0;
+    for (size_t row = 0; earlier->count > 0 && row < groups->count; row++) {
+        uint64_t hash = hash_inputs(groups->binding, row_at(groups, row));
+        const uint64_t *word =
+            groups->leaders[row] == row
+                ? bsearch(&hash, earlier->words, earlier->count, sizeof hash, compare_words)
+                : NULL;
+        if (word) {
+            groups->marks[row] |= (unsigned char)(MARK_INHERITED | (*word & MARK_ROLE));
+            marked++;
+        }
+    }
+    return marked;
+}
+
+static bool is_to_be_marked(const struct groups *groups, size_t row) {
+    return groups->leaders[row] == row && !(groups->marks[row] & MARK_INHERITED);
+}
+
 /* Each equal stretch of the groups holds a block of each kind, at a random place short of its ends.
  * The first and last calls, which are the extremes of a sweep, are thus trained on. */
 static void mark_blocks(struct groups *groups, size_t distinct, size_t proof, uint64_t seed) {
@@ -103,7 +134,7 @@ static void mark_blocks(struct groups *groups, size_t distinct, size_t proof, ui
         for (int kind = 0; kind < 2; kind++) {
             first += 1 + random_below(&seed, (spare - 1) / 2);
             for (; group < first + lengths[kind]; row++) {
-                if (groups->leaders[row] == row && group++ >= first) {
+                if (is_to_be_marked(groups, row) && group++ >= first) {
                     groups->marks[row] |= kind ? MARK_CALIBRATION : MARK_TUNING;
                 }
             }
@@ -126,7 +157,7 @@ static void mark_levels(struct groups *groups, struct input_number input, const 
         unsigned char mark = input_number_read(input, row_at(groups, row), &value)
                                  ? marks[levels_place(levels, count, value)]
                                  : 0;
-        if (mark) {
+        if (mark && is_to_be_marked(groups, row)) {
             groups->marks[row] = (unsigned char)((groups->marks[row] & MARK_CONFLICTING) | mark);
         }
     }
@@ -175,13 +206,16 @@ static void list_rows(const struct groups *groups, struct split *split) {
         } else {
             split->repeated++;
         }
+        if (list == &split->calibration && is_to_be_marked(groups, i)) {
+            split->recent.indices[split->recent.count++] = i;
+        }
     }
 }
 
 /* A third calibrate, and a tenth of those may be refused. Each block needs a few rows too. */
 static bool check_enough(size_t count, size_t distinct, double promise, struct error *error) {
     size_t fewest = calls_to_prove(promise) * 10 / 3;
-    fewest = fewest > 8 * SPLIT_BLOCKS ? fewest : 8 * SPLIT_BLOCKS;
+    fewest = fewest > FEWEST_FOR_BLOCKS ? fewest : FEWEST_FOR_BLOCKS;
     if (count < fewest) {
         return FAIL(
             error, PHASM_ERROR_TRAINING,
@@ -198,11 +232,19 @@ static bool check_enough(size_t count, size_t distinct, double promise, struct e
 
 bool split_rows(const struct binding *binding, const void *rows, size_t count, double promise,
                 uint64_t seed, struct split *split, struct error *error) {
+    return split_rows_after(&(struct split_roles){0}, binding, rows, count, promise, seed, split,
+                            error);
+}
+
+bool split_rows_after(const struct split_roles *earlier, const struct binding *binding,
+                      const void *rows, size_t count, double promise, uint64_t seed,
+                      struct split *split, struct error *error) {
     *split = (struct split){0};
     struct groups groups = {binding, rows, count, calloc(count + 1, sizeof(uint32_t)),
                             calloc(count + 1, 1)};
     bool grouped = groups.leaders && groups.marks && find_leaders(&groups, split);
-    struct row_list *lists[] = {&split->training, &split->tuning, &split->calibration};
+    struct row_list *lists[] = {&split->training, &split->tuning, &split->calibration,
+                                &split->recent};
     for (size_t i = 0; i < sizeof lists / sizeof(struct row_list *); i++) {
         *lists[i] =
             (struct row_list){rows, binding->row_bytes, calloc(count + 1, sizeof(uint32_t)), 0};
@@ -210,16 +252,60 @@ bool split_rows(const struct binding *binding, const void *rows, size_t count, d
     }
     bool done = grouped ? check_enough(count, split->distinct, promise, error) : FAIL_MEMORY(error);
     if (done) {
-        mark_blocks(&groups, split->distinct, calls_to_prove(promise), seed);
+        size_t unmarked = split->distinct - mark_inherited(&groups, earlier);
+        if (unmarked >= FEWEST_FOR_BLOCKS) {
+            mark_blocks(&groups, unmarked, calls_to_prove(promise), seed);
+        }
         hold_out_levels(&groups, split->distinct);
         list_rows(&groups, split);
+        done = (split->training.count > 0 && split->tuning.count > 0 &&
+                split->calibration.count > 0) ||
+               FAIL(error, PHASM_ERROR_TRAINING,
+                    "too few of the rows that the earlier model held out are left; capture more "
+                    "calls, or train without --from");
     }
     free(groups.leaders);
     free(groups.marks);
     return done;
 }
 
+bool split_roles_save(const struct split *split, const struct binding *binding, const char *folder,
+                      unsigned version, struct error *error) {
+    const struct row_list *lists[] = {[0] = &split->training,
+                                      [MARK_TUNING] = &split->tuning,
+                                      [MARK_CALIBRATION] = &split->calibration};
+    uint64_t *words = calloc(split->training.count + split->tuning.count + split->calibration.count,
+                             sizeof *words);
+    char *path = model_split_path(folder, version);
+    size_t count = 0;
+    for (unsigned role = 0; words && role <= MARK_CALIBRATION; role++) {
+        for (size_t i = 0; i < lists[role]->count; i++) {
+            words[count++] =
+                (hash_inputs(binding, row_list_at(lists[role], i)) & ~(uint64_t)MARK_ROLE) | role;
+        }
+    }
+    bool saved = (words && path) || FAIL_MEMORY(error);
+    if (saved) {
+        qsort(words, count, sizeof *words, compare_words);
+        saved = file_replace(path, words, count * sizeof *words, error);
+    }
+    free(path);
+    free(words);
+    return saved;
+}
+
+struct split_roles split_roles_load(const char *folder, unsigned version) {
+    struct error missing;
+    size_t size = 0;
+    char *path = version > 0 ? model_split_path(folder, version) : NULL;
+    void *words =
+        path ? file_read(path, (size_t)INT32_MAX * sizeof(uint64_t), &size, &missing) : NULL;
+    free(path);
+    return (struct split_roles){words, words ? size / sizeof(uint64_t) : 0};
+}
+
 void split_free(struct split *split) {
+    free(split->recent.indices);
     free(split->training.indices);
     free(split->tuning.indices);
     free(split->calibration.indices);

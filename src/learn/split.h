@@ -17,9 +17,10 @@ struct split {
     struct row_list training;
     struct row_list tuning;
     struct row_list calibration;
-    size_t distinct;    /* inputs */
-    size_t repeated;    /* rows left out, as repeats of an earlier call */
-    size_t conflicting; /* distinct inputs that came with more than one output */
+    struct row_list recent; /* the calibration rows that no earlier split had */
+    size_t distinct;        /* inputs */
+    size_t repeated;        /* rows left out, as repeats of an earlier call */
+    size_t conflicting;     /* distinct inputs that came with more than one output */
 };
 
 /* Holds out a tenth of the distinct inputs for tuning and a fifth for calibration, in long runs,
@@ -28,6 +29,23 @@ struct split {
  * `promise`. `count` is below 2^31. Free it even on failure. */
 bool split_rows(const struct binding *binding, const void *rows, size_t count, double promise,
                 uint64_t seed, struct split *split, struct error *error);
+
+/* What a split did with each input: a hash of it, with the role in the lowest two bits. Rising. */
+struct split_roles {
+    uint64_t *words; /* for the owner to free */
+    size_t count;
+};
+
+/* The same for a model that goes on from an earlier one. Its weights remember what they were
+ * trained on, so the inputs of that split keep their roles, and only the others are divided. */
+bool split_rows_after(const struct split_roles *earlier, const struct binding *binding,
+                      const void *rows, size_t count, double promise, uint64_t seed,
+                      struct split *split, struct error *error);
+
+/* They lie beside a version's held-out rows. Loading gives none if they are not to be had. */
+bool split_roles_save(const struct split *split, const struct binding *binding, const char *folder,
+                      unsigned version, struct error *error);
+struct split_roles split_roles_load(const char *folder, unsigned version);
 
 void split_free(struct split *split);
 

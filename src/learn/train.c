@@ -48,11 +48,12 @@ static bool run_steps(struct training *training, struct trained *trained, struct
 bool train_folder(const char *folder, const struct train_options *options, struct trained *trained,
                   struct error *error) {
     *trained = (struct trained){0};
-    struct training training = {
-        .folder = folder,
-        .options = options,
-        .binding = folder_binding(folder, error),
-        .findings = {.options = &options->fit, .promise = options->promise}};
+    struct training training = {.folder = folder,
+                                .options = options,
+                                .binding = folder_binding(folder, error),
+                                .findings = {.options = &options->fit,
+                                             .promise = options->promise,
+                                             .adapted = options->adapting}};
     training.findings.binding = training.binding;
     bool done = training.binding && training_read_module(&training, error) &&
                 run_steps(&training, trained, error);

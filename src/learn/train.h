@@ -28,6 +28,12 @@ struct train_options {
     bool freeze;                 /* fine-tuning leaves its body alone */
     bool as_it_is; /* it is not fine-tuned, and is stored only if it is fit to answer */
     bool on_trust; /* nor is it measured */
+
+    /* The model is stored only if it keeps the promise, on the rows that came after its source too,
+     * and beats version `rival` unless that is 0. */
+    bool adapting;
+    unsigned rival;
+    double original_seconds; /* per call, for when no finished run has timed it; or 0 */
 };
 
 struct train_options train_default_options(void);

@@ -34,6 +34,11 @@ static inline struct row_list training_usable(const struct training *training) {
                              training->usable_count};
 }
 
+static inline struct backend_place training_place(const struct training *training) {
+    const struct fit_options *fit = &training->options->fit;
+    return (struct backend_place){fit->plugin_path, fit->device, fit->threads};
+}
+
 /* training_rows.c */
 bool training_read_rows(struct training *training, struct error *error);
 bool training_divide_rows(struct training *training, struct error *error);

@@ -9,11 +9,6 @@
 
 #include <stdlib.h>
 
-static struct backend_place training_place(const struct training *training) {
-    const struct fit_options *fit = &training->options->fit;
-    return (struct backend_place){fit->plugin_path, fit->device, fit->threads};
-}
-
 /* ---- Reading -------------------------------------------------------------------------------- */
 
 /* A native model stays as the parent. It stands on its own binding, whose tolerances may differ. */

@@ -2,6 +2,7 @@
 #include "learn/training.h"
 
 #include "base/log.h"
+#include "learn/contest.h"
 #include "learn/guard.h"
 
 #include <stdlib.h>
@@ -76,6 +77,8 @@ bool training_set_threshold(struct training *training, struct error *error) {
                 examine_all(&model, &training->decoys.testing, &rows.decoys, error) &&
                 examine_all(&model, &split->calibration, &rows.calibration, error) &&
                 examine_all(&model, &calls, &rows.calls, error) &&
+                (!training->options->adapting ||
+                 examine_all(&model, &split->recent, &rows.recent, error)) &&
                 (calibrate(&rows, findings->promise, &findings->outcome, &findings->kept) ||
                  FAIL_MEMORY(error));
     if (done) {
@@ -90,11 +93,12 @@ bool training_set_threshold(struct training *training, struct error *error) {
     free(rows.decoys.each);
     free(rows.calibration.each);
     free(rows.calls.each);
+    free(rows.recent.each);
     free(calls.indices);
     return done;
 }
 
-/* For `phasm report`, which can do without them. */
+/* For `phasm report` and later trainings, which can do without them. */
 static void save_held_out(const struct training *training, unsigned version) {
     const struct row_list *rows = &training->findings.split.calibration;
     struct error error = {PHASM_ERROR_MEMORY, "out of memory"};
@@ -105,12 +109,35 @@ static void save_held_out(const struct training *training, unsigned version) {
     struct shard *shard =
         copy ? shard_new(training->folder, training->binding, SHARD_HELD_OUT, version, &error)
              : NULL;
-    if (!shard || !shard_replace_all(shard, copy, rows->count, &error)) {
+    if (!shard || !shard_replace_all(shard, copy, rows->count, &error) ||
+        !split_roles_save(&training->findings.split, training->binding, training->folder, version,
+                          &error)) {
         log_message(PHASM_LOG_ERROR, "%s: warning: the held-out rows were not kept: %s",
                     training->binding->name, error.text);
     }
     shard_free(shard);
     free(copy);
+}
+
+static bool is_an_improvement(const struct training *training, struct error *error) {
+    const struct findings *findings = &training->findings;
+    unsigned rival = training->options->rival;
+    if (!findings->kept) {
+        return FAIL(error, PHASM_ERROR_TRAINING, "no new model is good enough: %s",
+                    findings_advice(findings).text);
+    }
+    if (rival == 0) {
+        return true;
+    }
+    struct model_parts model = training_parts(training);
+    struct model *stored = model_load_version(training->folder, rival, training->binding, error);
+    struct contest contest;
+    bool won = stored &&
+               contest_hold(stored, &model, &findings->split.calibration, training_place(training),
+                            &contest, error) &&
+               contest_is_won(&contest, rival, error);
+    model_free(stored);
+    return won;
 }
 
 bool training_measure_and_save(struct training *training, struct trained *trained,
@@ -132,6 +159,9 @@ bool training_measure_and_save(struct training *training, struct trained *traine
     if (!findings->kept && training->options->as_it_is) {
         return FAIL(error, PHASM_ERROR_TRAINING, "%s is not good enough, and was not imported: %s",
                     training->module.origin.name, findings_advice(findings).text);
+    }
+    if (training->options->adapting && !is_an_improvement(training, error)) {
+        return false;
     }
     model.report = trained->report = findings_json(findings);
     if (!(trained->report || FAIL_MEMORY(error)) ||

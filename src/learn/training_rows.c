@@ -38,7 +38,8 @@ bool training_read_rows(struct training *training, struct error *error) {
                     "%s: %llu rows do not fit in PHASM_TRAIN_MEMORY; using an even sample of %zu",
                     binding->name, (unsigned long long)captures->totals.rows, captures->count);
     }
-    findings->original_seconds = summary_seconds_per_call(&summary);
+    findings->original_seconds = summary.timed_calls > 0 ? summary_seconds_per_call(&summary)
+                                                         : training->options->original_seconds;
     free(summary.ranges);
     training->row_count = codec_keep_latest_fixed(binding, captures->rows, captures->count);
     return captures->totals.rows > 0 ||
@@ -57,8 +58,12 @@ bool training_divide_rows(struct training *training, struct error *error) {
             "%s: leaving out %zu of %zu rows, which have an earlier value of a fixed variable",
             name, read - training->row_count, read);
     }
-    if (!split_rows(training->binding, findings->captures.rows, training->row_count,
-                    findings->promise, training->options->fit.seed, &findings->split, error)) {
+    struct split_roles earlier = split_roles_load(training->folder, findings->parent);
+    bool divided =
+        split_rows_after(&earlier, training->binding, findings->captures.rows, training->row_count,
+                         findings->promise, training->options->fit.seed, &findings->split, error);
+    free(earlier.words);
+    if (!divided) {
         return false;
     }
     if (findings->split.repeated > 0) {

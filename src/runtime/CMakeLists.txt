@@ -2,6 +2,7 @@ phasm_add_part(runtime
     audit.c batch.c call.c callsite.c child.c counters.c device.c last_error.c loading.c observe.c once.c
     piece.c piece_commit.c piece_evaluate.c pool.c predictor.c process.c queue.c recorder.c
     surrogate.c tally.c torch_gate.c worker.c
+    adapt.c orphan.c steward.c trainer.c
     USES script answer backend engine store optics base)
 
 # libphasm is shared only: it finds the phasm command and the plugin from where it lies, and its end

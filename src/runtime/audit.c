@@ -3,6 +3,7 @@
 
 #include "base/log.h"
 #include "base/random.h"
+#include "runtime/adapt.h"
 #include "runtime/host.h"
 #include "runtime/predictor.h"
 #include "runtime/recorder.h"
@@ -28,7 +29,7 @@ static bool weigh(struct audit *audit, double allowed, bool failed) {
 }
 
 static uint64_t draw_wait(struct worker *worker) {
-    double share = worker->predictor->audit_share;
+    double share = adapt_audit_share(worker->surrogate, worker->predictor->audit_share);
     double wait =
         share > 0 ? log(1 - random_uniform(&worker->audit_random, 0, 1)) / log1p(-share) : HUGE_VAL;
     return wait < 0x1p63 ? (uint64_t)wait : UINT64_MAX;
@@ -72,7 +73,10 @@ static void hold_to_promise(struct worker *worker, double error, const phasm_var
                   "look for an input that is not bound, then capture and train again",
                   predictor->name, audit->failures, audit->calls, culprit ? culprit->name : "",
                   error);
-        log_fault(surrogate->binding->name, &broken, "Calling the original from here on");
+        log_fault(surrogate->binding->name, &broken,
+                  adapt_is_on(surrogate) && !adapt_obstacle(surrogate)
+                      ? "Calling the original until there is a new model"
+                      : "Calling the original from here on");
     }
     pthread_mutex_unlock(&surrogate->lock);
 }
@@ -111,6 +115,9 @@ int audit_call(struct worker *worker, phasm_mode mode, const char *row) {
         }
         if (mode == PHASM_MODE_INFER) {
             hold_to_promise(worker, error, culprit);
+        }
+        if (mode == PHASM_MODE_INFER && adapt_is_on(worker->surrogate)) {
+            adapt_note_audit(worker, row, error > 1);
         }
     }
     if (mode == PHASM_MODE_VALIDATE) {

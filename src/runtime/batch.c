@@ -1,5 +1,6 @@
 /* Takes a batch row by row, as a loop of single calls would, but with the answers of a piece where
  * it can. All that must outlast the original is in the caller's phasm_batch. */
+#include "runtime/adapt.h"
 #include "runtime/call.h"
 #include "runtime/callsite.h"
 #include "runtime/host.h"
@@ -154,10 +155,12 @@ static int take_turn(struct batch *batch, enum turn turn, uintptr_t frame) {
     }
     aim_call(batch, row);
     observe_from(&batch->call, frame);
-    return turn == TURN_AUDIT ? observe_begin(&batch->call, batch->surrogate, batch->locals,
-                                              batch->count, batch->types, PHASM_MODE_INFER)
-                              : call_begin(&batch->call, batch->surrogate, batch->locals,
-                                           batch->count, batch->types);
+    return turn != TURN_SINGLE_CALL
+               ? observe_begin(&batch->call, batch->surrogate, batch->locals, batch->count,
+                               batch->types,
+                               turn == TURN_AUDIT ? PHASM_MODE_INFER : PHASM_MODE_ADAPT)
+               : call_begin(&batch->call, batch->surrogate, batch->locals, batch->count,
+                            batch->types);
 }
 
 static int hand_out(phasm_batch *batch, size_t first) {
@@ -187,8 +190,7 @@ int phasm_batch_next(phasm_batch *batch) {
             state->next++;
             return hand_out(batch, first);
         }
-        enum turn turn =
-            mode == PHASM_MODE_INFER && state->rows > 1 ? infer(state) : TURN_SINGLE_CALL;
+        enum turn turn = mode_answers(mode) && state->rows > 1 ? infer(state) : TURN_SINGLE_CALL;
         state->step = turn == TURN_NOTHING
                           ? PHASM_DONE
                           : take_turn(state, turn, (uintptr_t)__builtin_frame_address(0));

@@ -2,6 +2,7 @@
 #include "runtime/call.h"
 
 #include "optics/pairs.h"
+#include "runtime/adapt.h"
 #include "runtime/audit.h"
 #include "runtime/callsite.h"
 #include "runtime/host.h"
@@ -89,7 +90,12 @@ __attribute__((noinline)) static int infer(phasm_call *call, phasm_surrogate *su
         return observe_begin(call, surrogate, pointers, count, types, PHASM_MODE_INFER);
     }
     worker_count(worker, outcome);
-    return outcome == PHASM_COUNT_ANSWERED ? PHASM_DONE : PHASM_RUN_LAST;
+    if (outcome == PHASM_COUNT_ANSWERED) {
+        return PHASM_DONE;
+    }
+    return adapt_is_on(surrogate) && adapt_wants_row(worker, outcome)
+               ? observe_begin(call, surrogate, pointers, count, types, PHASM_MODE_ADAPT)
+               : PHASM_RUN_LAST;
 }
 
 static inline bool answer_by_pairs(struct worker *worker, const struct predictor *predictor,
@@ -137,8 +143,8 @@ int call_begin(phasm_call *call, phasm_surrogate *surrogate, const void *const *
     if (__builtin_expect(mode == PHASM_MODE_ORIGINAL, 1)) {
         return PHASM_RUN_LAST;
     }
-    return mode == PHASM_MODE_INFER ? infer_quickly(call, surrogate, pointers, count, types)
-                                    : observe_begin(call, surrogate, pointers, count, types, mode);
+    return mode_answers(mode) ? infer_quickly(call, surrogate, pointers, count, types)
+                              : observe_begin(call, surrogate, pointers, count, types, mode);
 }
 
 __attribute__((flatten)) int phasm_call_begin(phasm_call *call, phasm_surrogate *surrogate,

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "runtime/host.h"
 #include "runtime/last_error.h"
+#include "runtime/orphan.h"
 #include "runtime/predictor.h"
 #include "runtime/recorder.h"
 
@@ -27,15 +28,16 @@ static char **child_environment(int log_level) {
                                 "PHASM_LOG=debug"};
     static char alone[] = "PHASM_RANK=0/1"; /* the child of a rank is no rank */
     size_t count = 0;
-    while (environ && environ[count]) {
+    char **inherited = settings_environment();
+    while (inherited && inherited[count]) {
         count++;
     }
     char **environment = calloc(count + 3, sizeof *environment);
     size_t kept = 0;
     for (size_t i = 0; environment && i < count; i++) {
-        if (strstr(environ[i], "PHASM_") != environ[i] &&
-            strstr(environ[i], "LD_PRELOAD=") != environ[i]) {
-            environment[kept++] = environ[i];
+        if (strstr(inherited[i], "PHASM_") != inherited[i] &&
+            strstr(inherited[i], "LD_PRELOAD=") != inherited[i]) {
+            environment[kept++] = inherited[i];
         }
     }
     if (environment) {
@@ -45,12 +47,26 @@ static char **child_environment(int log_level) {
     return environment;
 }
 
-/* Returns 0 or an errno value. */
+struct spawning {
+    pid_t *child;
+    const char **arguments;
+    char **environment;
+    const posix_spawn_file_actions_t *actions;
+    const posix_spawnattr_t *attributes;
+};
+
+static int spawn_now(void *context) {
+    const struct spawning *s = context;
+    return posix_spawn(s->child, s->arguments[0], s->actions, s->attributes, (char **)s->arguments,
+                       s->environment);
+}
+
+/* Returns 0 or an errno value. With a null `child` it is an orphan, which cannot be waited for. */
 static int spawn(pid_t *child, const char **arguments, char **environment, int messages) {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, messages, MESSAGE_DESCRIPTOR);
-    int last_silenced = log_is_redirected() ? STDERR_FILENO : STDOUT_FILENO;
+    int last_silenced = log_is_redirected() || !child ? STDERR_FILENO : STDOUT_FILENO;
     for (int descriptor = 0; descriptor <= last_silenced; descriptor++) {
         posix_spawn_file_actions_addopen(&actions, descriptor, "/dev/null", O_RDWR, 0);
     }
@@ -63,15 +79,15 @@ static int spawn(pid_t *child, const char **arguments, char **environment, int m
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, &none);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-    int status =
-        posix_spawn(child, arguments[0], &actions, &attributes, (char **)arguments, environment);
+    struct spawning spawning = {child, arguments, environment, &actions, &attributes};
+    int status = child ? spawn_now(&spawning) : orphan_start(spawn_now, &spawning);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     return status;
 }
 
 enum {
-    MOST_OPTIONS = 12
+    MOST_OPTIONS = 20
 };
 
 /* A command on one surrogate. Each option is "--name=value", and is for run to free. */
@@ -110,8 +126,14 @@ static bool start(pid_t *child, const struct job *job, int messages, struct erro
     return status == 0;
 }
 
-/* Lines are "E cause" for a failure, "W message" for a warning and "I message" for the rest. False
- * after a failure. */
+bool child_relay_line(const char *line, struct error *error) {
+    if (line[0] != 'E') {
+        log_message(line[0] == 'W' ? PHASM_LOG_ERROR : PHASM_LOG_INFO, "%s", line + 2);
+    }
+    return line[0] != 'E' || FAIL(error, PHASM_ERROR_TRAINING, "%s", line + 2);
+}
+
+/* False after a failure. */
 static bool relay(FILE *messages, struct error *error) {
     bool succeeded = true;
     char *line = NULL;
@@ -127,11 +149,7 @@ static bool relay(FILE *messages, struct error *error) {
             break;
         }
         line[strcspn(line, "\n")] = '\0';
-        if (line[0] == 'E') {
-            succeeded = FAIL(error, PHASM_ERROR_TRAINING, "%s", line + 2);
-        } else {
-            log_message(line[0] == 'W' ? PHASM_LOG_ERROR : PHASM_LOG_INFO, "%s", line + 2);
-        }
+        succeeded &= child_relay_line(line, error);
     }
     free(line);
     return succeeded;
@@ -176,33 +194,60 @@ static bool start_and_wait(const struct job *job, struct error *error) {
     return done;
 }
 
-static bool run(struct job *job, struct error *error) {
-    add_option(job, "dir", job->surrogate->root);
-    bool done = start_and_wait(job, error);
+static void free_options(struct job *job) {
     for (size_t i = 0; i < job->option_count; i++) {
         free(job->options[i]);
     }
+}
+
+static bool run(struct job *job, struct error *error) {
+    add_option(job, "dir", job->surrogate->root);
+    bool done = start_and_wait(job, error);
+    free_options(job);
     return done;
+}
+
+static void add_number(struct job *job, const char *name, double value) {
+    add_option(job, name, number_text(value).digits);
+}
+
+static struct job training_job(const phasm_surrogate *surrogate, const struct settings *settings) {
+    struct job job = {.subcommand = "train", .surrogate = surrogate};
+    add_number(&job, "seconds", settings->train_seconds);
+    add_number(&job, "steps", (double)settings->train_steps);
+    add_number(&job, "seed", (double)settings->seed);
+    add_number(&job, "memory", (double)settings->train_memory);
+    add_number(&job, "tolerance", settings->tolerance);
+    add_number(&job, "promise", settings->promise);
+    add_number(&job, "threads", settings->threads);
+    add_option(&job, "device", settings->device);
+    if (settings->plugin_path) {
+        add_option(&job, "plugin-path", settings->plugin_path);
+    }
+    return job;
 }
 
 static bool train(const phasm_surrogate *surrogate, bool at_exit, struct error *error) {
     struct settings settings = runtime_settings();
-    struct job job = {.subcommand = "train", .surrogate = surrogate, .at_exit = at_exit};
-    const struct {
-        const char *name;
-        double value;
-    } numbers[] = {{"seconds", settings.train_seconds}, {"steps", (double)settings.train_steps},
-                   {"seed", (double)settings.seed},     {"memory", (double)settings.train_memory},
-                   {"tolerance", settings.tolerance},   {"promise", settings.promise},
-                   {"threads", settings.threads}};
-    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
-        add_option(&job, numbers[i].name, number_text(numbers[i].value).digits);
-    }
-    add_option(&job, "device", settings.device);
-    if (settings.plugin_path) {
-        add_option(&job, "plugin-path", settings.plugin_path);
-    }
+    struct job job = training_job(surrogate, &settings);
+    job.at_exit = at_exit;
     return run(&job, error);
+}
+
+bool child_start_round(phasm_surrogate *surrogate, unsigned distrusted, int messages,
+                       struct error *error) {
+    struct settings settings = runtime_settings();
+    struct job job = training_job(surrogate, &settings);
+    job.options[job.option_count++] = strdup("--adapt");
+    add_option(&job, "dir", surrogate->root);
+    add_number(&job, "nice", settings.adapt_nice);
+    add_number(&job, "keep", (double)settings.adapt_keep);
+    add_number(&job, "capture-limit", (double)settings.capture_limit);
+    add_number(&job, "original-seconds", tallies_seconds_per_call(surrogate));
+    job.options[job.option_count++] = text_format("--distrust=%u", distrusted);
+    bool started = start(NULL, &job, messages, error);
+    free_options(&job);
+    return started;
 }
 
 void child_leave_csv(const phasm_surrogate *surrogate) {
@@ -238,14 +283,6 @@ void child_train(const phasm_surrogate *surrogate, bool at_exit) {
     }
 }
 
-static bool settle(phasm_surrogate *surrogate, struct error *error) {
-    WITHOUT_SIGNALS;
-    pthread_mutex_lock(&surrogate->lock);
-    bool settled = surrogate_settle(surrogate, error);
-    pthread_mutex_unlock(&surrogate->lock);
-    return settled;
-}
-
 phasm_result phasm_train(phasm_surrogate *surrogate) {
     AWAY_FROM_HOST;
     struct error error = {PHASM_ERROR_ARGUMENT, "the surrogate is null"};
@@ -253,7 +290,7 @@ phasm_result phasm_train(phasm_surrogate *surrogate) {
         return error_publish(&error);
     }
     recorders_flush(surrogate, &error); /* the rows that did reach the disk still serve */
-    bool settled = settle(surrogate, &error);
+    bool settled = surrogate_lock_and_settle(surrogate, &error);
     size_t captured = phasm_count(surrogate, PHASM_COUNT_CAPTURED);
     if (!settled || !train(surrogate, false, &error) || !predictor_reload(surrogate, &error)) {
         return error_publish(&error);

@@ -10,4 +10,13 @@ void child_train(const phasm_surrogate *surrogate, bool at_exit);
 /* Leaves the CSV file of the published design in the folder that the program was started in. */
 void child_leave_csv(const phasm_surrogate *surrogate);
 
+/* Starts `phasm train --adapt` as no child of the host's, and does not wait. It writes its lines to
+ * the descriptor `messages`, and ends if the other end is closed. */
+bool child_start_round(phasm_surrogate *surrogate, unsigned distrusted, int messages,
+                       struct error *error);
+
+/* Logs a line from the command: "W message" is a warning, and "I message" the rest. "E cause" is a
+ * failure instead. */
+bool child_relay_line(const char *line, struct error *error);
+
 #endif

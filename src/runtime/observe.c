@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "runtime/adapt.h"
 #include "runtime/audit.h"
 #include "runtime/callsite.h"
 #include "runtime/host.h"
@@ -54,6 +55,13 @@ static bool is_judged(phasm_mode mode) {
     return mode == PHASM_MODE_INFER || mode == PHASM_MODE_VALIDATE;
 }
 
+/* A call that adapt mode watches has been counted already, as a fallback. */
+static void count_end(struct worker *worker, phasm_mode mode, int counter) {
+    if (mode != PHASM_MODE_ADAPT) {
+        worker_count(worker, counter);
+    }
+}
+
 /* For a call whose outcome no model can give. Its inputs are kept, so that training learns to
  * refuse such calls. Returns the counter that it ends in. */
 __attribute__((cold, noinline)) static int deliver_unfinished(struct worker *worker,
@@ -64,7 +72,9 @@ __attribute__((cold, noinline)) static int deliver_unfinished(struct worker *wor
     if (is_judged(mode)) {
         return audit_call(worker, mode, row);
     }
-    if (mode != PHASM_MODE_SUMMARY) {
+    if (mode == PHASM_MODE_ADAPT) {
+        adapt_record(worker, row);
+    } else if (mode != PHASM_MODE_SUMMARY) {
         recorder_capture(worker->recorder, row);
     }
     return PHASM_COUNT_UNRECORDED;
@@ -73,8 +83,8 @@ __attribute__((cold, noinline)) static int deliver_unfinished(struct worker *wor
 void observe_abandon(struct worker *worker, size_t depth) {
     while (worker->depth > depth) {
         size_t left = --worker->depth;
-        worker_count(worker, deliver_unfinished(worker, worker->pending[left].mode,
-                                                pending_row(worker, left)));
+        phasm_mode mode = worker->pending[left].mode;
+        count_end(worker, mode, deliver_unfinished(worker, mode, pending_row(worker, left)));
     }
 }
 
@@ -144,7 +154,7 @@ int observe_begin(phasm_call *call, phasm_surrogate *surrogate, const void *cons
     uintptr_t entry = (uintptr_t)call->opaque[CALL_FRAME];
     struct pending now = {call, entry ? entry : frame, mode, 0, 0};
     int outcome = counter_of(FAULT_BAD_CALL, mode);
-    worker->score = HUGE_VALF;
+    worker->score = mode == PHASM_MODE_ADAPT ? worker->score : HUGE_VALF;
     if (worker_occupy(worker, frame)) {
         enum fault fault = callsite_enter(worker, pointers, count, types);
         call->opaque[CALL_POINTERS] = (void *)pointers;
@@ -154,7 +164,7 @@ int observe_begin(phasm_call *call, phasm_surrogate *surrogate, const void *cons
     if (outcome == GOES_ON) {
         return PHASM_RUN;
     }
-    worker_count(worker, outcome);
+    count_end(worker, mode, outcome);
     return PHASM_RUN_LAST;
 }
 
@@ -207,6 +217,10 @@ static inline int deliver(struct worker *worker, phasm_mode mode, char *row, boo
     if (is_judged(mode)) {
         return audit_call(worker, mode, row);
     }
+    if (mode == PHASM_MODE_ADAPT) {
+        adapt_record(worker, row);
+        return PHASM_COUNT_CAPTURED;
+    }
     if (mode == PHASM_MODE_SUMMARY) {
         return tally_add_ranges(worker, row) ? PHASM_COUNT_OBSERVED : PHASM_COUNT_UNRECORDED;
     }
@@ -243,7 +257,8 @@ int observe_end(phasm_call *call) {
     bool complete = !site_aim(&worker->site, call->opaque[CALL_POINTERS]) &&
                     (!gather(worker, SIDE_OUT, row) || read_failure(worker, row)) &&
                     kept_its_targets(worker, pending, row);
-    worker_count(worker, deliver(worker, pending->mode, row, complete));
+    phasm_mode mode = pending->mode;
+    count_end(worker, mode, deliver(worker, mode, row, complete));
     worker_vacate(worker);
     return PHASM_DONE;
 }

@@ -22,7 +22,8 @@ static inline void observe_from(phasm_call *call, uintptr_t frame) {
     call->opaque[CALL_FRAME] = (void *)frame;
 }
 
-/* Both return a phasm_step. `mode` says what becomes of the row; infer means an audit. A call that
+/* Both return a phasm_step. `mode` says what becomes of the row; infer means an audit, and
+ * adapt a fallback to be recorded. A call that
  * needs observe_end has call->opaque[0] set. */
 int observe_begin(phasm_call *call, phasm_surrogate *surrogate, const void *const *pointers,
                   size_t count, const unsigned char *types, phasm_mode mode);

@@ -85,6 +85,7 @@ void piece_evaluate(struct worker *worker);
 enum turn {
     TURN_NOTHING,
     TURN_ORIGINAL, /* it is counted as a fallback */
+    TURN_RECORD,   /* the same, but adapt mode wants its row */
     TURN_AUDIT,
     TURN_SINGLE_CALL,
 };

@@ -1,4 +1,5 @@
 /* Hands a piece's answers to the program in order, deciding on each row as a single call would. */
+#include "runtime/adapt.h"
 #include "runtime/audit.h"
 #include "runtime/piece.h"
 
@@ -75,7 +76,11 @@ static enum turn commit_row(struct worker *worker, size_t row, bool by_columns) 
         fault = site_scatter(&worker->site, row_at(worker, row));
     }
     worker_count(worker, fault ? (int)fault : PHASM_COUNT_ANSWERED);
-    return fault ? TURN_ORIGINAL : TURN_NOTHING;
+    if (!fault) {
+        return TURN_NOTHING;
+    }
+    return adapt_is_on(worker->surrogate) && adapt_wants_row(worker, (int)fault) ? TURN_RECORD
+                                                                                 : TURN_ORIGINAL;
 }
 
 enum turn piece_commit(struct worker *worker, size_t *row) {

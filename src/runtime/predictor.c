@@ -2,8 +2,10 @@
 #include "runtime/predictor.h"
 
 #include "base/log.h"
+#include "runtime/adapt.h"
 #include "runtime/host.h"
 #include "runtime/loading.h"
+#include "runtime/piece.h"
 #include "runtime/queue.h"
 #include "runtime/torch_gate.h"
 #include "store/shard.h"
@@ -14,12 +16,46 @@
 static const struct predictor no_model;
 static const struct predictor switched_off;
 
-void predictors_free(phasm_surrogate *surrogate) {
-    while (surrogate->predictors) {
-        struct predictor *predictor = surrogate->predictors;
-        surrogate->predictors = predictor->next;
+static bool is_model(const struct predictor *predictor) {
+    return predictor && predictor != &no_model && predictor != &switched_off;
+}
+
+static void free_list(struct predictor *list) {
+    while (list) {
+        struct predictor *predictor = list;
+        list = predictor->next;
         predictor_free(predictor);
     }
+}
+
+void predictors_free(phasm_surrogate *surrogate) {
+    free_list(surrogate->predictors);
+    surrogate->predictors = NULL;
+}
+
+static bool is_held(const phasm_surrogate *surrogate, const struct predictor *predictor) {
+    const struct worker *worker = surrogate->workers;
+    while (worker && worker->held != predictor) {
+        worker = worker->next;
+    }
+    return worker != NULL;
+}
+
+void predictors_reclaim(phasm_surrogate *surrogate) {
+    struct predictor *unused = NULL;
+    pthread_mutex_lock(&surrogate->lock);
+    for (struct predictor *kept = surrogate->predictors; kept && kept->next;) {
+        struct predictor *earlier = kept->next;
+        if (is_held(surrogate, earlier)) {
+            kept = earlier;
+        } else {
+            kept->next = earlier->next;
+            earlier->next = unused;
+            unused = earlier;
+        }
+    }
+    pthread_mutex_unlock(&surrogate->lock);
+    free_list(unused);
 }
 
 void predictors_after_fork_in_child(phasm_surrogate *surrogate) {
@@ -90,17 +126,56 @@ enum fault predictor_answer_row(struct worker *worker) {
 
 /* ---- The one in force ----------------------------------------------------------------------- */
 
-/* The caller holds the surrogate's lock. */
-static bool load(phasm_surrogate *surrogate, struct error *error) {
-    struct predictor *predictor =
-        surrogate_settle(surrogate, error) ? predictor_new(surrogate, error) : NULL;
-    if (!predictor) {
-        return false;
-    }
+/* The caller holds the surrogate's lock, here and for the next. */
+static void put_in_force(phasm_surrogate *surrogate, struct predictor *predictor) {
     predictor->next = surrogate->predictors;
     surrogate->predictors = predictor;
     surrogate->predictor = predictor;
-    return true;
+}
+
+static bool load(phasm_surrogate *surrogate, struct error *error) {
+    if (!surrogate_settle(surrogate, error)) {
+        return false;
+    }
+    surrogate->stamp = current_stamp(surrogate->folder);
+    struct predictor *predictor = predictor_new(surrogate, error);
+    if (predictor) {
+        put_in_force(surrogate, predictor);
+    }
+    return predictor != NULL;
+}
+
+struct predictor_status predictor_status(phasm_surrogate *surrogate) {
+    pthread_mutex_lock(&surrogate->lock);
+    const struct predictor *in_force = surrogate->predictor;
+    struct predictor_status status = {surrogate->predictors ? surrogate->predictors->model->version
+                                                            : 0,
+                                      is_model(in_force), in_force == &switched_off};
+    pthread_mutex_unlock(&surrogate->lock);
+    return status;
+}
+
+enum refresh predictor_refresh(phasm_surrogate *surrogate, struct error *error) {
+    struct current_stamp stamp = current_stamp(surrogate->folder);
+    pthread_mutex_lock(&surrogate->lock);
+    bool changed = memcmp(&stamp, &surrogate->stamp, sizeof stamp) != 0;
+    surrogate->stamp = stamp;
+    pthread_mutex_unlock(&surrogate->lock);
+    struct predictor *predictor = changed ? predictor_new(surrogate, error) : NULL;
+    if (!predictor) {
+        return changed ? REFRESH_FAILED : REFRESH_UNCHANGED;
+    }
+    pthread_mutex_lock(&surrogate->lock);
+    const struct predictor *latest = surrogate->predictors;
+    bool is_other = !latest || latest->model->version != predictor->model->version;
+    if (is_other) {
+        put_in_force(surrogate, predictor);
+    }
+    pthread_mutex_unlock(&surrogate->lock);
+    if (!is_other) {
+        predictor_free(predictor);
+    }
+    return is_other ? REFRESH_SWAPPED : REFRESH_UNCHANGED;
 }
 
 bool predictor_reload(phasm_surrogate *surrogate, struct error *error) {
@@ -120,6 +195,16 @@ void predictor_retry(phasm_surrogate *surrogate) {
     atomic_compare_exchange_strong(&surrogate->predictor, &expected, NULL);
 }
 
+/* To adapt from nothing is no fault. */
+static void report_no_model(const phasm_surrogate *surrogate, const struct error *error) {
+    const struct binding *binding = surrogate->binding;
+    if (!adapt_is_on(surrogate) || adapt_obstacle(surrogate)) {
+        log_fault(binding->name, error, "Calling the original");
+    } else if (surrogate->stamp.last > 0 || binding->own.path) {
+        log_fault(binding->name, error, "Calling the original until there is a new model");
+    }
+}
+
 /* Other threads wait, so that which calls the model answers does not depend on timing. */
 static const struct predictor *load_once(phasm_surrogate *surrogate) {
     WITHOUT_SIGNALS;
@@ -127,7 +212,7 @@ static const struct predictor *load_once(phasm_surrogate *surrogate) {
     struct error error;
     if (!surrogate->predictor && !load(surrogate, &error)) {
         surrogate->predictor = &no_model;
-        log_fault(surrogate->binding->name, &error, "Calling the original");
+        report_no_model(surrogate, &error);
     }
     const struct predictor *predictor = surrogate->predictor;
     pthread_mutex_unlock(&surrogate->lock);
@@ -153,14 +238,27 @@ static bool fit_buffers(struct worker *worker, const struct predictor *predictor
     return true;
 }
 
+/* A predictor may be freed once it is out of force and no worker holds it. So the worker says which
+ * it holds, and uses that only if it is then still in force. Returns the one in force. */
+static const struct predictor *take_hold(struct worker *worker, const struct predictor *predictor) {
+    worker->predictor = NULL;
+    if (worker->piece) {
+        worker->piece->predictor = NULL; /* lest a later one have the same address */
+    }
+    do {
+        worker->held = predictor;
+        predictor = worker->surrogate->predictor;
+    } while (predictor != worker->held);
+    return !is_model(predictor) || fit_buffers(worker, predictor) ? predictor : &no_model;
+}
+
 enum fault predictor_prepare(struct worker *worker) {
     const struct predictor *predictor = worker->surrogate->predictor;
-    if (!predictor || (predictor->codec && predictor != worker->predictor)) {
+    if (!predictor || (is_model(predictor) && predictor != worker->predictor)) {
         AWAY_FROM_HOST;
-        predictor = predictor ? predictor : load_once(worker->surrogate);
-        predictor = !predictor->codec || fit_buffers(worker, predictor) ? predictor : &no_model;
+        predictor = take_hold(worker, predictor ? predictor : load_once(worker->surrogate));
     }
-    return predictor->codec             ? FAULT_NONE
+    return is_model(predictor)          ? FAULT_NONE
            : predictor == &switched_off ? FAULT_SWITCHED_OFF
                                         : FAULT_NO_MODEL;
 }

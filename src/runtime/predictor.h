@@ -46,6 +46,25 @@ void predictor_answer_rows(struct worker *worker, char *rows, size_t count, enum
 /* Replaces the model in force with the current one. On failure the old one stays. */
 bool predictor_reload(phasm_surrogate *surrogate, struct error *error);
 
+/* The same if the folder has changed and another version is current, holding no lock while it
+ * loads. For one thread at a time. */
+enum refresh {
+    REFRESH_UNCHANGED,
+    REFRESH_SWAPPED,
+    REFRESH_FAILED
+};
+enum refresh predictor_refresh(phasm_surrogate *surrogate, struct error *error);
+
+/* Frees the earlier predictors that no worker holds. */
+void predictors_reclaim(phasm_surrogate *surrogate);
+
+struct predictor_status {
+    unsigned version; /* that was last loaded; 0 for none, or one that is not stored */
+    bool answers;
+    bool switched_off;
+};
+struct predictor_status predictor_status(phasm_surrogate *surrogate);
+
 /* False if the predictor was no longer in force. */
 bool predictor_switch_off(phasm_surrogate *surrogate, const struct predictor *predictor);
 

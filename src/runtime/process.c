@@ -3,6 +3,7 @@
 
 #include "base/entries.h"
 #include "base/log.h"
+#include "runtime/adapt.h"
 #include "runtime/child.h"
 #include "runtime/counters.h"
 #include "runtime/host.h"
@@ -86,6 +87,7 @@ static bool close_run(phasm_surrogate *surrogate) {
         return false;
     }
     surrogate->ended = true;
+    adapt_end(surrogate);
     struct error reported_already;
     recorders_flush(surrogate, &reported_already);
     counters_report(surrogate);
@@ -164,6 +166,7 @@ __attribute__((destructor(101))) static void end_process(void) {
 static void before_fork(void) {
     AWAY_FROM_HOST;
     for (phasm_surrogate *surrogate = process_lock(); surrogate; surrogate = surrogate->next) {
+        adapt_before_fork(surrogate);
         pthread_mutex_lock(&surrogate->lock);
         for (struct worker *worker = surrogate->workers; worker; worker = worker->next) {
             recorder_before_fork(worker);
@@ -186,6 +189,7 @@ static void after_fork(bool in_child) {
             surrogate->summary_path = NULL;
         }
         pthread_mutex_unlock(&surrogate->lock);
+        adapt_after_fork(surrogate, in_child);
     }
 }
 

@@ -20,6 +20,11 @@ enum {
     LAST_THINNING = 63,
 };
 
+/* A capture has no version, so this one tells its stream from that of other captures. */
+enum {
+    EXPENDABLE = 1
+};
+
 static void prepare_folder(phasm_surrogate *surrogate) {
     pthread_mutex_lock(&surrogate->lock);
     if (surrogate->capture_state == CAPTURE_UNTRIED) {
@@ -94,10 +99,12 @@ static void write_stream(phasm_surrogate *surrogate, struct stream *stream) {
     struct error error;
     size_t rows = bytes / stream->row_bytes;
     if (shard_append(stream->shard, stream->buffer + stream->written, rows, &error)) {
-        count_against_limit(surrogate, bytes);
+        if (!stream->is_expendable) {
+            count_against_limit(surrogate, bytes);
+        }
     } else {
         surrogate->capture_state = CAPTURE_STOPPED;
-        surrogate->lost_rows += stream->is_validation ? 0 : rows;
+        surrogate->lost_rows += stream->is_validation || stream->is_expendable ? 0 : rows;
         if (surrogate_notice(surrogate, NOTICE_WRITE)) {
             log_fault(surrogate->binding->name, &error, "Capturing no more");
         }
@@ -154,6 +161,10 @@ __attribute__((noinline)) static bool open_stream(struct recorder *recorder, enu
     shard_free(stream->shard);
     stream->version = version;
     stream->is_validation = kind == SHARD_VALIDATION;
+    stream->is_expendable = !stream->is_validation && version == EXPENDABLE;
+    if (stream->is_expendable) {
+        shard_make_expendable(shard);
+    }
     stream->buffer = buffer;
     stream->capacity = capacity;
     stream->row_bytes = row_bytes;
@@ -184,6 +195,11 @@ static inline bool add(struct recorder *recorder, enum shard_kind kind, unsigned
 bool recorder_capture(struct recorder *recorder, const char *row) {
     uint32_t code = row_code(recorder->surrogate->binding, row);
     return add(recorder, code ? SHARD_ALIASED : SHARD_PLAIN, 0, row);
+}
+
+bool recorder_capture_expendable(struct recorder *recorder, const char *row) {
+    uint32_t code = row_code(recorder->surrogate->binding, row);
+    return add(recorder, code ? SHARD_ALIASED : SHARD_PLAIN, EXPENDABLE, row);
 }
 
 bool recorder_validate(struct recorder *recorder, unsigned version, const char *row) {

@@ -18,6 +18,7 @@ struct stream {
         written; /* the bytes before this are in the file; guarded by the lock, as is the shard */
     struct shard *shard;
     bool is_validation;
+    bool is_expendable;
     unsigned version; /* of the model that is being validated; 0 for one that is not stored */
 };
 
@@ -40,14 +41,21 @@ static inline struct recorder *recorder_of(struct worker *worker) {
     return recorder && ready ? recorder : recorder_start(worker);
 }
 
-/* Whether to leave the next row out. At random, since a period could fall in step with a loop. */
-static inline bool recorder_thins(struct recorder *recorder) {
-    unsigned thinning = atomic_load_explicit(&recorder->surrogate->thinning, memory_order_relaxed);
+/* Whether to leave the next row out, keeping one in 2^thinning. At random, since a period could
+ * fall in step with a loop. */
+static inline bool recorder_thins_by(struct recorder *recorder, unsigned thinning) {
     return thinning > 0 && random_next(&recorder->random) >> (64 - thinning) != 0;
 }
 
-/* Both are false when out of memory. The second takes the row of a validation shard. */
+static inline bool recorder_thins(struct recorder *recorder) {
+    return recorder_thins_by(
+        recorder, atomic_load_explicit(&recorder->surrogate->thinning, memory_order_relaxed));
+}
+
+/* Each is false when out of memory. The second is for adapt mode, which keeps to the limit in its
+ * own way. The third takes the row of a validation shard. */
 bool recorder_capture(struct recorder *recorder, const char *row);
+bool recorder_capture_expendable(struct recorder *recorder, const char *row);
 bool recorder_validate(struct recorder *recorder, unsigned version, const char *row);
 
 /* Writes out every thread's rows. False if any has been lost, now or earlier. */

@@ -3,6 +3,7 @@
 
 #include "base/log.h"
 #include "base/modes.h"
+#include "runtime/adapt.h"
 #include "runtime/host.h"
 #include "runtime/last_error.h"
 #include "runtime/predictor.h"
@@ -57,7 +58,16 @@ bool surrogate_settle(phasm_surrogate *surrogate, struct error *error) {
     return surrogate->folder || FAIL_MEMORY(error);
 }
 
+bool surrogate_lock_and_settle(phasm_surrogate *surrogate, struct error *error) {
+    WITHOUT_SIGNALS;
+    pthread_mutex_lock(&surrogate->lock);
+    bool settled = surrogate_settle(surrogate, error);
+    pthread_mutex_unlock(&surrogate->lock);
+    return settled;
+}
+
 static void destroy(phasm_surrogate *surrogate) {
+    adapt_free(surrogate);
     workers_free(surrogate);
     predictors_free(surrogate);
     pthread_mutex_destroy(&surrogate->lock);
@@ -84,7 +94,8 @@ static phasm_surrogate *create(struct binding *binding, struct error *error) {
     phasm_mode mode;
     settings_mode(&settings, binding->name, &mode);
     surrogate->mode = mode;
-    bool added = surrogate->plan && process_add(surrogate, error);
+    bool added = surrogate->plan && (adapt_init(surrogate) || FAIL_MEMORY(error)) &&
+                 process_add(surrogate, error);
     process_unlock();
     if (!added) {
         destroy(surrogate);
@@ -142,7 +153,7 @@ phasm_result phasm_configure(const char *setting, const char *value) {
 phasm_result phasm_set_mode(phasm_surrogate *surrogate, phasm_mode mode) {
     AWAY_FROM_HOST;
     struct error error;
-    if (!surrogate || (unsigned)mode >= MODE_COUNT) {
+    if (!surrogate || (unsigned)mode >= MODE_COUNT || !mode_name(mode)) {
         error_set(&error, PHASM_ERROR_ARGUMENT, "%s",
                   surrogate ? "that is not a phasm_mode" : "the surrogate is null");
         return error_publish(&error);

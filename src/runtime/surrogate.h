@@ -1,11 +1,12 @@
 /* A surrogate: what all the threads that call it share.
  *
- * Locks are taken in this order: the process's, a surrogate's, a recorder's. */
+ * Locks are taken in this order: the process's, an adaptation's, a surrogate's, a recorder's. */
 #ifndef PHASM_RUNTIME_SURROGATE_H
 #define PHASM_RUNTIME_SURROGATE_H
 
 #include "base/settings.h"
 #include "optics/plan.h"
+#include "store/current.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -37,10 +38,12 @@ struct phasm_surrogate {
     atomic_uint thinning; /* one call in 2^thinning is recorded */
     struct binding *binding;
     struct plan *plan;
+    struct adaptation *adaptation;
 
     pthread_mutex_t lock; /* guards what follows, but for the atomics */
     struct worker *workers;
-    struct predictor *predictors; /* all that were loaded, since a thread may still be using one */
+    struct predictor *predictors; /* the latest, and all that a thread may still be using */
+    struct current_stamp stamp;   /* of the folder when a model was last looked for */
 
     /* Taken from the settings on first use. */
     char *root;         /* PHASM_DIR */
@@ -62,6 +65,9 @@ struct phasm_surrogate {
 
 /* Fixes the folder and limits, if they are not fixed yet. The caller holds the surrogate's lock. */
 bool surrogate_settle(phasm_surrogate *surrogate, struct error *error);
+
+/* The same for a caller that does not. */
+bool surrogate_lock_and_settle(phasm_surrogate *surrogate, struct error *error);
 
 /* True the first time. */
 static inline bool surrogate_notice(phasm_surrogate *surrogate, enum notice notice) {

@@ -99,6 +99,15 @@ static struct summary add_up(const phasm_surrogate *surrogate) {
     return total;
 }
 
+double tallies_seconds_per_call(phasm_surrogate *surrogate) {
+    WITHOUT_SIGNALS;
+    pthread_mutex_lock(&surrogate->lock);
+    struct summary summary = add_up(surrogate);
+    pthread_mutex_unlock(&surrogate->lock);
+    free(summary.ranges);
+    return summary_seconds_per_call(&summary);
+}
+
 void tallies_write(phasm_surrogate *surrogate) {
     WITHOUT_SIGNALS;
     pthread_mutex_lock(&surrogate->lock);

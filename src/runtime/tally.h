@@ -37,6 +37,9 @@ bool tally_add_ranges(struct worker *worker, const char *row);
 /* Starts again from nothing, and frees the ranges. */
 void tally_clear(struct tally *tally);
 
+/* The mean time of the original so far, or 0. */
+double tallies_seconds_per_call(phasm_surrogate *surrogate);
+
 /* Writes this process's summary, if it has watched the original, and reports a failure. */
 void tallies_write(phasm_surrogate *surrogate);
 

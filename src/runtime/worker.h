@@ -29,6 +29,9 @@ struct worker {
     size_t depth;
     size_t pending_capacity;
 
+    /* The predictor that it uses or is about to, which is therefore not to be freed. */
+    const struct predictor *_Atomic held;
+
     struct piece *piece; /* null until a batch needs it */
 
     struct tally tally;

@@ -16,6 +16,7 @@
 
 enum {
     CHUNK_BYTES = 1 << 20,
+    MOST_EXPENDABLE_FILES = 256,
     MOST_FILES_NAMED = 20 /* so that a folder of foreign files does not flood the log */
 };
 
@@ -30,8 +31,10 @@ struct source_file {
 };
 
 struct reader {
-    const struct binding *binding; /* null accepts any shard, without messages */
+    const struct binding *binding; /* null accepts any shard, and must be quiet */
     enum shard_kind kind;
+    bool quiet;
+    bool only_expendable;
     struct npy_header expected; /* with the aliasing field, which a file may lack */
     char *folder;
     struct names names;
@@ -133,7 +136,7 @@ static int open_shard(const struct reader *reader, struct source_file *file, str
 /* ---- Surveying the folder ------------------------------------------------------------------- */
 
 static void pass_over(struct reader *reader, const char *name, const struct error *cause) {
-    if (++reader->totals.passed_over <= MOST_FILES_NAMED && reader->binding) {
+    if (++reader->totals.passed_over <= MOST_FILES_NAMED && !reader->quiet) {
         log_message(PHASM_LOG_ERROR, "%s: passing over %s/%s: %s", reader->binding->name,
                     reader->folder, name, cause->text);
     }
@@ -148,7 +151,7 @@ static void consider(struct reader *reader, const char *name) {
         return;
     }
     close(descriptor);
-    if (file.rows < file.claimed_rows && reader->binding) {
+    if (file.rows < file.claimed_rows && !reader->quiet) {
         log_message(PHASM_LOG_INFO,
                     "%s: %s/%s is cut short; using the first %" PRIu64 " of its %" PRIu64 " rows",
                     reader->binding->name, reader->folder, name, file.rows, file.claimed_rows);
@@ -179,9 +182,12 @@ static bool survey(struct reader *reader, struct error *error) {
         return FAIL_MEMORY(error);
     }
     for (size_t i = 0; i < reader->names.count; i++) {
-        consider(reader, reader->names.items[i]);
+        const char *name = reader->names.items[i];
+        if (!reader->only_expendable || name_ends_with(name, SHARD_EXPENDABLE_ENDING)) {
+            consider(reader, name);
+        }
     }
-    if (reader->totals.passed_over > MOST_FILES_NAMED && reader->binding) {
+    if (reader->totals.passed_over > MOST_FILES_NAMED && !reader->quiet) {
         log_message(PHASM_LOG_ERROR, "%s: passing over %zu more files in %s", reader->binding->name,
                     reader->totals.passed_over - MOST_FILES_NAMED, reader->folder);
     }
@@ -214,10 +220,18 @@ bool captures_count(const char *folder, const struct binding *binding,
     return count(reader_of(folder, binding, SHARD_ALIASED, 0), totals, error);
 }
 
+size_t captures_count_quietly(const char *folder, const struct binding *binding) {
+    struct reader reader = reader_of(folder, binding, SHARD_ALIASED, 0);
+    reader.quiet = true;
+    struct capture_totals totals;
+    struct error unused;
+    return count(reader, &totals, &unused) ? (size_t)totals.rows : 0;
+}
+
 bool captures_count_set_aside(const char *folder, const char *fingerprint,
                               struct capture_totals *totals, struct error *error) {
     char *aside = text_format("%s/" FOLDER_SET_ASIDE "/%s", folder, fingerprint);
-    return count((struct reader){.folder = aside}, totals, error);
+    return count((struct reader){.quiet = true, .folder = aside}, totals, error);
 }
 
 /* ---- Gathering rows ------------------------------------------------------------------------- */
@@ -329,4 +343,37 @@ bool captures_read_of_model(const char *folder, const struct binding *binding, e
     captures->totals = reader.totals;
     release(&reader);
     return read;
+}
+
+/* ---- Condensing ----------------------------------------------------------------------------- */
+
+/* A writer whose file has gone starts another, and loses only the rows since the survey. */
+static bool replace_files(const char *folder, struct reader *reader, size_t bytes,
+                          struct error *error) {
+    struct captures sample = {0};
+    struct shard *shard = gather(reader, bytes, &sample, error)
+                              ? shard_new(folder, reader->binding, SHARD_ALIASED, 0, error)
+                              : NULL;
+    if (shard) {
+        shard_make_expendable(shard);
+    }
+    bool replaced = shard && shard_append(shard, sample.rows, sample.count, error);
+    for (size_t i = 0; replaced && i < reader->totals.files; i++) {
+        name_remove(reader->folder, reader->files[i].name);
+    }
+    shard_free(shard);
+    free(sample.rows);
+    return replaced;
+}
+
+bool captures_condense(const char *folder, const struct binding *binding, uint64_t limit,
+                       size_t memory_limit, struct error *error) {
+    struct reader reader = reader_of(folder, binding, SHARD_ALIASED, 0);
+    reader.quiet = reader.only_expendable = true;
+    size_t bytes = limit / 2 < memory_limit ? (size_t)(limit / 2) : memory_limit;
+    bool done = survey(&reader, error) &&
+                ((reader.totals.bytes <= limit && reader.totals.files <= MOST_EXPENDABLE_FILES) ||
+                 replace_files(folder, &reader, bytes, error));
+    release(&reader);
+    return done;
 }

@@ -31,6 +31,14 @@ bool captures_read_of_model(const char *folder, const struct binding *binding, e
 bool captures_count(const char *folder, const struct binding *binding,
                     struct capture_totals *totals, struct error *error);
 
+/* Its rows alone, without a word; 0 on failure. */
+size_t captures_count_quietly(const char *folder, const struct binding *binding);
+
+/* If adapt mode's own shards are very many or hold over `limit` bytes, replaces them with one that
+ * has an even sample of at most half of that. No other capture is touched. */
+bool captures_condense(const char *folder, const struct binding *binding, uint64_t limit,
+                       size_t memory_limit, struct error *error);
+
 /* The shards in set-aside/`fingerprint`, whatever their fields. */
 bool captures_count_set_aside(const char *folder, const char *fingerprint,
                               struct capture_totals *totals, struct error *error);

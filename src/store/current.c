@@ -122,3 +122,12 @@ bool current_choose(const char *folder, unsigned version, const struct binding *
     model_free(model);
     return done;
 }
+
+struct current_stamp current_stamp(const char *folder) {
+    struct error reported_at_load;
+    struct choice choice;
+    unsigned last = 0;
+    (void)choice_read(folder, &choice, &reported_at_load);
+    (void)model_last_number(folder, &last, &reported_at_load);
+    return (struct current_stamp){last, choice.model, choice.newest};
+}

@@ -30,4 +30,12 @@ struct model *model_load_current(const char *folder, const struct binding *bindi
 bool current_choose(const char *folder, unsigned version, const struct binding *binding,
                     struct error *error);
 
+/* Changes whenever the current version may have, and costs far less than loading that. */
+struct current_stamp {
+    unsigned last;
+    unsigned chosen;
+    unsigned chosen_after;
+};
+struct current_stamp current_stamp(const char *folder);
+
 #endif

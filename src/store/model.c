@@ -8,6 +8,7 @@
 #include "store/claim.h"
 #include "store/folder.h"
 #include "store/model_format.h"
+#include "store/shard_format.h"
 
 #include <errno.h>
 #include <math.h>
@@ -259,4 +260,36 @@ unsigned model_save(const char *folder, const struct model_parts *parts, struct 
                            : 0;
     free(bytes);
     return version;
+}
+
+/* ---- What lies beside a version ------------------------------------------------------------- */
+
+#define SPLIT_FILE ".split"
+
+bool model_has_held_out_rows(const char *folder, unsigned version) {
+    char name[32];
+    snprintf(name, sizeof name, FOLDER_HELD_OUT "/%u", version);
+    return name_exists(folder, name);
+}
+
+char *model_split_path(const char *folder, unsigned version) {
+    return text_format("%s/" FOLDER_HELD_OUT "/%u/" SPLIT_FILE, folder, version);
+}
+
+void model_remove(const char *folder, unsigned version) {
+    char name[32];
+    snprintf(name, sizeof name, FOLDER_MODELS "/%u" MODEL_ENDING, version);
+    name_remove(folder, name);
+    char *held_out = shard_folder(folder, SHARD_HELD_OUT, version);
+    struct names files;
+    struct error unused;
+    if (held_out && names_list(held_out, &files, &unused)) {
+        for (size_t i = 0; i < files.count; i++) {
+            name_remove(held_out, files.items[i]);
+        }
+        name_remove(held_out, SPLIT_FILE);
+        rmdir(held_out);
+        names_free(&files);
+    }
+    free(held_out);
 }

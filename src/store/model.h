@@ -91,6 +91,16 @@ bool model_list(const char *folder, struct model_versions *versions, struct erro
 /* The number that the next version will follow; 0 if there was none yet. */
 bool model_last_number(const char *folder, unsigned *last, struct error *error);
 
+/* Whether the version was trained or measured in this folder, which then has its captures too. */
+bool model_has_held_out_rows(const char *folder, unsigned version);
+
+/* The file that says how a version's rows were divided, for the caller to free; null if memory ran
+ * out. */
+char *model_split_path(const char *folder, unsigned version);
+
+/* Removes the version and its held-out rows, as far as it can. */
+void model_remove(const char *folder, unsigned version);
+
 /* Whether `outputs` are the answer to test vector `index`, within the rounding of float. */
 bool model_passes_test(const struct model *model, size_t index, const float *outputs);
 

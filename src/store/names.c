@@ -5,6 +5,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -88,4 +89,12 @@ bool name_exists(const char *folder, const char *name) {
     bool exists = path && lstat(path, &status) == 0;
     free(path);
     return exists;
+}
+
+void name_remove(const char *folder, const char *name) {
+    char *path = text_format("%s/%s", folder, name);
+    if (path) {
+        (void)remove(path);
+    }
+    free(path);
 }

@@ -23,4 +23,7 @@ bool name_ends_with(const char *name, const char *ending);
 /* Whether `folder`/`name` exists. */
 bool name_exists(const char *folder, const char *name);
 
+/* Removes that file, if it can. */
+void name_remove(const char *folder, const char *name);
+
 #endif

@@ -29,6 +29,7 @@ struct shard {
     size_t header_bytes;
     size_t count_offset;
 
+    bool expendable;
     bool started; /* `path` names this writer's file */
     char *path;
     uint64_t rows;
@@ -56,6 +57,10 @@ struct shard *shard_new(const char *folder, const struct binding *binding, enum 
         return NULL;
     }
     return shard;
+}
+
+void shard_make_expendable(struct shard *shard) {
+    shard->expendable = true;
 }
 
 static bool reserve_space(struct shard *shard, uint64_t bytes, struct error *error) {
@@ -90,7 +95,7 @@ static bool write_header(const struct shard *shard, char **temporary, struct sha
                          struct error *error) {
     int descriptor = -1;
     do {
-        *name = shard_name_new(shard->fingerprint);
+        *name = shard_name_new(shard->fingerprint, shard->expendable);
         free(*temporary);
         *temporary = text_format("%s/.%s.new", shard->folder, name->text);
         if (!*temporary) {

@@ -25,6 +25,9 @@ struct shard; /* for one thread at a time */
 struct shard *shard_new(const char *folder, const struct binding *binding, enum shard_kind kind,
                         unsigned version, struct error *error);
 
+/* Before the first append: marks its files as adapt mode's, which captures_condense may thin. */
+void shard_make_expendable(struct shard *shard);
+
 /* Appends rows, to a file under a new name the first time, or if the file has gone. Holds no
  * descriptor afterwards. Refuses to take the last of the disk's free space. After a failure the
  * earlier rows are intact. */

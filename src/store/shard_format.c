@@ -30,7 +30,7 @@ static bool is_letter_or_digit(char c) {
     return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9');
 }
 
-struct shard_name shard_name_new(uint64_t fingerprint) {
+struct shard_name shard_name_new(uint64_t fingerprint, bool expendable) {
     static atomic_uint serial;
     struct utsname system = {0};
     uname(&system);
@@ -41,10 +41,10 @@ struct shard_name shard_name_new(uint64_t fingerprint) {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     struct shard_name name;
-    snprintf(name.text, sizeof name.text, "%s-%s-%ld-%0*" PRIu64 "-%u" SHARD_ENDING,
+    snprintf(name.text, sizeof name.text, "%s-%s-%ld-%0*" PRIu64 "-%u%s",
              fingerprint_text(fingerprint).digits, host, (long)getpid(), TIME_DIGITS,
              (uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_nsec / 1000,
-             atomic_fetch_add(&serial, 1));
+             atomic_fetch_add(&serial, 1), expendable ? SHARD_EXPENDABLE_ENDING : SHARD_ENDING);
     return name;
 }
 

@@ -6,6 +6,7 @@
 #include "store/shard.h"
 
 #define SHARD_ENDING ".npy"
+#define SHARD_EXPENDABLE_ENDING "-adapt" SHARD_ENDING
 
 enum {
     FINGERPRINT_DIGITS = 16
@@ -20,7 +21,7 @@ struct fingerprint_text fingerprint_text(uint64_t fingerprint);
 struct shard_name {
     char text[128];
 };
-struct shard_name shard_name_new(uint64_t fingerprint);
+struct shard_name shard_name_new(uint64_t fingerprint, bool expendable);
 
 /* Whether this is a shard's name: a fingerprint, anything, and SHARD_ENDING. */
 bool shard_name_fingerprint(const char *name, uint64_t *fingerprint);

@@ -78,7 +78,7 @@ bool summary_write(const char *folder, const struct binding *binding, const stru
                    char **path, struct error *error) {
     char *parent = text_format("%s/" FOLDER_SUMMARIES, folder);
     if (parent && !*path) {
-        struct shard_name name = shard_name_new(binding->fingerprint);
+        struct shard_name name = shard_name_new(binding->fingerprint, false);
         *path = text_format("%s/%.*s" SUMMARY_ENDING, parent,
                             (int)(strlen(name.text) - strlen(SHARD_ENDING)), name.text);
     }

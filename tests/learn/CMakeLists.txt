@@ -1,4 +1,5 @@
 phasm_add_test(calibrate LINK phasm_learn)
+phasm_add_test(contest LINK phasm_learn)
 phasm_add_test(advice LINK phasm_learn)
 foreach(name split accuracy refusals)
     phasm_add_test(${name} LINK phasm_learn phasm_store_fixture)

@@ -1,4 +1,5 @@
 /* The held-out rows are ones that training has neither seen nor nearly seen. */
+#include "base/files.h"
 #include "learn/split.h"
 #include "store/fixture.h"
 
@@ -174,6 +175,31 @@ TEST(whole_runs_are_held_out_where_each_sets_a_parameter) {
     split_free(&split);
 }
 
+TEST(rows_keep_their_roles_for_a_model_that_goes_on_from_another) {
+    enum {
+        OLD = 5000,
+        ALL = 12000
+    };
+    fill(ALL, ALL);
+    struct split old = split_of(OLD, 1);
+    check_done(folder_make(sandbox_path("held-out/1"), &error) &&
+                   split_roles_save(&old, plane, sandbox_folder(), 1, &error),
+               &error);
+    struct split_roles roles = split_roles_load(sandbox_folder(), 1);
+    struct split new;
+    check_done(split_rows_after(&roles, plane, rows, ALL, 0.99, 2, &new, &error), &error);
+    assert_int_equal(new.recent.count, (ALL - OLD) / 5);
+    assert_true(new.recent.indices[0] >= OLD);
+    assert_int_equal(new.calibration.count, old.calibration.count + new.recent.count);
+    assert_memory_equal(new.calibration.indices, old.calibration.indices,
+                        old.calibration.count * sizeof(uint32_t));
+    assert_memory_equal(new.tuning.indices, old.tuning.indices,
+                        old.tuning.count * sizeof(uint32_t));
+    free(roles.words);
+    split_free(&new);
+    split_free(&old);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_tenth_tunes_and_a_fifth_calibrates_in_long_runs_from_every_stage),
@@ -185,6 +211,7 @@ int main(void) {
         cmocka_unit_test(an_input_calibrates_once_however_often_its_output_wavers),
         cmocka_unit_test(aliasing_tells_inputs_apart),
         cmocka_unit_test(whole_runs_are_held_out_where_each_sets_a_parameter),
+        SANDBOXED(rows_keep_their_roles_for_a_model_that_goes_on_from_another),
     };
     plane = plane_binding(0);
     int failures = cmocka_run_group_tests(tests, NULL, NULL);

@@ -3,8 +3,9 @@
 #include "backend/backend.h"
 #include "base/network.h"
 #include "base/random.h"
-#include "learn/train.h"
+#include "learn/round.h"
 #include "store/fixture.h"
+#include "store/names.h"
 
 #include <stdlib.h>
 
@@ -252,6 +253,40 @@ TEST(a_version_with_other_layers_is_started_afresh) {
     model_free(model);
 }
 
+static bool adapt(const struct settings *settings, unsigned distrusted) {
+    struct trained trained;
+    bool stored = round_run(sandbox_folder(), options,
+                            &(struct round_request){settings, false, distrusted}, &trained, &error);
+    free(trained.report);
+    return stored;
+}
+
+TEST(a_round_stores_no_worse_model_and_keeps_the_folder_small) {
+    capture(wave, 1, 10);
+    options.fit.steps = 5;
+    struct model *first = train();
+    struct settings settings = {.capture_limit = 1 << 20, .adapt_keep = 1};
+    assert_false(adapt(&settings, 0));
+    assert_contains(error.text, "no better than model 1, and was not stored");
+    assert_int_equal(entry_count("models"), 1);
+
+    struct shard *shard = shard_new(sandbox_folder(), first->trained, SHARD_ALIASED, 0, &error);
+    shard_make_expendable(shard);
+    for (size_t i = 0; i < 100; i++) {
+        struct plane_row row = draw_row(wave);
+        check_done(shard_append(shard, &row, 1, &error), &error);
+    }
+    shard_free(shard);
+    settings.capture_limit = 20 * sizeof(struct plane_row);
+    check_done(adapt(&settings, 1) && adapt(&settings, 2), &error);
+    assert_int_equal(captures_count_quietly(sandbox_folder(), first->trained), ROWS + 10);
+    assert_true(name_exists(sandbox_folder(), "models/1" MODEL_ENDING));
+    assert_false(name_exists(sandbox_folder(), "models/2" MODEL_ENDING));
+    assert_false(name_exists(sandbox_folder(), "held-out/2"));
+    assert_true(name_exists(sandbox_folder(), "models/3" MODEL_ENDING));
+    model_free(first);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         SANDBOXED(the_reported_error_is_that_of_fresh_calls),
@@ -264,6 +299,7 @@ int main(void) {
         SANDBOXED(a_stop_before_any_learning_stores_nothing),
         SANDBOXED(a_version_is_the_same_function_under_new_scaling_and_wider),
         SANDBOXED(a_version_with_other_layers_is_started_afresh),
+        SANDBOXED(a_round_stores_no_worse_model_and_keeps_the_folder_small),
     };
     backend_prepare_process();
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -26,10 +26,11 @@ static void collect(void *context, phasm_log_level level, const char *message) {
 int sandbox_enter(void **state) {
     (void)state;
     static const char *const settings[] = {
-        "PHASM_CALL_MODE", "PHASM_DIR",           "PHASM_DEVICE",       "PHASM_ENGINE",
-        "PHASM_LOG",       "PHASM_TRAIN_SECONDS", "PHASM_TRAIN_STEPS",  "PHASM_SEED",
-        "PHASM_STRICT",    "PHASM_CAPTURE_LIMIT", "PHASM_PLUGIN_PATH",  "PHASM_AUDIT",
-        "PHASM_PROMISE",   "PHASM_TOLERANCE",     "PHASM_TRAIN_MEMORY", "PHASM_THREADS"};
+        "PHASM_CALL_MODE",     "PHASM_DIR",           "PHASM_DEVICE",       "PHASM_ENGINE",
+        "PHASM_LOG",           "PHASM_TRAIN_SECONDS", "PHASM_TRAIN_STEPS",  "PHASM_SEED",
+        "PHASM_STRICT",        "PHASM_CAPTURE_LIMIT", "PHASM_PLUGIN_PATH",  "PHASM_AUDIT",
+        "PHASM_PROMISE",       "PHASM_TOLERANCE",     "PHASM_TRAIN_MEMORY", "PHASM_THREADS",
+        "PHASM_MODEL_VERSION", "PHASM_ADAPT_NICE"};
     for (size_t i = 0; i < sizeof settings / sizeof *settings; i++) {
         unsetenv(settings[i]);
         phasm_configure(settings[i], NULL);
@@ -71,8 +72,10 @@ const char *sandbox_log(void) {
 
 size_t sandbox_log_count(const char *phrase) {
     size_t count = 0;
+    pthread_mutex_lock(&lock);
     for (const char *found = messages; (found = strstr(found, phrase)); found++) {
         count++;
     }
+    pthread_mutex_unlock(&lock);
     return count;
 }

@@ -156,6 +156,17 @@ class FineTuning(Captured):
         self.assert_keeps_promise(self.infer(model="model.pt"), 0.95)
         self.assertEqual(path.read_bytes(), before)
 
+    def test_adapting_tunes_a_model_that_came_without_captures_on_its_audits(self):
+        self.capture(1)
+        self.phasm("import", "f", self.save(disturbed()), "--trust")
+        idle = {"PHASM_AUDIT": "1", "PHASM_TRAIN_STEPS": "1000000000"}
+        run = self.call(draw(4000), "adapt", idle, tolerance=TOLERANCE)
+        self.assertIn("until there is a new model", run.log)
+        _, log = self.phasm("train", "f", "--adapt", "--steps", 1500)
+        self.assertIn("model 1 came without its captures", log)
+        self.assertIn("fine-tuned model.pt as model 2", log)
+        self.assert_keeps_promise(self.infer(), 0.95)
+
     def test_adapters_fit_a_frozen_model_of_other_shapes_and_a_version_is_tuned_further(self):
         self.capture(4000)
         other = nn.Sequential(nn.Linear(8, 24), nn.Tanh(), nn.Linear(24, 12))

@@ -1,0 +1,117 @@
+/* The program's end of the socket to a trainer. */
+#include "runtime/trainer.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "runtime/child.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* One that is stopped, or stuck in a file system, ends when it next runs. */
+#define LONGEST_WAIT_SECONDS 5
+
+enum {
+    POLL_MILLISECONDS = 100
+};
+
+static ino_t inode_of(int descriptor) {
+    struct stat status;
+    return fstat(descriptor, &status) == 0 && S_ISSOCK(status.st_mode) ? status.st_ino : 0;
+}
+
+static bool is_connected(const struct trainer *trainer) {
+    return trainer->running && inode_of(trainer->descriptor) == trainer->inode;
+}
+
+/* A program that has closed stdout would otherwise find that it writes to the trainer. */
+static int above_standard_streams(int descriptor) {
+    int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(descriptor);
+    return moved;
+}
+
+bool trainer_start(struct trainer *trainer, phasm_surrogate *surrogate, unsigned distrusted,
+                   struct error *error) {
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
+        return FAIL_ERRNO(error, "cannot start a trainer");
+    }
+    int own = above_standard_streams(ends[0]);
+    bool started = own >= 0 ? child_start_round(surrogate, distrusted, ends[1], error)
+                            : FAIL(error, PHASM_ERROR_FILE, "no descriptor is left for a trainer");
+    close(ends[1]);
+    if (started) {
+        *trainer = (struct trainer){.running = true, .descriptor = own, .inode = inode_of(own)};
+    } else if (own >= 0) {
+        close(own);
+    }
+    return started;
+}
+
+void trainer_disown(struct trainer *trainer) {
+    if (is_connected(trainer)) {
+        close(trainer->descriptor);
+    }
+    *trainer = (struct trainer){0};
+}
+
+/* A round that stores nothing is routine, and so no fault. */
+static void relay_lines(struct trainer *trainer, const char *name) {
+    char *line = trainer->lines;
+    for (char *end; (end = memchr(line, '\n', trainer->used)); line = end + 1) {
+        *end = '\0';
+        trainer->used -= (size_t)(end + 1 - line);
+        struct error error;
+        if (line[0] == 'Z') {
+            trainer->finished = true;
+        } else if (end - line >= 2 && !child_relay_line(line, &error)) {
+            log_message(PHASM_LOG_INFO, "%s: adapting will try again later: %s", name, error.text);
+        }
+    }
+    memmove(trainer->lines, line, trainer->used);
+}
+
+enum trainer_news trainer_listen(struct trainer *trainer, const char *name) {
+    while (is_connected(trainer)) {
+        ssize_t length = recv(trainer->descriptor, trainer->lines + trainer->used,
+                              sizeof trainer->lines - trainer->used, MSG_DONTWAIT);
+        if (length < 0 && (errno == EAGAIN || errno == EINTR)) {
+            return TRAINER_WORKING;
+        }
+        if (length <= 0) {
+            break;
+        }
+        trainer->used += (size_t)length;
+        relay_lines(trainer, name);
+    }
+    bool finished = trainer->finished;
+    trainer_disown(trainer);
+    return finished ? TRAINER_FINISHED : TRAINER_DIED;
+}
+
+void trainer_stop(struct trainer *trainer, const char *name) {
+    if (is_connected(trainer)) {
+        shutdown(trainer->descriptor, SHUT_WR);
+    }
+    double end = clock_seconds() + LONGEST_WAIT_SECONDS;
+    enum trainer_news news = TRAINER_FINISHED;
+    while (trainer->running && (news = trainer_listen(trainer, name)) == TRAINER_WORKING &&
+           clock_seconds() < end) {
+        poll(&(struct pollfd){trainer->descriptor, POLLIN, 0}, 1, POLL_MILLISECONDS);
+    }
+    if (news != TRAINER_FINISHED) {
+        log_message(PHASM_LOG_INFO,
+                    "%s: %s; its rows are kept, for the next run or for `phasm train --adapt %s`",
+                    name,
+                    news == TRAINER_DIED ? "stopped the training that was under way"
+                                         : "the trainer has not yet heeded the call to stop",
+                    name);
+    }
+    trainer_disown(trainer);
+}
