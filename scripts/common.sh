@@ -47,7 +47,8 @@ configure() {
 # configure_tests FOLDER [CMAKE ARGUMENT...]
 configure_tests() {
     configure "$1" -DPHASM_BUILD_TESTS=ON -DPHASM_BUILD_EXAMPLES=ON -DPHASM_WERROR=ON \
-        -DPHASM_WITH_TORCH=ON -DPHASM_TEST_PYTHON="$cache/tools/bin/python" "${@:2}"
+        -DPHASM_WITH_TORCH=ON -DPHASM_TEST_PYTHON="$cache/tools/bin/python" \
+        -DPHASM_MLFLOW_PYTHON="$cache/mlflow/bin/python" "${@:2}"
 }
 
 # run_tests FOLDER [CTEST ARGUMENT...]

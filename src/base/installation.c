@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static char home[PATH_MAX];
 static bool in_library;
@@ -30,4 +31,29 @@ char *installation_path(enum installed_folder folder, const char *file) {
     const char *relative = folder == INSTALLED_COMMANDS ? to_commands : to_plugins;
     char *path = NULL;
     return asprintf(&path, "%s/%s/%s", home, relative, file) < 0 ? NULL : path;
+}
+
+const void *installation_plugin(const struct plugin_request *request, struct error *error) {
+    char file[NAME_MAX];
+    char symbol[NAME_MAX];
+    snprintf(file, sizeof file, "libphasm_%s.so", request->name);
+    snprintf(symbol, sizeof symbol, "phasm_%s_plugin", request->name);
+    char *path = installation_path(INSTALLED_PLUGINS, file);
+    const char *const *version = NULL;
+    void *library = NULL;
+    if (!path || access(path, F_OK) != 0) {
+        error_set(error, PHASM_ERROR_BACKEND,
+                  "this phasm was built without %s; install %s and build it again%s",
+                  request->library, request->package, request->alternative);
+    } else if (!(library = dlopen(path, RTLD_NOW | request->flags))) {
+        error_set(error, PHASM_ERROR_BACKEND, "cannot load %s (%s); install %s", request->library,
+                  dlerror(), request->package);
+    } else if (!(version = (const char *const *)dlsym(library, symbol)) ||
+               strcmp(*version, PHASM_VERSION) != 0) {
+        error_set(error, PHASM_ERROR_BACKEND, "%s is of another version; install phasm again",
+                  path);
+        version = NULL;
+    }
+    free(path);
+    return (const void *)version;
 }

@@ -1,6 +1,7 @@
 /* Reads and writes JSON values through cJSON. */
 #include "base/json.h"
 
+#include "base/files.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -266,4 +267,19 @@ char *json_finish(struct json_writer *writer, bool indented) {
     cJSON_Delete(writer->root);
     *writer = (struct json_writer){0};
     return text;
+}
+
+struct json_writer json_start_format(const char *format, int version) {
+    struct json_writer writer = {0};
+    cJSON *root = json_add_object(&writer, NULL, NULL);
+    json_add_string(&writer, root, "format", format);
+    json_add_integer(&writer, root, "version", version);
+    return writer;
+}
+
+bool json_save(struct json_writer *writer, const char *path, struct error *error) {
+    char *text = json_finish(writer, true);
+    bool saved = text && path ? file_replace(path, text, strlen(text), error) : FAIL_MEMORY(error);
+    free(text);
+    return saved;
 }

@@ -46,6 +46,16 @@ bool json_size(struct json at, size_t *value, struct error *error);
 bool json_choice(struct json at, const char *const *words, size_t count, int *index,
                  struct error *error);
 
+/* NaN if there is no such number. */
+static inline double number_in(const cJSON *object, const char *key) {
+    return cJSON_GetNumberValue(cJSON_GetObjectItem(object, key));
+}
+
+/* Null if there is no such string. */
+static inline const char *json_text_in(const cJSON *object, const char *key) {
+    return cJSON_GetStringValue(cJSON_GetObjectItem(object, key));
+}
+
 /* A document being written. Start from {0}; a failed allocation sticks until json_finish. Each
  * function adds to `parent` under `key`, or at its end if `parent` is an array and `key` is null.
  * The first container, with a null parent, is the root. */
@@ -63,5 +73,11 @@ void json_add_integer(struct json_writer *writer, cJSON *parent, const char *key
 
 /* Frees the document and returns its text, for the caller to free. Null if memory ran out. */
 char *json_finish(struct json_writer *writer, bool indented);
+
+/* Starts a document that json_check_format takes. */
+struct json_writer json_start_format(const char *format, int version);
+
+/* Frees the document, having put it in a file in one step. A null path is out of memory. */
+bool json_save(struct json_writer *writer, const char *path, struct error *error);
 
 #endif

@@ -244,14 +244,18 @@ static bool parse_keep(struct settings *settings, const char *value, struct erro
     return parse_count(value, &settings->adapt_keep, error);
 }
 
-static bool parse_strict(struct settings *settings, const char *value, struct error *error) {
+static bool parse_flag(const char *value, bool *flag, struct error *error) {
     static const char *const words[] = {"0", "1", "no", "yes", "false", "true", "off", "on"};
     int index = span_find(trimmed(value), words, COUNT_OF(words));
     if (index < 0) {
         return REFUSE("use 0 or 1");
     }
-    settings->strict = index % 2 == 1;
+    *flag = index % 2 == 1;
     return true;
+}
+
+static bool parse_strict(struct settings *settings, const char *value, struct error *error) {
+    return parse_flag(value, &settings->strict, error);
 }
 
 static bool parse_log(struct settings *settings, const char *value, struct error *error) {
@@ -478,4 +482,79 @@ char *settings_absolute(const char *path) {
 
 char *settings_folder(const struct settings *settings) {
     return settings_absolute(settings->directory);
+}
+
+/* ---- MLflow --------------------------------------------------------------------------------- */
+
+static const char *mlflow_text(const char *name) {
+    return unless_blank(secure_getenv(name));
+}
+
+/* For what goes into a request's header, where a line break would start another. */
+static bool read_mlflow_line(const char *name, const char **text, struct error *error) {
+    *text = mlflow_text(name);
+    return !*text || text_is_printable(*text) ||
+           FAIL(error, PHASM_ERROR_ARGUMENT,
+                "%s has a line break or another control character in it; remove that", name);
+}
+
+static bool read_mlflow_flag(const char *name, bool *flag, struct error *error) {
+    const char *value = mlflow_text(name);
+    return !value || parse_flag(value, flag, error) || FAIL_WITHIN(error, "%s: ", name);
+}
+
+static bool read_mlflow_number(const char *name, double most, double *number, struct error *error) {
+    const char *value = mlflow_text(name);
+    const char *rest = value ? number_parse(value, number) : "";
+    return (rest && trimmed(rest).length == 0 && *number >= 0 && *number <= most) ||
+           FAIL(error, PHASM_ERROR_ARGUMENT, "%s: use a number from 0 to %g", name, most);
+}
+
+static bool check_mlflow(const struct mlflow_settings *settings, struct error *error) {
+    bool signs = false;
+    if (!read_mlflow_flag("MLFLOW_TRACKING_AWS_SIGV4", &signs, error)) {
+        return false;
+    }
+    if (signs || mlflow_text("MLFLOW_TRACKING_AUTH")) {
+        return REFUSE("MLFLOW_TRACKING_AUTH and MLFLOW_TRACKING_AWS_SIGV4 need MLflow's Python "
+                      "client; unset them, and use a token or a password");
+    }
+    if (settings->insecure && settings->server_certificate) {
+        return REFUSE("MLFLOW_TRACKING_INSECURE_TLS would ignore MLFLOW_TRACKING_SERVER_CERT_PATH; "
+                      "unset one of them");
+    }
+    return settings->tracking_uri ||
+           REFUSE("set MLFLOW_TRACKING_URI to the address of an MLflow server");
+}
+
+bool settings_read_mlflow(struct mlflow_settings *settings, struct error *error) {
+    /* The numbers are the defaults of MLflow's client. */
+    *settings = (struct mlflow_settings){
+        .tracking_uri = mlflow_text("MLFLOW_TRACKING_URI"),
+        .registry_uri = mlflow_text("MLFLOW_REGISTRY_URI"),
+        .username = mlflow_text("MLFLOW_TRACKING_USERNAME"),
+        .password = mlflow_text("MLFLOW_TRACKING_PASSWORD"),
+        .server_certificate = mlflow_text("MLFLOW_TRACKING_SERVER_CERT_PATH"),
+        .client_certificate = mlflow_text("MLFLOW_TRACKING_CLIENT_CERT_PATH"),
+        .respects_retry_after = true,
+        .retries = 7,
+        .backoff_seconds = 2,
+        .jitter_seconds = 1,
+        .timeout_seconds = 120,
+    };
+    return read_mlflow_line("MLFLOW_TRACKING_TOKEN", &settings->token, error) &&
+           read_mlflow_line("MLFLOW_WORKSPACE", &settings->workspace, error) &&
+           read_mlflow_line("MLFLOW_EXPERIMENT_NAME", &settings->experiment_name, error) &&
+           read_mlflow_line("MLFLOW_EXPERIMENT_ID", &settings->experiment_id, error) &&
+           read_mlflow_flag("MLFLOW_TRACKING_INSECURE_TLS", &settings->insecure, error) &&
+           read_mlflow_flag("MLFLOW_HTTP_RESPECT_RETRY_AFTER_HEADER",
+                            &settings->respects_retry_after, error) &&
+           read_mlflow_number("MLFLOW_HTTP_REQUEST_MAX_RETRIES", 100, &settings->retries, error) &&
+           read_mlflow_number("MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR", 120, &settings->backoff_seconds,
+                              error) &&
+           read_mlflow_number("MLFLOW_HTTP_REQUEST_BACKOFF_JITTER", 120, &settings->jitter_seconds,
+                              error) &&
+           read_mlflow_number("MLFLOW_HTTP_REQUEST_TIMEOUT", 86400, &settings->timeout_seconds,
+                              error) &&
+           check_mlflow(settings, error);
 }

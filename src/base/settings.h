@@ -88,4 +88,27 @@ char *settings_absolute(const char *path);
 /* That of PHASM_DIR. */
 char *settings_folder(const struct settings *settings);
 
+/* MLflow's own variables, which only `phasm push` and `pull` read. A string may be null. */
+struct mlflow_settings {
+    const char *tracking_uri; /* never null; this and the next may hold a password */
+    const char *registry_uri;
+    const char *username;
+    const char *password;
+    const char *token;
+    const char *server_certificate;
+    const char *client_certificate;
+    const char *workspace;
+    const char *experiment_name;
+    const char *experiment_id;
+    bool insecure;
+    bool respects_retry_after;
+    double retries;
+    double backoff_seconds;
+    double jitter_seconds;
+    double timeout_seconds;
+};
+
+/* No error shows a value. */
+bool settings_read_mlflow(struct mlflow_settings *settings, struct error *error);
+
 #endif

@@ -68,6 +68,8 @@ struct command {
 extern const struct command export_command;
 extern const struct command import_command;
 extern const struct command info_command;
+extern const struct command pull_command;
+extern const struct command push_command;
 extern const struct command report_command;
 extern const struct command train_command;
 extern const struct command use_command;

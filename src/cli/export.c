@@ -167,9 +167,10 @@ static bool export_folder(const struct request *request, const char *folder, str
         binding_free(binding);
         return done;
     }
-    struct model *model = request->version > 0
-                              ? model_load_version(folder, (unsigned)request->version, NULL, error)
-                              : model_load_current(folder, NULL, error);
+    struct current current;
+    unsigned version = request->version == CURRENT ? 0 : (unsigned)request->version;
+    struct model *model = current_load(folder, version, NULL, &current, error);
+    current_warn(request->name, &current);
     bool done =
         model && (request->rows ? write_rows(request, folder, model->trained, model->version, error)
                                 : write_model(request, model, error));

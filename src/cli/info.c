@@ -41,9 +41,10 @@ static bool describe_all(const struct invocation *invocation, struct error *erro
         struct survey survey;
         done = survey_folder(invocation->directory, names.items[i],
                              options_pin(invocation, names.items[i]), &survey, error);
-        if (done) {
-            info_add_row(&table, &survey);
+        if (done && invocation->values[JSON]) {
             info_add_json(&writer, json_add_object(&writer, list, NULL), &survey);
+        } else if (done) {
+            info_add_row(&table, &survey);
         }
         survey_free(&survey);
     }

@@ -2,6 +2,7 @@
 #include "cli/info.h"
 
 #include "base/network.h"
+#include "cli/history.h"
 #include "store/shard_format.h"
 
 static void add_range(struct json_writer *writer, cJSON *parent, const char *key, double low,
@@ -97,6 +98,7 @@ static void add_folder(struct json_writer *writer, cJSON *object, const struct s
     for (size_t i = 0; i < survey->versions.count; i++) {
         json_add_integer(writer, versions, NULL, survey->versions.numbers[i]);
     }
+    history_add_json(writer, object, survey);
     json_add_bool(writer, object, "ready", survey_is_ready(survey));
     add_original(writer, json_add_object(writer, object, "original"), &survey->summary);
     const struct validation *validation = &survey->validation;

@@ -2,6 +2,7 @@
 #include "cli/info.h"
 
 #include "base/network.h"
+#include "cli/history.h"
 #include "store/folder.h"
 
 #include <inttypes.h>
@@ -21,11 +22,6 @@ static const char *report_string(const struct json *object, const char *key) {
     return value && text_is_printable(value) ? value : "?";
 }
 
-static cJSON *parse_report(const struct model *model) {
-    struct error unused;
-    return model ? json_parse(model->report, strlen(model->report), &unused) : NULL;
-}
-
 static double relative_error(const struct json *output) {
     double deviation = report_number(output, "standard_deviation");
     return deviation > 0 ? report_number(output, "rmse") / deviation : (double)NAN;
@@ -36,11 +32,19 @@ static double percent(double share) {
     return floor(1000 * share + 1e-9) / 10;
 }
 
-static void add_number(struct text *table, double value) {
+void info_add_number(struct text *table, double value) {
     if (isnan(value)) {
         text_append(table, "-\t");
     } else {
         text_append(table, "%.3g\t", value);
+    }
+}
+
+void info_add_share(struct text *table, double share, const char *end) {
+    if (isnan(share)) {
+        text_append(table, "-%s", end);
+    } else {
+        text_append(table, "%g%%%s", percent(share), end);
     }
 }
 
@@ -56,7 +60,7 @@ static void add_totals(struct text *text, const struct capture_totals *totals) {
                 units[unit]);
 }
 
-static void add_network(struct text *text, const struct model *model) {
+void info_add_network(struct text *text, const struct model *model) {
     const phasm_network *network = model->network;
     if (model_needs_torch(&model->module)) {
         text_append(text, "%s", torch_kind_name(model->module.file.kind));
@@ -221,24 +225,28 @@ static void add_validation(struct text *table, const struct validation *validati
     }
 }
 
-static void add_versions(struct text *table, const struct survey *survey) {
-    const struct model_versions *versions = &survey->versions;
-    const unsigned *numbers = versions->numbers;
-    text_append(table, "Models:\t");
-    if (versions->count == 0) {
-        text_append(table, "none; %srun phasm train",
+static void add_current(struct text *table, const struct survey *survey) {
+    static const char *const reasons[] = {[CURRENT_NEWEST] = "",
+                                          [CURRENT_CHOSEN] = ", chosen by phasm use or pull,",
+                                          [CURRENT_PINNED] = ", pinned by PHASM_MODEL_VERSION,"};
+    const struct current *current = &survey->current;
+    if (survey->model_failed) {
+        text_append(table, "Current:\t%s\n", survey->model_error.text);
+    } else if (survey->model) {
+        text_append(table, "Current:\tmodel %u%s %s\n", current->version, reasons[current->reason],
+                    survey->own_binding ? "fits the binding"
+                                        : "has no " FOLDER_BINDING " to be checked against");
+    } else {
+        text_append(table, "Models:\tnone; %srun phasm train\n",
                     survey->captures.rows == 0 ? "capture calls, then " : "");
     }
-    for (size_t first = 0, last = 0; first < versions->count; first = ++last) {
-        while (last + 1 < versions->count && numbers[last + 1] == numbers[last] + 1) {
-            last++;
-        }
-        text_append(table, "%s%u", first > 0 ? ", " : "", numbers[first]);
-        if (last > first) {
-            text_append(table, "%s%u", last > first + 1 ? " to " : ", ", numbers[last]);
-        }
+    if (current->passed_over > 0) {
+        text_append(
+            table,
+            "Passed over:\tmodel %u, which did not keep its promise; `phasm info %s/" FOLDER_MODELS
+            "/%u" MODEL_ENDING "` says what would help\n",
+            current->passed_over, survey->path, current->passed_over);
     }
-    text_append(table, "\n");
 }
 
 static void add_folder(struct text *table, const struct survey *survey) {
@@ -254,14 +262,7 @@ static void add_folder(struct text *table, const struct survey *survey) {
         text_append(table, " in " FOLDER_SET_ASIDE "/%s", survey->aside_names.items[i]);
     }
     text_append(table, "\n");
-    add_versions(table, survey);
-    if (survey->model_failed) {
-        text_append(table, "Current:\t%s\n", survey->model_error.text);
-    } else if (survey->model) {
-        text_append(table, "Current:\tmodel %u%s\n", survey->model->version,
-                    survey->own_binding ? " fits the binding"
-                                        : "; there is no " FOLDER_BINDING " to check it against");
-    }
+    add_current(table, survey);
 }
 
 static void add_promise(struct text *table, const struct model *model, const struct json *report) {
@@ -286,7 +287,7 @@ static void add_promise(struct text *table, const struct model *model, const str
 
 static void add_model(struct text *table, const struct model *model, const struct json *report) {
     text_append(table, "Network:\t");
-    add_network(table, model);
+    info_add_network(table, model);
     if (model_needs_torch(&model->module)) {
         text_append(table, ", which runs in libtorch\n");
     } else {
@@ -324,16 +325,11 @@ static bool print_errors(const struct json *report, struct error *error) {
                                 "RMSE/deviation\tWithin tolerance\n");
         }
         text_append(&table, "%s\t", report_string(&output, "name"));
-        add_number(&table, report_number(&output, "rmse"));
-        add_number(&table, report_number(&output, "worst_error"));
-        add_number(&table, report_number(&output, "standard_deviation"));
-        add_number(&table, relative_error(&output));
-        double within = report_number(&output, "within_tolerance");
-        if (isnan(within)) {
-            text_append(&table, "-\n");
-        } else {
-            text_append(&table, "%g%%\n", percent(within));
-        }
+        info_add_number(&table, report_number(&output, "rmse"));
+        info_add_number(&table, report_number(&output, "worst_error"));
+        info_add_number(&table, report_number(&output, "standard_deviation"));
+        info_add_number(&table, relative_error(&output));
+        info_add_share(&table, report_number(&output, "within_tolerance"), "\n");
     }
     return output_table(&table, error);
 }
@@ -343,7 +339,7 @@ bool info_print(const struct survey *survey, struct error *error) {
     if (!print_variables(survey, error)) {
         return false;
     }
-    cJSON *document = parse_report(survey->model);
+    cJSON *document = model_parse_report(survey->model);
     struct json report = {.value = document};
     struct text table = {0};
     text_append(&table, "%s",
@@ -357,15 +353,16 @@ bool info_print(const struct survey *survey, struct error *error) {
         add_promise(&table, survey->model, &report);
     }
     add_validation(&table, &survey->validation);
-    bool printed = output_table(&table, error) && print_errors(&report, error);
+    bool printed =
+        output_table(&table, error) && print_errors(&report, error) && history_print(survey, error);
     cJSON_Delete(document);
     return printed;
 }
 
 /* ---- The table of all ----------------------------------------------------------------------- */
 
-static double worst_relative_error(const struct model *model) {
-    cJSON *document = parse_report(model);
+double info_worst_relative_error(const struct model *model) {
+    cJSON *document = model_parse_report(model);
     struct json report = {.value = document};
     struct json outputs = json_member(&report, "outputs");
     double worst = (double)NAN;
@@ -383,6 +380,9 @@ static const char *state_of(const struct survey *survey) {
     if (survey->model_failed) {
         return survey->model ? "model does not fit the binding" : "model cannot be read";
     }
+    if (survey->current.passed_over > 0) {
+        return "ready, but a later model failed";
+    }
     if (survey_is_ready(survey)) {
         return survey->model->guard.unmeasured ? "ready, not measured" : "ready";
     }
@@ -396,11 +396,11 @@ void info_add_row(struct text *table, const struct survey *survey) {
     text_append(table, "%s\t%" PRIu64 "\t", survey->name, survey->captures.rows);
     if (survey->model) {
         text_append(table, "%u\t", survey->model->version);
-        add_network(table, survey->model);
+        info_add_network(table, survey->model);
     } else {
         text_append(table, "-\t-");
     }
     text_append(table, "\t");
-    add_number(table, worst_relative_error(survey->model));
+    info_add_number(table, info_worst_relative_error(survey->model));
     text_append(table, "%s\n", state_of(survey));
 }

@@ -1,6 +1,7 @@
 /* Options from a table, so that parsing and help cannot disagree. */
 #include "cli/options.h"
 
+#include "base/log.h"
 #include "base/text.h"
 #include "cli/messages.h"
 
@@ -90,6 +91,15 @@ unsigned options_pin(const struct invocation *invocation, const char *surrogate)
     struct error reported_at_start;
     (void)settings_pin(&invocation->settings, surrogate, &pin, &reported_at_start);
     return pin;
+}
+
+void options_warn_of_pin(const struct invocation *invocation, const char *surrogate,
+                         unsigned version) {
+    unsigned pin = options_pin(invocation, surrogate);
+    if (pin > 0 && pin != version) {
+        log_message(PHASM_LOG_ERROR, "%s: warning: PHASM_MODEL_VERSION still pins model %u here",
+                    surrogate, pin);
+    }
 }
 
 bool option_integer(const struct invocation *invocation, size_t option, int low, int high,

@@ -20,6 +20,10 @@ bool option_choice(const struct invocation *invocation, size_t option, const cha
 /* The version that PHASM_MODEL_VERSION pins for a surrogate, or 0. */
 unsigned options_pin(const struct invocation *invocation, const char *surrogate);
 
+/* For a command that made `version` current: warns if the pin is another. */
+void options_warn_of_pin(const struct invocation *invocation, const char *surrogate,
+                         unsigned version);
+
 void options_print_help(const struct command *command);
 
 /* Reports wrong usage, and points to the help. */

@@ -10,6 +10,7 @@
 #include "cli/output.h"
 #include "cli/survey.h"
 #include "learn/round.h"
+#include "store/current.h"
 #include "store/folder.h"
 
 #include <limits.h>
@@ -189,6 +190,14 @@ static bool train_as_asked(const struct session *session, const char *folder,
                : train_folder(folder, &session->options, trained, error);
 }
 
+/* After a training that stored a model that is not good enough. */
+static void say_what_stays(const char *folder, const char *name) {
+    struct current current;
+    struct error unused;
+    model_free(current_load(folder, 0, NULL, &current, &unused));
+    current_warn(name, &current);
+}
+
 static bool train_one(struct session *session, const char *name) {
     session->name = name;
     struct error error;
@@ -204,6 +213,9 @@ static bool train_one(struct session *session, const char *name) {
     if (trained.version > 0) {
         json_add_integer(writer, result, "version", trained.version);
         output_embed(writer, result, "report", trained.report);
+    }
+    if (!done && trained.version > 0) {
+        say_what_stays(folder, name);
     }
     if (!done) {
         json_add_string(writer, result, "error", error.text);

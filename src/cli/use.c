@@ -37,11 +37,7 @@ static bool announce(const struct invocation *invocation, unsigned version, stru
     const char *name = invocation->arguments[0];
     log_message(PHASM_LOG_INFO, "%s: model %u is current, until a newer one is stored", name,
                 version);
-    unsigned pin = options_pin(invocation, name);
-    if (pin > 0 && pin != version) {
-        log_message(PHASM_LOG_ERROR, "%s: warning: PHASM_MODEL_VERSION still pins model %u here",
-                    name, pin);
-    }
+    options_warn_of_pin(invocation, name, version);
     if (!invocation->values[JSON]) {
         return true;
     }

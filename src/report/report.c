@@ -58,12 +58,12 @@ const char *report_advice(const struct report *report) {
 }
 
 static bool load_model(const char *folder, struct report *report, struct error *error) {
-    unsigned version = report->options.version;
-    struct model *model = version ? model_load_version(folder, version, NULL, error)
-                                  : model_load_current(folder, NULL, error);
+    struct current current;
+    struct model *model = current_load(folder, report->options.version, NULL, &current, error);
     if (!model) {
         return false;
     }
+    current_warn(model->trained->name, &current);
     report->model = model;
     report->options.version = model->version;
     if (model->guard.unmeasured) {

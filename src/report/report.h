@@ -94,9 +94,4 @@ char *report_page(const struct report *report, struct error *error);
 /* Starts a document with the figures. */
 void report_json(const struct report *report, struct json_writer *writer);
 
-/* NaN if there is no such number. */
-static inline double number_in(const cJSON *object, const char *key) {
-    return cJSON_GetNumberValue(cJSON_GetObjectItem(object, key));
-}
-
 #endif

@@ -71,13 +71,7 @@ static struct model *stored_model(const struct loading *l) {
     if (!model && l->pin > 0) {
         error_prefix(l->error, "PHASM_MODEL_VERSION pins model %u, but ", l->pin);
     }
-    if (current.passed_over > 0) {
-        log_message(PHASM_LOG_ERROR,
-                    "%s: warning: model %u did not keep its promise, so model %u answers; "
-                    "`phasm use %s %u` accepts that",
-                    l->binding->name, current.passed_over, current.version, l->binding->name,
-                    current.version);
-    }
+    current_warn(l->binding->name, &current);
     return refuse_unkept(l, model);
 }
 

@@ -8,7 +8,6 @@
 #include "store/folder.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #define CHOICE_FILE FOLDER_MODELS "/current.json"
 #define CHOICE_FORMAT "phasm-current"
@@ -62,17 +61,11 @@ bool choice_read(const char *folder, struct choice *choice, struct error *error)
 }
 
 bool choice_write(const char *folder, const struct choice *choice, struct error *error) {
-    struct json_writer writer = {0};
-    cJSON *root = json_add_object(&writer, NULL, NULL);
-    json_add_string(&writer, root, "format", CHOICE_FORMAT);
-    json_add_integer(&writer, root, "version", CHOICE_VERSION);
-    json_add_integer(&writer, root, "model", choice->model);
-    json_add_integer(&writer, root, "newest", choice->newest);
-    char *text = json_finish(&writer, true);
+    struct json_writer writer = json_start_format(CHOICE_FORMAT, CHOICE_VERSION);
+    json_add_integer(&writer, writer.root, "model", choice->model);
+    json_add_integer(&writer, writer.root, "newest", choice->newest);
     char *path = text_format("%s/" CHOICE_FILE, folder);
-    bool written =
-        text && path ? file_replace(path, text, strlen(text), error) : FAIL_MEMORY(error);
-    free(text);
+    bool written = json_save(&writer, path, error);
     free(path);
     return written;
 }

@@ -1,6 +1,7 @@
 /* Picks the version in use from the stored ones and the choice of `phasm use`. */
 #include "store/current.h"
 
+#include "base/log.h"
 #include "store/choice.h"
 
 #include <stdlib.h>
@@ -106,6 +107,15 @@ struct model *model_load_current(const char *folder, const struct binding *bindi
                                  struct error *error) {
     struct current current;
     return current_load(folder, 0, binding, &current, error);
+}
+
+void current_warn(const char *surrogate, const struct current *current) {
+    if (current->passed_over > 0) {
+        log_message(PHASM_LOG_ERROR,
+                    "%s: warning: model %u did not keep its promise, so model %u is used; "
+                    "`phasm use %s %u` accepts that",
+                    surrogate, current->passed_over, current->version, surrogate, current->version);
+    }
 }
 
 bool current_choose(const char *folder, unsigned version, const struct binding *binding,

@@ -25,6 +25,9 @@ struct model *current_load(const char *folder, unsigned pin, const struct bindin
 struct model *model_load_current(const char *folder, const struct binding *binding,
                                  struct error *error);
 
+/* Logs that a later version was passed over, if one was. */
+void current_warn(const char *surrogate, const struct current *current);
+
 /* Makes a version current until a later one is stored. It must load, fit `binding` unless that is
  * null, and keep its promise. */
 bool current_choose(const char *folder, unsigned version, const struct binding *binding,

@@ -15,7 +15,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+#define MODEL_PATH "%s/" FOLDER_MODELS "/%u" MODEL_ENDING
 
 enum {
     MAX_PARAMETERS = 200 * 1000 * 1000, /* which leaves room in the file for the rest */
@@ -131,7 +134,7 @@ struct model *model_load_file(const char *path, const struct binding *binding,
 
 struct model *model_load_version(const char *folder, unsigned version,
                                  const struct binding *binding, struct error *error) {
-    char *path = text_format("%s/" FOLDER_MODELS "/%u" MODEL_ENDING, folder, version);
+    char *path = text_format(MODEL_PATH, folder, version);
     struct model *model = NULL;
     if (path && access(path, F_OK) != 0 && errno == ENOENT) {
         error_set(error, PHASM_ERROR_FILE,
@@ -141,6 +144,41 @@ struct model *model_load_version(const char *folder, unsigned version,
     }
     free(path);
     return model;
+}
+
+struct model *model_load_bytes(char *bytes, size_t size, const struct binding *binding,
+                               struct error *error) {
+    bool too_new = false;
+    struct model *model = parse(bytes, size, binding, &too_new, error);
+    if (!model) {
+        struct error cause = *error;
+        error_set(error, cause.result, "%s; %s", cause.text,
+                  too_new ? "upgrade phasm"
+                  : cause.result == PHASM_ERROR_BINDING
+                      ? "take another version, or replace " FOLDER_BINDING " if it is out of date"
+                      : "fetch it again, or take another version");
+    }
+    return model;
+}
+
+char *model_read_bytes(const char *folder, unsigned version, size_t *size, struct error *error) {
+    char *path = text_format(MODEL_PATH, folder, version);
+    char *bytes =
+        path || FAIL_MEMORY(error) ? file_read(path, MODEL_MAX_FILE_BYTES, size, error) : NULL;
+    free(path);
+    return bytes;
+}
+
+cJSON *model_parse_report(const struct model *model) {
+    struct error unused;
+    return model ? json_parse(model->report, strlen(model->report), &unused) : NULL;
+}
+
+struct held_out model_held_out(const cJSON *report) {
+    const cJSON *promise = cJSON_GetObjectItem(report, "promise");
+    double answered = number_in(promise, "answered");
+    return (struct held_out){answered / number_in(promise, "rows"),
+                             (answered - number_in(promise, "wrong")) / answered};
 }
 
 bool model_passes_test(const struct model *model, size_t index, const float *outputs) {
@@ -217,14 +255,41 @@ static bool check_loads(char *bytes, size_t size, const struct binding *binding,
     return loads || FAIL_WITHIN(error, "the new model was not saved, since it ");
 }
 
-static unsigned claim_next_version(const char *folder, const char *models, const char *temporary,
-                                   struct error *error) {
-    unsigned version = 0;
-    enum claim claim = model_last_number(folder, &version, error) ? CLAIM_TAKEN : CLAIM_FAILED;
+static bool holds(const char *folder, unsigned version, struct span wanted) {
+    char *path = text_format(MODEL_PATH, folder, version);
+    struct stat status;
+    bool same = path && stat(path, &status) == 0 && (size_t)status.st_size == wanted.length;
+    free(path);
+    struct error unused;
+    size_t size = 0;
+    char *bytes = same ? model_read_bytes(folder, version, &size, &unused) : NULL;
+    same = bytes && size == wanted.length && memcmp(bytes, wanted.start, size) == 0;
+    free(bytes);
+    return same;
+}
+
+struct storing {
+    const char *folder;
+    struct span bytes;
+    unsigned last;  /* the number to follow */
+    bool only_once; /* give way to another writer of the same bytes */
+    bool gave_way;
+};
+
+static unsigned claim_next_version(struct storing *storing, const char *models,
+                                   const char *temporary, struct error *error) {
+    unsigned version = storing->last;
+    enum claim claim = CLAIM_TAKEN;
     while (claim == CLAIM_TAKEN && version < SETTINGS_LAST_VERSION) {
         char name[32];
         snprintf(name, sizeof name, "%u" MODEL_ENDING, ++version);
         claim = claim_name(temporary, models, name, error);
+        if (claim == CLAIM_TAKEN && storing->only_once &&
+            holds(storing->folder, version, storing->bytes)) {
+            storing->gave_way = true;
+            unlink(temporary);
+            return version;
+        }
     }
     if (claim == CLAIM_TAKEN) {
         error_set(error, PHASM_ERROR_FILE, "no version can follow %u; renumber the files in %s",
@@ -236,13 +301,15 @@ static unsigned claim_next_version(const char *folder, const char *models, const
     return claim == CLAIM_WON ? version : 0;
 }
 
-static unsigned store(const char *folder, const char *bytes, size_t size, struct error *error) {
+static unsigned store(struct storing *storing, struct error *error) {
+    const char *folder = storing->folder;
     char *models = text_format("%s/" FOLDER_MODELS, folder);
     char *beside = text_format("%s/" FOLDER_MODELS "/", folder);
-    char *temporary = (models && beside) || FAIL_MEMORY(error)
-                          ? file_write_temporary(beside, bytes, size, error)
-                          : NULL;
-    unsigned version = temporary ? claim_next_version(folder, models, temporary, error) : 0;
+    char *temporary =
+        (models && beside) || FAIL_MEMORY(error)
+            ? file_write_temporary(beside, storing->bytes.start, storing->bytes.length, error)
+            : NULL;
+    unsigned version = temporary ? claim_next_version(storing, models, temporary, error) : 0;
     free(models);
     free(beside);
     free(temporary);
@@ -255,10 +322,33 @@ unsigned model_save(const char *folder, const struct model_parts *parts, struct 
         model_prepare(folder, parts->network ? network_parameters(parts->network) : 0, error)
             ? model_print(parts, &size, error)
             : NULL;
-    unsigned version = bytes && check_loads(bytes, size, parts->binding, error)
-                           ? store(folder, bytes, size, error)
+    struct storing storing = {folder, .bytes = {bytes, size}};
+    unsigned version = bytes && check_loads(bytes, size, parts->binding, error) &&
+                               model_last_number(folder, &storing.last, error)
+                           ? store(&storing, error)
                            : 0;
     free(bytes);
+    return version;
+}
+
+/* The last number is read first, so a later version is either listed or collided with. */
+unsigned model_save_bytes(const char *folder, struct span bytes, bool *is_new,
+                          struct error *error) {
+    struct storing storing = {folder, bytes, .only_once = true};
+    struct model_versions versions;
+    *is_new = false;
+    if (!model_last_number(folder, &storing.last, error) || !model_list(folder, &versions, error)) {
+        return 0;
+    }
+    unsigned version = 0;
+    for (size_t i = versions.count; version == 0 && i-- > 0;) {
+        version = holds(folder, versions.numbers[i], bytes) ? versions.numbers[i] : 0;
+    }
+    free(versions.numbers);
+    if (version == 0 && model_prepare(folder, 0, error)) {
+        version = store(&storing, error);
+        *is_new = !storing.gave_way;
+    }
     return version;
 }
 

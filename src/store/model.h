@@ -2,6 +2,8 @@
 #ifndef PHASM_STORE_MODEL_H
 #define PHASM_STORE_MODEL_H
 
+#include "base/json.h"
+#include "base/text.h"
 #include "optics/codec.h"
 #include "store/torch_file.h"
 
@@ -80,6 +82,25 @@ struct model *model_load_version(const char *folder, unsigned version,
                                  const struct binding *binding, struct error *error);
 struct model *model_load_file(const char *path, const struct binding *binding, struct error *error);
 
+/* The same for the bytes of a file from elsewhere, which are left as they were. An error reads on
+ * from the model's name. */
+struct model *model_load_bytes(char *bytes, size_t size, const struct binding *binding,
+                               struct error *error);
+
+/* A version's file, unchecked, for the caller to free. Null on failure. */
+char *model_read_bytes(const char *folder, unsigned version, size_t *size, struct error *error);
+
+/* For the caller to delete. Null for a null model, or if its report is not JSON. */
+cJSON *model_parse_report(const struct model *model);
+
+/* The share of the held-out calls that a report says were answered, and of those the share within
+ * tolerance. NaN where it does not say. */
+struct held_out {
+    double answered;
+    double within;
+};
+struct held_out model_held_out(const cJSON *report);
+
 /* The versions in a surrogate's folder, in rising order. The caller frees `numbers`, which has
  * room for one more. */
 struct model_versions {
@@ -125,5 +146,9 @@ struct model_parts model_parts_of(const struct model *model, const struct bindin
 
 /* Stores the next version, and returns its number; 0 on failure. */
 unsigned model_save(const char *folder, const struct model_parts *parts, struct error *error);
+
+/* The same for bytes that model_load_bytes took, unless a version has them already or gets them
+ * meanwhile. Then it returns that one's number. */
+unsigned model_save_bytes(const char *folder, struct span bytes, bool *is_new, struct error *error);
 
 #endif

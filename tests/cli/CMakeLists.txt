@@ -1,4 +1,12 @@
 phasm_add_python_test(command phasm_cli)
+phasm_add_python_test(versions phasm_cli)
 if(PHASM_WITH_TORCH)
     phasm_add_python_test(training phasm_cli LABELS torch)
+endif()
+
+set(PHASM_MLFLOW_PYTHON python3 CACHE STRING "A Python with MLflow's server, for the tests")
+if(PHASM_WITH_CURL)
+    phasm_add_python_test(mlflow_client phasm_cli)
+    set(PHASM_TEST_PYTHON "${PHASM_MLFLOW_PYTHON}")
+    phasm_add_python_test(mlflow_server phasm_cli LABELS mlflow)
 endif()

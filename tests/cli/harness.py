@@ -10,7 +10,9 @@ from pathlib import Path
 
 PHASM = os.environ["TESTED_PROGRAM"]
 GOLDEN = Path(__file__).parent.parent / "store/golden/0.1.0/golden"
-ENVIRONMENT = {key: value for key, value in os.environ.items() if not key.startswith("PHASM_")}
+ENVIRONMENT = {
+    key: os.environ[key] for key in os.environ if not key.startswith(("PHASM_", "MLFLOW_"))
+}
 LENIENT = ["--promise", "90%", "--tolerance", "10%"]  # the golden rows are few
 
 

@@ -122,7 +122,7 @@ class Info(CommandTest):
             r"Held out: +it answers 97.4% of 116 calls, 100% of those within tolerance\n",
             r"Captures: +400 rows in 1 file ",
             r"Set aside: +400 rows in 1 file .* in set-aside/0123456789abcdef\n",
-            r"Models: +1 to 3, 7\n",
+            r"\n3 +promise kept .*\n7 \(current\) +promise kept ",
             r"model 7 fits the binding",
             r"Network: +\d+-8-8-3 silu",
             r"\ntotal( +[-+.e\d]+){4} +[.\d]+%\n",

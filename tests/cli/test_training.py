@@ -51,6 +51,8 @@ class Training(CommandTest):
         (golden,) = json.loads(output)["surrogates"]
         advice = golden["report"]["promise"]["advice"]
         self.assertIn(f"model 2 will answer nothing: {advice}\n", errors)
+        self.assertIn("so model 1 is used", errors)
+        (self.folder / "models/1.safetensors").unlink()
         text = self.phasm("info", "golden")[0]
         self.assertRegex(text, r"Promise: +that 90% .*; not kept, so the model answers nothing\n")
         self.assertRegex(text, rf"Advice: +{re.escape(advice)}\n")

@@ -53,7 +53,7 @@ TEST(a_failed_training_leaves_the_last_good_model_answering_with_a_warning) {
     store_good(20);
     store_failed();
     store_failed();
-    assert_run(INFER, "20\n", "model 4 did not keep its promise, so model 2 answers");
+    assert_run(INFER, "20\n", "model 4 did not keep its promise, so model 2 is used");
     choose(2);
     assert_run(INFER, "20\n", "");
 }
@@ -72,7 +72,7 @@ TEST(a_choice_holds_until_a_later_model_keeps_its_promise) {
     choose(1);
     assert_run(INFER, "10\n", "");
     store_failed();
-    assert_run(INFER, "10\n", "model 3 did not keep its promise, so model 1 answers");
+    assert_run(INFER, "10\n", "model 3 did not keep its promise, so model 1 is used");
     store_good(40);
     assert_run(INFER, "40\n", "");
 }
