@@ -9,7 +9,8 @@ add_custom_target(gpu_tests) # builds those with the label "gpu"
 
 # phasm_add_test(<name> [SOURCES <file>...] [LINK <target>...] [LABELS <label>...]) builds
 # test_<name>.c of the current folder as the test <folder>.<name>. The label "torch" marks a test
-# that needs the libtorch plugin; "threads" one for ThreadSanitizer; "slow" one that trains for long.
+# that needs the libtorch plugin; "threads" one for ThreadSanitizer; "slow" one that trains for long;
+# "mlflow" one that starts that server.
 function(phasm_add_test name)
     cmake_parse_arguments(PARSE_ARGV 1 test "" "" "SOURCES;LINK;LABELS")
     get_filename_component(folder "${CMAKE_CURRENT_SOURCE_DIR}" NAME)

@@ -11,7 +11,7 @@ from harness import GOLDEN
 MODEL = (GOLDEN / "models/1.safetensors").read_bytes()
 (HEADER_BYTES,) = struct.unpack_from("<Q", MODEL)
 REPORT = json.loads(json.loads(MODEL[8 : 8 + HEADER_BYTES])["__metadata__"]["report"])
-INPUT_VALUES, OUTPUT_VALUES = 8, 3
+INPUT_VALUES, OUTPUT_VALUES = 11, 3
 
 
 def edited(tensors=(), **metadata):

@@ -105,6 +105,8 @@ class Manual(unittest.TestCase):
         source = (ROOT / "src/base/settings.c").read_text()
         for name in re.findall(r'\{"(PHASM_\w+)"', source):
             self.assertIn(f"| `{name}` |", (ROOT / "docs/settings.md").read_text())
+        for name in re.findall(r'"(MLFLOW_\w+)"', source):
+            self.assertIn(f"`{name}`", (ROOT / "docs/versions.md").read_text())
         header = (ROOT / "include/phasm/phasm.h").read_text()
         for name in re.findall(r"PHASM_(?:COUNT|FALLBACK)_(\w+) =", header):
             self.assertIn(f"`{name}`", (ROOT / "docs/api.md").read_text())
