@@ -6,7 +6,7 @@
 #include "engine/engine.h"
 
 enum {
-    STRIP_VECTORS = 3 /* of rows; the last strip of a block may have fewer */
+    STRIP_VECTORS = 3 /* of rows; the last strips of a block may have fewer */
 };
 
 /* A layer is a row of tiles, each of the kernel's `block_units` outputs but the last, which has

@@ -177,11 +177,20 @@ static void run_strip(const struct block_engine *engine, size_t first, size_t ve
                (floats *)(scratch + engine->outputs) + first, BLOCK_VECTORS);
 }
 
+/* A strip of one vector is slow, so none is left over where two strips of two will do. */
+static size_t next_strip_vectors(size_t left) {
+    if (left == STRIP_VECTORS + 1) {
+        return left / 2;
+    }
+    return left < STRIP_VECTORS ? left : STRIP_VECTORS;
+}
+
 static void run_block(const struct block_engine *engine, size_t rows, float *scratch) {
     size_t vectors = divide_up(rows, LANES);
-    for (size_t first = 0; first < vectors; first += STRIP_VECTORS) {
-        size_t left = vectors - first;
-        run_strip(engine, first, left < STRIP_VECTORS ? left : STRIP_VECTORS, scratch);
+    for (size_t first = 0; first < vectors;) {
+        size_t strip = next_strip_vectors(vectors - first);
+        run_strip(engine, first, strip, scratch);
+        first += strip;
     }
 }
 

@@ -21,14 +21,14 @@
 #define SIMD_INLINE static inline
 #define UNROLL
 #define UNROLL_SOME
-#define FOR_UP_TO(index, count, most) for (size_t index = 0; index < (count); index++)
+#define FOR_UP_TO(index, count, most) for (size_t index = 0; (index) < (count); (index)++)
 #else
 #define SIMD_INLINE static inline __attribute__((always_inline))
 #define UNROLL_SOME _Pragma("GCC unroll 4")
 /* An unrolled loop whose bound is a constant even before inlining, as clang needs of nested ones.
  */
 #define FOR_UP_TO(index, count, most)                                                              \
-    UNROLL for (size_t index = 0; index < (most); index++) if (index < (count))
+    UNROLL for (size_t index = 0; (index) < (most); (index)++) if ((index) < (count))
 #if defined(__clang__)
 #define UNROLL _Pragma("clang loop unroll(full)")
 #else
