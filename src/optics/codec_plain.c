@@ -63,16 +63,15 @@ bool codec_expand_all(const struct codec *codec, const char *rows, size_t count,
     const struct codec_side *own = &codec->sides[SIDE_IN];
     bool sure =
         own->other_count == 0 && codec->counts[ARRAY_LEVELS] == 0 && codec->aliasing_count == 1;
-    while (sure && count > 0) {
-        struct stretch stretch = stretch_of(codec, SIDE_IN, count);
-        sure = all_alias_as_known(codec, stretch, rows);
+    for (size_t done = 0; sure && done < count; done += ROWS_AT_ONCE) {
+        struct stretch stretch = stretch_of(codec, SIDE_IN, count - done);
+        const char *from = rows + done * stretch.row_bytes;
+        double *to = values + done * stretch.width;
+        sure = all_alias_as_known(codec, stretch, from);
         for (size_t i = 0; sure && i < own->column_count; i++) {
-            sure = i < own->doubles ? expand_column(own->columns[i], false, stretch, rows, values)
-                                    : expand_column(own->columns[i], true, stretch, rows, values);
+            sure = i < own->doubles ? expand_column(own->columns[i], false, stretch, from, to)
+                                    : expand_column(own->columns[i], true, stretch, from, to);
         }
-        rows += stretch.count * stretch.row_bytes;
-        values += stretch.count * stretch.width;
-        count -= stretch.count;
     }
     return sure;
 }
@@ -80,15 +79,14 @@ bool codec_expand_all(const struct codec *codec, const char *rows, size_t count,
 bool codec_collapse_all(const struct codec *codec, const double *values, char *rows, size_t count) {
     const struct codec_side *own = &codec->sides[SIDE_OUT];
     bool sure = own->other_count == 0 && codec->binding->law_count == 0;
-    while (sure && count > 0) {
-        struct stretch stretch = stretch_of(codec, SIDE_OUT, count);
+    for (size_t done = 0; sure && done < count; done += ROWS_AT_ONCE) {
+        struct stretch stretch = stretch_of(codec, SIDE_OUT, count - done);
+        const double *from = values + done * stretch.width;
+        char *to = rows + done * stretch.row_bytes;
         for (size_t i = 0; sure && i < own->column_count; i++) {
-            sure = i < own->doubles ? collapse_column(own->columns[i], false, stretch, values, rows)
-                                    : collapse_column(own->columns[i], true, stretch, values, rows);
+            sure = i < own->doubles ? collapse_column(own->columns[i], false, stretch, from, to)
+                                    : collapse_column(own->columns[i], true, stretch, from, to);
         }
-        rows += stretch.count * stretch.row_bytes;
-        values += stretch.count * stretch.width;
-        count -= stretch.count;
     }
     return sure;
 }
