@@ -18,6 +18,7 @@ target_link_options(phasm_torch PRIVATE
 set_target_properties(phasm_torch PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY "${PHASM_PLUGIN_DIR}"
     LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map"
+    CXX_STANDARD 17 # stated, or clang-tidy would take its own default; a later libtorch raises it
     CXX_VISIBILITY_PRESET hidden CXX_EXTENSIONS OFF)
 
 # Parsing ATen's headers is most of the work, so do it once, unless a tool wants each file's command.

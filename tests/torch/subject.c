@@ -78,7 +78,7 @@ static void put_values(const struct binding *binding, enum side side, const doub
         if (variable_has(variable, side) && variable->type == PHASM_DOUBLE) {
             memcpy(row + variable->offset[side], values, variable_bytes(variable));
         } else if (variable_has(variable, side)) {
-            row[variable->offset[side]] = *values > 0;
+            row[variable->offset[side]] = (char)(*values > 0);
         }
         values += variable_has(variable, side) ? variable->count : 0;
     }
