@@ -205,7 +205,7 @@ static int run_product(void *context, size_t rows, const double *inputs, double 
     return 1;
 }
 
-struct cell {
+struct cell { /* NOLINT(clang-analyzer-optin.performance.Padding): in the order of the call */
     float weight;
     double x[3];
     float product;
