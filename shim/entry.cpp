@@ -111,16 +111,23 @@ void module_free(phasm_backend_module *module) {
     delete module;
 }
 
-phasm_backend_trainer *trainer_new(const phasm_network *network,
-                                   const phasm_backend_training *training,
-                                   phasm_backend_error *error) {
+phasm_backend_trainer *trainer_new_shared(const phasm_network *network,
+                                          const phasm_backend_training *training,
+                                          const phasm_backend_sharing *sharing,
+                                          phasm_backend_error *error) {
     const int threads = std::max(training->threads, 1);
     phasm_backend_trainer *trainer = nullptr;
     guarded<shim::TrainingScope>(threads, error, [&] {
         const at::Device device = shim::find_device(training->device);
-        trainer = new phasm_backend_trainer{{*network, *training, device}, threads};
+        trainer = new phasm_backend_trainer{{*network, *training, sharing, device}, threads};
     });
     return trainer;
+}
+
+phasm_backend_trainer *trainer_new(const phasm_network *network,
+                                   const phasm_backend_training *training,
+                                   phasm_backend_error *error) {
+    return trainer_new_shared(network, training, nullptr, error);
 }
 
 int trainer_step(phasm_backend_trainer *trainer, const phasm_backend_rows *rows,
@@ -229,6 +236,7 @@ const phasm_backend *phasm_backend_entry() {
         script_keep,
         script_save,
         script_free,
+        trainer_new_shared,
     };
     return &table;
 }

@@ -11,6 +11,7 @@
 #include <ATen/ops/zeros.h>
 
 #include <cmath>
+#include <set>
 
 namespace shim {
 namespace {
@@ -24,17 +25,41 @@ at::TensorOptions floats_on(at::Device device) {
 
 } // namespace
 
-Matrices::Matrices(const Shapes &shapes, at::Device device) {
+Matrices::Matrices(const Shapes &shapes, at::Device device)
+    : Matrices(shapes, std::vector<size_t>(shapes.size()), device) {}
+
+Matrices::Matrices(const Shapes &shapes, const std::vector<size_t> &places, at::Device device)
+    : each(shapes.size()) {
     int64_t total = 0;
     for (const auto &shape : shapes) {
         total += shape[0] * shape[1];
     }
     all = at::zeros({total}, floats_on(device));
     int64_t first = 0;
-    for (const auto &shape : shapes) {
-        each.push_back(all.narrow(0, first, shape[0] * shape[1]).view(shape));
-        first += shape[0] * shape[1];
+    for (const size_t place : std::set<size_t>(places.begin(), places.end())) {
+        for (size_t i = 0; i < shapes.size(); i++) {
+            if (places[i] == place) {
+                each[i] = all.narrow(0, first, shapes[i][0] * shapes[i][1]).view(shapes[i]);
+                first += each[i].numel();
+            }
+        }
     }
+}
+
+Matrices Matrices::part(const std::vector<size_t> &places, size_t place) const {
+    Matrices part;
+    int64_t first = 0;
+    int64_t length = 0;
+    for (size_t i = 0; i < each.size(); i++) {
+        if (places[i] < place) {
+            first += each[i].numel();
+        } else if (places[i] == place) {
+            length += each[i].numel();
+            part.each.push_back(each[i]);
+        }
+    }
+    part.all = all.narrow(0, first, length);
+    return part;
 }
 
 Soap::Side::Side(int64_t length, size_t limit, at::Device device) {

@@ -16,6 +16,12 @@ namespace shim {
 struct Matrices {
     using Shapes = std::vector<std::array<int64_t, 2>>;
     Matrices(const Shapes &shapes, at::Device device); // of zeros
+    // Those of a lower place come first in `all`. `each` is in the order of the shapes.
+    Matrices(const Shapes &shapes, const std::vector<size_t> &places, at::Device device);
+    Matrices() = default;
+
+    // Views of those at one place.
+    Matrices part(const std::vector<size_t> &places, size_t place) const;
 
     at::Tensor all;
     std::vector<at::Tensor> each;

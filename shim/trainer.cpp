@@ -29,6 +29,20 @@ Matrices::Shapes joined_shapes(const phasm_network &network) {
     return shapes;
 }
 
+std::vector<size_t> owners_of(const phasm_backend_sharing *sharing, size_t layers) {
+    return sharing ? std::vector<size_t>(sharing->owners, sharing->owners + layers)
+                   : std::vector<size_t>(layers);
+}
+
+Soap optimiser_of(const Matrices &weights, bool has_last_layer, phasm_backend_training training) {
+    Matrices::Shapes shapes;
+    for (const at::Tensor &matrix : weights.each) {
+        shapes.push_back({matrix.size(0), matrix.size(1)});
+    }
+    training.last_layer_rate = has_last_layer ? training.last_layer_rate : 1;
+    return {shapes, training, weights.all.device()};
+}
+
 at::Tensor weights_of(const at::Tensor &joined) {
     return joined.narrow(1, 0, joined.size(1) - 1);
 }
@@ -59,9 +73,12 @@ double total_loss(at::Tensor &squares, at::Tensor &slopes, const phasm_backend_r
 }
 
 Trainer::Trainer(const phasm_network &network, const phasm_backend_training &training,
-                 at::Device device)
-    : shapes_(joined_shapes(network)), weights_(shapes_, device), gradients_(shapes_, device),
-      optimiser_(shapes_, training, device) {
+                 const phasm_backend_sharing *sharing, at::Device device)
+    : shapes_(joined_shapes(network)), sharing_(sharing ? *sharing : phasm_backend_sharing{}),
+      owners_(owners_of(sharing, shapes_.size())), weights_(shapes_, owners_, device),
+      gradients_(shapes_, owners_, device), own_weights_(weights_.part(owners_, sharing_.self)),
+      own_gradients_(gradients_.part(owners_, sharing_.self)),
+      optimiser_(optimiser_of(own_weights_, owners_.back() == sharing_.self, training)) {
     for (size_t i = 0; i < network.layer_count; i++) {
         const phasm_layer &layer = network.layers[i];
         weights_of(weights_.each[i]).copy_(borrow(layer.weights, layer.outputs, layer.inputs));
@@ -130,15 +147,31 @@ void Trainer::backward(Batch &batch) {
     }
 }
 
+// Lends the values to the other processes' side, through host memory if they lie on a device.
+void Trainer::exchange(void (*function)(void *, float *), at::Tensor &values) const {
+    if (!function) {
+        return;
+    }
+    const at::Tensor on_host = values.is_cpu() ? values : values.cpu();
+    function(sharing_.context, on_host.data_ptr<float>());
+    if (!values.is_cpu()) {
+        values.copy_(on_host);
+    }
+}
+
 double Trainer::measure(const phasm_backend_rows &rows) {
     return forward(measuring_, rows);
 }
 
 double Trainer::step(const phasm_backend_rows &rows, const phasm_backend_step &step) {
     const double loss = forward(stepping_, rows);
-    if (std::isfinite(loss)) {
+    if (std::isfinite(loss) || sharing_.add_up) {
         backward(stepping_);
-        optimiser_.step(weights_, gradients_, step);
+        exchange(sharing_.add_up, gradients_.all);
+        if (!own_weights_.each.empty()) {
+            optimiser_.step(own_weights_, own_gradients_, step);
+        }
+        exchange(sharing_.spread, weights_.all);
     }
     return loss;
 }

@@ -12,7 +12,7 @@ double total_loss(at::Tensor &squares, at::Tensor &slopes, const phasm_backend_r
 class Trainer {
 public:
     Trainer(const phasm_network &network, const phasm_backend_training &training,
-            at::Device device);
+            const phasm_backend_sharing *sharing, at::Device device);
 
     double measure(const phasm_backend_rows &rows);
     double step(const phasm_backend_rows &rows, const phasm_backend_step &step);
@@ -33,11 +33,16 @@ private:
     void resize(Batch &batch, size_t rows) const;
     double forward(Batch &batch, const phasm_backend_rows &rows);
     void backward(Batch &batch);
+    void exchange(void (*function)(void *, float *), at::Tensor &values) const;
 
     std::vector<phasm_activation> activations_;
     Matrices::Shapes shapes_;
+    phasm_backend_sharing sharing_; // all zero for a trainer that is alone
+    std::vector<size_t> owners_;
     Matrices weights_; // each with its biases as a last column
     Matrices gradients_;
+    Matrices own_weights_; // views of the layers that this trainer moves
+    Matrices own_gradients_;
     std::vector<at::Tensor> backward_weights_; // transposed views without the biases
     Soap optimiser_;
     Batch stepping_;

@@ -1,4 +1,5 @@
 # A folder includes only the folders listed before it.
-foreach(folder base optics store engine backend script answer runtime learn report tables mlflow cli)
+foreach(folder base optics store engine backend script answer runtime team learn report
+    tables mlflow cli)
     add_subdirectory(${folder})
 endforeach()

@@ -194,6 +194,18 @@ typedef struct phasm_backend_step {
     int refresh;    /* nonzero to compute new rotations, which costs several steps' time */
 } phasm_backend_step;
 
+/* Makes a trainer one of several, in processes that take every step together, each on rows of its
+ * own. One of them keeps the optimiser of each layer, and moves its weights for all. Both functions
+ * get every layer's weights and biases in host memory, ordered by owner, so that each process has
+ * one part. A step is taken even if its loss is not finite. */
+typedef struct phasm_backend_sharing {
+    const size_t *owners; /* of each layer */
+    size_t self;
+    void *context;
+    void (*add_up)(void *context, float *gradients); /* puts the sum of all into this one's part */
+    void (*spread)(void *context, float *weights);   /* fills in the parts of the others */
+} phasm_backend_sharing;
+
 /* A TorchScript module that phasm writes. Any number of threads may call one; one may tune it. */
 typedef struct phasm_backend_script phasm_backend_script;
 
@@ -307,6 +319,12 @@ typedef struct phasm_backend {
     char *(*script_save)(const phasm_backend_script *script, const char *const *extras,
                          size_t *size, phasm_backend_error *error);
     void (*script_free)(phasm_backend_script *script);
+
+    /* As trainer_new; with null `sharing` it is the same. */
+    phasm_backend_trainer *(*trainer_new_shared)(const phasm_network *network,
+                                                 const phasm_backend_training *training,
+                                                 const phasm_backend_sharing *sharing,
+                                                 phasm_backend_error *error);
 } phasm_backend;
 
 /* The table lasts as long as the process. */

@@ -32,4 +32,10 @@ static inline time_t clock_whole_seconds(void) {
     return now.tv_sec;
 }
 
+/* A signal cuts it short. */
+static inline void clock_sleep(double seconds) {
+    time_t whole = (time_t)seconds;
+    nanosleep(&(struct timespec){whole, (long)(1e9 * (seconds - (double)whole))}, NULL);
+}
+
 #endif

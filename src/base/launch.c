@@ -2,7 +2,6 @@
  * also inherit the variables of the step that started its daemons. */
 #include "base/launch.h"
 
-#include "base/random.h"
 #include "base/text.h"
 
 #include <string.h>
@@ -55,15 +54,12 @@ bool launch_parse(const char *value, struct launch *launch) {
 }
 
 void launch_add_name(struct launch *launch, const char *name) {
-    if (!name || launch->ranks == 1) {
-        return;
-    }
-    for (size_t i = 0, length = strlen(name); i <= length; i++) {
-        launch->identity = random_mix(launch->identity + (unsigned char)name[i] + 1);
+    if (name && launch->ranks > 1) {
+        launch->identity = text_hash(launch->identity, name);
     }
 }
 
-struct launch launch_find(const char *(*variable)(const char *name)) {
+static struct launch find_launcher(const char *(*variable)(const char *name)) {
     for (size_t i = 0; i < COUNT_OF(launchers); i++) {
         const struct launcher_variables *known = &launchers[i];
         struct launch launch = {.launcher = known->launcher};
@@ -76,6 +72,14 @@ struct launch launch_find(const char *(*variable)(const char *name)) {
             return launch;
         }
     }
-    bool pmix = variable("PMIX_RANK") && !variable("SLURM_PTY_PORT");
-    return (struct launch){.launcher = pmix ? LAUNCHER_PMIX : LAUNCHER_NONE, .ranks = 1};
+    return (struct launch){.ranks = 1};
+}
+
+struct launch launch_find(const char *(*variable)(const char *name)) {
+    struct launch launch = find_launcher(variable);
+    launch.has_pmix = variable("PMIX_RANK") && !variable("SLURM_PTY_PORT");
+    if (launch.has_pmix && launch.launcher == LAUNCHER_NONE) {
+        launch.launcher = LAUNCHER_PMIX;
+    }
+    return launch;
 }

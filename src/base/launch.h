@@ -25,6 +25,7 @@ struct launch {
     /* The same on all ranks of one job, and another for the next job. 0 for a lone process, and
      * where the launcher gives the job no name. */
     uint64_t identity;
+    bool has_pmix; /* through which Open MPI finds the other ranks */
 };
 
 /* `variable` gives the value of an environment variable, or null. */

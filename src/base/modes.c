@@ -42,13 +42,29 @@ bool modes_check(const char *list, struct error *error) {
     return entries_check(list, "modes", "infer,name=capture", error);
 }
 
+static bool leaves_csv(struct span name) {
+    return span_is(name, names[PHASM_MODE_CAPTURE][1]) ||
+           span_is(name, names[PHASM_MODE_VALIDATE][1]);
+}
+
+bool modes_leave_work(const char *list) {
+    struct entry entry;
+    while (entries_next(&list, &entry)) {
+        phasm_mode mode;
+        if (leaves_csv(entry.value) ||
+            (find_mode(entry.value, &mode) && mode == PHASM_MODE_TRAIN)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool modes_find(const char *list, const char *surrogate, struct mode_entry *entry) {
     *entry = (struct mode_entry){.mode = PHASM_MODE_ORIGINAL};
     struct entry raw;
     if (!entries_find(list, surrogate, &raw)) {
         return false;
     }
-    entry->leaves_csv = span_is(raw.value, names[PHASM_MODE_CAPTURE][1]) ||
-                        span_is(raw.value, names[PHASM_MODE_VALIDATE][1]);
+    entry->leaves_csv = leaves_csv(raw.value);
     return find_mode(raw.value, &entry->mode);
 }

@@ -20,4 +20,7 @@ bool modes_check(const char *list, struct error *error);
 /* What a checked list gives a surrogate. If nothing, it is PHASM_MODE_ORIGINAL. */
 bool modes_find(const char *list, const char *surrogate, struct mode_entry *entry);
 
+/* Whether it gives any surrogate a mode that leaves work for the end of the run. */
+bool modes_leave_work(const char *list);
+
 #endif

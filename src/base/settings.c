@@ -119,14 +119,22 @@ static bool parse_engine(struct settings *settings, const char *value, struct er
     return true;
 }
 
-static bool parse_seconds(struct settings *settings, const char *value, struct error *error) {
+static bool parse_duration(const char *value, double *duration, struct error *error) {
     double seconds = 0;
     const char *rest = number_parse(value, &seconds);
     if (!rest || trimmed(rest).length > 0 || !isfinite(seconds) || seconds <= 0) {
         return REFUSE("use a positive number of seconds, such as 90 or 2.5");
     }
-    settings->train_seconds = seconds;
+    *duration = seconds;
     return true;
+}
+
+static bool parse_seconds(struct settings *settings, const char *value, struct error *error) {
+    return parse_duration(value, &settings->train_seconds, error);
+}
+
+static bool parse_rank_wait(struct settings *settings, const char *value, struct error *error) {
+    return parse_duration(value, &settings->rank_wait_seconds, error);
 }
 
 static bool parse_count(const char *value, uint64_t *count, struct error *error) {
@@ -306,6 +314,7 @@ static const struct setting {
     {"PHASM_STRICT", parse_strict},
     {"PHASM_LOG", parse_log},
     {"PHASM_MODEL_VERSION", parse_model_version},
+    {"PHASM_RANK_WAIT", parse_rank_wait},
     {"PHASM_RANK", parse_rank},
     {"PHASM_JOB", parse_job}, /* in this order */
 };

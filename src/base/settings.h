@@ -39,10 +39,11 @@ struct settings {
     double tolerance; /* of an output that declares none, as a share of its standard deviation */
     double promise;   /* the share of answered calls that must be within tolerance */
     double audit;     /* the share of calls in infer mode that also run the original */
-    uint64_t capture_limit; /* bytes per surrogate and process */
-    struct launch job;      /* this process's rank, and the size and identity of its job */
-    int adapt_nice;         /* added to the niceness of a trainer in the background */
-    uint64_t adapt_keep;    /* versions, before adapt mode removes its oldest; 0 for all */
+    uint64_t capture_limit;   /* bytes per surrogate and process */
+    struct launch job;        /* this process's rank, and the size and identity of its job */
+    int adapt_nice;           /* added to the niceness of a trainer in the background */
+    uint64_t adapt_keep;      /* versions, before adapt mode removes its oldest; 0 for all */
+    double rank_wait_seconds; /* for other ranks; 0 leaves it to whatever waits */
     bool strict;
     int log_level; /* the highest phasm_log_level to show; 0 for none */
 };

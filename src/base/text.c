@@ -1,6 +1,8 @@
 /* Growing strings, and numbers as text whatever the host's locale. */
 #include "base/text.h"
 
+#include "base/random.h"
+
 #include <float.h>
 #include <stdarg.h>
 #include <stdint.h>
@@ -97,6 +99,13 @@ int span_find(struct span span, const char *const *words, size_t count) {
         }
     }
     return -1;
+}
+
+uint64_t text_hash(uint64_t hash, const char *string) {
+    for (size_t i = 0, length = strlen(string); i <= length; i++) {
+        hash = random_mix(hash + (unsigned char)string[i] + 1);
+    }
+    return hash;
 }
 
 bool text_is_printable(const char *string) {

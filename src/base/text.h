@@ -5,6 +5,7 @@
 #include "base/error.h"
 
 #include <locale.h>
+#include <stdint.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
@@ -37,6 +38,9 @@ bool span_is(struct span span, const char *word);
 
 /* The index of the word in `words`, by span_is, or -1. Null words are passed over. */
 int span_find(struct span span, const char *const *words, size_t count);
+
+/* Goes on from an earlier hash, so that several strings can make one. */
+uint64_t text_hash(uint64_t hash, const char *string);
 
 /* Whether the string is UTF-8 without control characters. */
 bool text_is_printable(const char *string);

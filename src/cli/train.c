@@ -9,6 +9,7 @@
 #include "cli/options.h"
 #include "cli/output.h"
 #include "cli/survey.h"
+#include "learn/orders.h"
 #include "learn/round.h"
 #include "store/current.h"
 #include "store/folder.h"
@@ -95,8 +96,9 @@ static void on_signal(int number) {
     }
 }
 
+/* A launcher may answer Ctrl-C by killing its ranks, but passes SIGUSR1 on. */
 static void handle_signals(void) {
-    static const int numbers[] = {SIGINT, SIGTERM};
+    static const int numbers[] = {SIGINT, SIGTERM, SIGUSR1};
     for (size_t i = 0; i < COUNT_OF(numbers); i++) {
         struct sigaction action;
         /* A job in the background is meant to ignore Ctrl-C. */
@@ -125,6 +127,12 @@ static bool on_progress(void *context, const struct fit_progress *progress) {
         snprintf(detail, sizeof detail, "error %.2g tolerances", sqrt(progress->held_out_loss));
         messages_show_progress(session->name, progress->fraction, detail);
     }
+    return stop_time == 0;
+}
+
+static bool on_progress_of_follower(void *context, const struct fit_progress *progress) {
+    (void)context;
+    (void)progress;
     return stop_time == 0;
 }
 
@@ -265,6 +273,78 @@ static bool train_all(struct session *session) {
     return any && done;
 }
 
+static bool train_requested(struct session *session) {
+    const struct invocation *invocation = session->invocation;
+    struct json_writer *writer = &session->writer;
+    session->results = json_add_array(writer, json_add_object(writer, NULL, NULL), "surrogates");
+    bool done = invocation->argument_count > 0 || train_all(session);
+    for (size_t i = 0; i < invocation->argument_count; i++) {
+        done = train_one(session, invocation->arguments[i]) && done;
+    }
+    struct error error;
+    if (invocation->values[JSON] && !output_json(writer, &error)) {
+        messages_fail(NULL, &error);
+        done = false;
+    }
+    cJSON_Delete(writer->root);
+    return done;
+}
+
+/* Of all that was asked, less what describes a rank's own machine. */
+static uint64_t hash_request(const struct invocation *invocation) {
+    uint64_t hash = text_hash(invocation->settings.seed, invocation->directory);
+    for (size_t i = 0; i < OPTION_COUNT; i++) {
+        if (invocation->values[i] && i != DIRECTORY && i != DEVICE && i != THREADS &&
+            i != PLUGIN_PATH) {
+            hash = text_hash(hash + i, invocation->values[i]);
+        }
+    }
+    for (size_t i = 0; i < invocation->argument_count; i++) {
+        hash = text_hash(hash, invocation->arguments[i]);
+    }
+    return hash;
+}
+
+/* Otherwise a launcher that runs many separate trainings would have all but one go undone. */
+static bool check_same_request(const struct invocation *invocation, const struct team *team,
+                               struct error *error) {
+    uint64_t own = hash_request(invocation);
+    uint64_t leaders = own;
+    team_broadcast(team, &leaders, sizeof leaders);
+    bool same = own == leaders ||
+                FAIL(error, PHASM_ERROR_ARGUMENT,
+                     "the folder, names or options differ from those of rank 0; give all ranks the "
+                     "same, or set PHASM_RANK=0/1 if each process is to train on its own");
+    return team_agree(team, same, error);
+}
+
+/* Only the leader reports, and only its status tells of a failure, so that the launcher does not
+ * end it before it has. */
+static bool train_on_ranks(struct session *session) {
+    struct team team;
+    struct error error;
+    if (!team_join(&team, &session->invocation->settings, &error)) {
+        messages_fail(NULL, &error);
+        return false;
+    }
+    bool done = team.rank > 0;
+    if (!check_same_request(session->invocation, &team, &error)) {
+        if (team.rank == 0) {
+            messages_fail(NULL, &error);
+        }
+    } else if (team.rank == 0) {
+        session->options.team = team.size > 1 ? &team : NULL;
+        done = train_requested(session);
+        session->options.team = NULL;
+        order_give(&team, ORDER_END);
+    } else {
+        session->options.fit.progress = on_progress_of_follower;
+        orders_follow(&team, &session->options.fit);
+    }
+    team_leave(&team);
+    return done;
+}
+
 static enum status run(const struct invocation *invocation) {
     struct session session = {.invocation = invocation};
     struct error error;
@@ -280,17 +360,8 @@ static enum status run(const struct invocation *invocation) {
         messages_fail(NULL, &error);
         return STATUS_FAILED;
     }
-    struct json_writer *writer = &session.writer;
-    session.results = json_add_array(writer, json_add_object(writer, NULL, NULL), "surrogates");
-    bool done = invocation->argument_count > 0 || train_all(&session);
-    for (size_t i = 0; i < invocation->argument_count; i++) {
-        done = train_one(&session, invocation->arguments[i]) && done;
-    }
-    if (invocation->values[JSON] && !output_json(writer, &error)) {
-        messages_fail(NULL, &error);
-        done = false;
-    }
-    cJSON_Delete(writer->root);
+    bool done =
+        (team_is_expected(&invocation->settings) ? train_on_ranks : train_requested)(&session);
     if (session.round.paced) {
         messages_sign_off();
     }
@@ -307,7 +378,8 @@ const struct command train_command = {
     .most_arguments = SIZE_MAX,
     .summary = "train models on captured calls",
     .description = "Trains each named surrogate, or all that have captures, and stores the next\n"
-                   "version of its model. Ctrl-C stops early and keeps the best model so far.",
+                   "version of its model. Ctrl-C stops early and keeps the best model so far.\n"
+                   "Under mpirun or srun the ranks share the work.",
     .options = options,
     .option_count = OPTION_COUNT,
     .run = run,

@@ -18,6 +18,14 @@ static size_t rows_at_once(const struct model_parts *model) {
     return !model->running ? 1 : rows < MOST_ROWS_AT_ONCE ? rows : MOST_ROWS_AT_ONCE;
 }
 
+char *row_list_pack(const struct row_list *list) {
+    char *packed = malloc(list->count * list->row_bytes + 1);
+    for (size_t i = 0; packed && i < list->count; i++) {
+        memcpy(packed + i * list->row_bytes, row_list_at(list, i), list->row_bytes);
+    }
+    return packed;
+}
+
 bool examiner_init(struct examiner *examiner, const struct model_parts *model,
                    struct error *error) {
     *examiner = (struct examiner){.model = model};

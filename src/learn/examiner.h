@@ -17,6 +17,9 @@ static inline const char *row_list_at(const struct row_list *list, size_t index)
     return list->rows + (list->indices ? list->indices[index] : index) * list->row_bytes;
 }
 
+/* A copy of the rows, end to end, for the caller to free. Null if memory ran out. */
+char *row_list_pack(const struct row_list *list);
+
 struct verdict {
     enum fault fault; /* of any check but the guard */
     float score;      /* infinite after a fault */

@@ -95,6 +95,9 @@ static void add_rows(struct json_writer *writer, const struct findings *findings
     }
     add_count(writer, left_out, "repeated", findings->split.repeated);
     add_count(writer, rows, "training", findings->trained_rows);
+    if (findings->beyond_split) {
+        json_add_bool(writer, rows, "beyond_split", true);
+    }
     add_count(writer, rows, "tuning", findings->split.tuning.count);
     add_count(writer, rows, "calibration", findings->split.calibration.count);
     add_count(writer, rows, "distinct_inputs", findings->split.distinct);
@@ -115,6 +118,7 @@ static void add_training(struct json_writer *writer, const struct findings *find
     json_add_string(writer, training, "backend", findings->backend);
     json_add_string(writer, training, "device", options->device ? options->device : "cpu");
     json_add_integer(writer, training, "threads", options->threads);
+    add_count(writer, training, "ranks", findings->ranks ? findings->ranks : 1);
     add_count(writer, training, "seed", options->seed);
     const struct search_result *search = &findings->search;
     add_count(writer, training, "steps", search->steps);
@@ -319,10 +323,14 @@ static struct finding_text describe_work(const struct findings *findings, unsign
                                 findings->module->origin.name, version)
                      : snprintf(work.text, sizeof work.text, "trained model %u (%dx%d)", version,
                                 size.layers, size.width);
+    char ranks[40] = "";
+    if (findings->ranks > 0) {
+        snprintf(ranks, sizeof ranks, " with %zu ranks", findings->ranks);
+    }
     if (!is_as_imported(findings)) {
-        snprintf(work.text + length, sizeof work.text - (size_t)length, " on %zu rows in %.*f s%s",
-                 findings->trained_rows, search->seconds < 10 ? 1 : 0, search->seconds,
-                 search->interrupted ? " (interrupted)" : "");
+        snprintf(work.text + length, sizeof work.text - (size_t)length,
+                 " on %zu rows in %.*f s%s%s", findings->trained_rows, search->seconds < 10 ? 1 : 0,
+                 search->seconds, ranks, search->interrupted ? " (interrupted)" : "");
     }
     return work;
 }

@@ -15,6 +15,8 @@ struct findings {
     struct codec_census census;
     struct split split;
     size_t trained_rows;
+    bool beyond_split; /* ranks trained on more rows than were split */
+    size_t ranks;      /* that shared them; 0 for a lone process */
     const struct fit_options *options;
     const char *backend;
     double original_seconds;           /* per call; 0 if no run timed it */

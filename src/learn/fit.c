@@ -1,11 +1,14 @@
 /* The training loop: draws batches, spends the budget, and keeps the best weights. The plugin takes
- * the steps. */
+ * the steps. Ranks run it side by side, and decide only on figures that they have added up, so that
+ * all decide alike. */
 #include "learn/fit.h"
 
 #include "backend/backend.h"
 #include "base/clock.h"
 #include "base/network.h"
 #include "base/random.h"
+#include "base/text.h"
+#include "learn/exchange.h"
 
 #include <fenv.h>
 #include <math.h>
@@ -38,7 +41,8 @@ static const double narrowing_share = 0.6;
 static const double tail_stress = 9; /* so that the pressure begins at a third of the reach */
 
 struct row_set {
-    struct fit_rows rows;
+    struct fit_rows rows; /* this rank's; the rest is of all ranks' */
+    size_t count;
     double mean_weight; /* weights are divided by it, so that their unit does not matter */
     double zero_loss;   /* of answering zero */
 };
@@ -61,6 +65,7 @@ struct fit {
     float *weights;
 
     double start;
+    double elapsed; /* on the leader's clock */
     double rate;
     double ceiling; /* the loss that counts as divergence */
     size_t trainer_steps;
@@ -98,16 +103,26 @@ static bool survey(struct fit *fit, const struct fit_rows *rows, const char *nam
         weights += weight;
         squares += weight * (double)rows->targets[i] * (double)rows->targets[i];
     }
-    if (!usable || !isfinite(squares)) {
+    double sums[] = {!usable, (double)rows->count, weights, squares};
+    team_add_up(fit->options->team, sums, COUNT_OF(sums));
+    weights = sums[2];
+    squares = sums[3];
+    if (sums[0] > 0 || !isfinite(squares)) {
         return FAIL(fit->error, PHASM_ERROR_TRAINING,
                     "the %s rows hold a value that is not finite, or a negative weight", name);
     }
-    *set = (struct row_set){*rows, 0, 0};
+    *set = (struct row_set){*rows, (size_t)sums[1], 0, 0};
     if (weights > 0) {
-        set->mean_weight = weights / (double)values;
+        set->mean_weight = weights / (double)(set->count * fit->output_count);
         set->zero_loss = squares / weights;
     }
     return true;
+}
+
+/* One rank's part of so many rows. */
+static size_t own_part(const struct fit *fit, size_t rows) {
+    const struct team *team = fit->options->team;
+    return team ? rows / team->size + (rows % team->size > 0) : rows;
 }
 
 /* Copies a row into the batch, and returns the sum of its weights. */
@@ -144,8 +159,13 @@ static size_t draw_row(struct fit *fit) {
 
 /* ---- Calls to the plugin -------------------------------------------------------------------- */
 
+/* Other ranks may be within a step, where they cannot be told. */
 static bool backend_failed(struct fit *fit, const phasm_backend_error *failure) {
-    return FAIL(fit->error, PHASM_ERROR_BACKEND, "%s", failure->text);
+    error_set(fit->error, PHASM_ERROR_BACKEND, "%s", failure->text);
+    if (fit->options->team) {
+        team_abandon(fit->options->team, fit->error);
+    }
+    return false;
 }
 
 /* Starts the optimiser afresh from the best weights. */
@@ -156,8 +176,9 @@ static bool restart(struct fit *fit) {
     phasm_backend_error failure;
     fit->trainer_steps = 0;
     fit->next_refresh = 0;
-    return fit->learner->restart(fit->learner->context, &training, &failure) ||
-           backend_failed(fit, &failure);
+    bool restarted = fit->learner->restart(fit->learner->context, &training, &failure) ||
+                     FAIL(fit->error, PHASM_ERROR_BACKEND, "%s", failure.text);
+    return team_agree(fit->options->team, restarted, fit->error);
 }
 
 /* Measuring always uses the final reach, so that its losses can be compared. */
@@ -193,7 +214,7 @@ static bool run_batch(struct fit *fit, const struct row_set *set, size_t count,
  * stretches, so that no period in the rows can fool it. */
 static bool measure(struct fit *fit, const struct row_set *set, size_t limit, double *loss) {
     size_t total = set->rows.count;
-    size_t count = smaller(limit, total);
+    size_t count = smaller(own_part(fit, limit), total);
     double losses = 0;
     double weights = 0;
     for (size_t done = 0; done < count;) {
@@ -209,7 +230,10 @@ static bool measure(struct fit *fit, const struct row_set *set, size_t limit, do
         }
         losses += batch_loss;
     }
-    *loss = weights > 0 ? losses / weights : 0;
+    double stands_for = fit->options->team && count > 0 ? (double)total / (double)count : 1;
+    double sums[] = {stands_for * losses, stands_for * weights};
+    team_add_up(fit->options->team, sums, COUNT_OF(sums));
+    *loss = sums[1] > 0 ? sums[0] / sums[1] : 0;
     return true;
 }
 
@@ -230,7 +254,24 @@ static bool keep_if_best(struct fit *fit) {
 /* ---- The loop ------------------------------------------------------------------------------- */
 
 static size_t batch_rows(const struct fit *fit) {
-    return larger(1, smaller(fit->tuning->batch, fit->training.rows.count));
+    return larger(1, smaller(fit->tuning->batch, fit->training.count));
+}
+
+/* Ranks draw equal parts of a batch, from shares that may differ. This factor on a rank's loss
+ * makes every row count the same. It is 1 for a lone process. */
+static double own_factor(const struct fit *fit) {
+    return (double)fit->training.rows.count / (double)fit->training.count *
+           (double)batch_rows(fit) / (double)own_part(fit, batch_rows(fit));
+}
+
+/* Also reads the clock, since each exchange between ranks takes time. */
+static double add_up_loss(struct fit *fit, double own_loss) {
+    const struct team *team = fit->options->team;
+    double sums[] = {own_factor(fit) * own_loss,
+                     team && team->rank > 0 ? 0 : seconds_now(fit) - fit->start};
+    team_add_up(team, sums, COUNT_OF(sums));
+    fit->elapsed = sums[1];
+    return sums[0];
 }
 
 static phasm_backend_step plan_step(struct fit *fit) {
@@ -239,7 +280,7 @@ static phasm_backend_step plan_step(struct fit *fit) {
     const struct fit_tuning *tuning = fit->tuning;
     double memory =
         fmin(tuning->momentum_memory, first_memory + tuning->momentum_growth * (double)(taken + 1));
-    double batch_share = (double)batch_rows(fit) / (double)fit->training.rows.count;
+    double batch_share = (double)batch_rows(fit) / (double)fit->training.count;
     /* The held-out loss stands in for the noise in Bayesian ridge regression, up to the signal. */
     double noise = fmin(fit->progress.held_out_loss, fit->training.zero_loss);
     phasm_backend_step step = {
@@ -258,8 +299,9 @@ static phasm_backend_step plan_step(struct fit *fit) {
 }
 
 static bool take_step(struct fit *fit) {
-    size_t count = batch_rows(fit);
-    for (size_t slot = 0; slot < count; slot++) {
+    size_t count = own_part(fit, batch_rows(fit));
+    /* A rank without rows still has layers to move. What lies in its batch counts for nothing. */
+    for (size_t slot = 0; slot < count && fit->training.rows.count > 0; slot++) {
         gather(fit, &fit->training, draw_row(fit), slot);
     }
     phasm_backend_step step = plan_step(fit);
@@ -267,7 +309,7 @@ static bool take_step(struct fit *fit) {
     if (!run_batch(fit, &fit->training, count, &step, &loss)) {
         return false;
     }
-    loss /= (double)(count * fit->output_count);
+    loss = add_up_loss(fit, loss) / (double)(batch_rows(fit) * fit->output_count);
     struct fit_progress *progress = &fit->progress;
     progress->steps++;
     double running = loss + running_loss_decay * (progress->training_loss - loss);
@@ -300,7 +342,7 @@ static bool begin(struct fit *fit) {
 static bool spend_budget(struct fit *fit, bool *interrupted) {
     const struct fit_options *options = fit->options;
     struct fit_progress *progress = &fit->progress;
-    size_t measured = smaller(fit->sample, fit->held_out.rows.count);
+    size_t measured = smaller(fit->sample, fit->held_out.count);
     size_t check_interval =
         larger(TRAINED_PER_MEASURED, TRAINED_PER_MEASURED * measured / batch_rows(fit));
     size_t next_check = smaller(check_interval, FIRST_CHECK_STEPS);
@@ -309,7 +351,7 @@ static bool spend_budget(struct fit *fit, bool *interrupted) {
         if (!take_step(fit)) {
             return false;
         }
-        double elapsed = seconds_now(fit) - fit->start;
+        double elapsed = fit->elapsed;
         progress->fraction = options->steps ? (double)progress->steps / (double)options->steps
                                             : fmin(1, elapsed / options->seconds);
         bool last = progress->fraction >= 1;
@@ -325,7 +367,9 @@ static bool spend_budget(struct fit *fit, bool *interrupted) {
             struct fit_progress shown = *progress;
             shown.training_loss = reported(fit, &fit->training, progress->training_loss);
             shown.held_out_loss = reported(fit, &fit->held_out, progress->held_out_loss);
-            *interrupted = !options->progress(options->context, &shown) && !last;
+            double objections = !options->progress(options->context, &shown);
+            team_add_up(options->team, &objections, 1);
+            *interrupted = objections > 0 && !last;
         }
     }
     return !*interrupted || keep_if_best(fit);
@@ -371,7 +415,7 @@ static bool allocate(struct fit *fit) {
     fit->inputs = calloc(rows, fit->input_count * sizeof(float));
     fit->targets = calloc(rows, fit->output_count * sizeof(float));
     fit->weights = calloc(rows, fit->output_count * sizeof(float));
-    fit->order = calloc(fit->training.rows.count, sizeof(size_t));
+    fit->order = calloc(fit->training.rows.count + 1, sizeof(size_t));
     if (!fit->inputs || !fit->targets || !fit->weights || !fit->order) {
         return FAIL_MEMORY(fit->error);
     }
@@ -397,8 +441,8 @@ static bool prepare(struct fit *fit, const struct fit_rows *training,
 }
 
 static bool run(struct fit *fit, struct fit_result *result) {
-    bool done = allocate(fit) && begin(fit) && spend_budget(fit, &result->interrupted) &&
-                finish(fit, result);
+    bool done = team_agree(fit->options->team, allocate(fit), fit->error) && begin(fit) &&
+                spend_budget(fit, &result->interrupted) && finish(fit, result);
     free(fit->inputs);
     free(fit->targets);
     free(fit->weights);
@@ -420,13 +464,15 @@ struct dense {
     const phasm_backend *backend;
     phasm_backend_trainer *trainer;
     phasm_network *best;
+    struct exchange *exchange; /* null for a lone process */
 };
 
 static int dense_restart(void *context, const phasm_backend_training *training,
                          phasm_backend_error *error) {
     struct dense *dense = context;
     dense->backend->trainer_free(dense->trainer);
-    dense->trainer = dense->backend->trainer_new(dense->best, training, error);
+    dense->trainer = dense->backend->trainer_new_shared(dense->best, training,
+                                                        exchange_sharing(dense->exchange), error);
     return dense->trainer != NULL;
 }
 
@@ -463,8 +509,13 @@ bool fit_network_tuned(phasm_network *network, const struct fit_rows *training,
     if (!options->warm_start) {
         draw_weights(network, &fit.random);
     }
+    if (options->team) {
+        dense.exchange = exchange_new(options->team, network, tuning->optimiser.rotation_limit,
+                                      own_factor(&fit));
+    }
     bool done = run(&fit, result);
     dense.backend->trainer_free(dense.trainer);
+    exchange_free(dense.exchange);
     return done;
 }
 

@@ -2,7 +2,7 @@
 #ifndef PHASM_LEARN_FIT_H
 #define PHASM_LEARN_FIT_H
 
-#include "base/error.h"
+#include "team/team.h"
 
 #include <phasm/backend.h>
 
@@ -43,6 +43,9 @@ struct fit_options {
      */
     bool by_tolerance;
     bool warm_start; /* go on from the network's weights instead of drawing new ones */
+    /* Null, or ranks that all call fit_network, with the same network and budget and a callback,
+     * and each with its own rows. They get the same weights, result and error. */
+    const struct team *team;
 };
 
 struct fit_result {

@@ -7,6 +7,7 @@
 #include "learn/calibrate.h"
 #include "learn/guard.h"
 #include "learn/inherit.h"
+#include "learn/orders.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -217,6 +218,9 @@ static bool train(struct searcher *s, struct network_size size, const phasm_netw
     options.by_tolerance = true;
     options.progress = relay_progress;
     options.context = s;
+    if (options.team && candidate->trained) {
+        order_fit(options.team, candidate->trained, &options);
+    }
     if (!(candidate->trained || FAIL_MEMORY(s->error)) ||
         !fit_network(candidate->trained, &search->training_features, &search->tuning_features,
                      &options, &trial->fit, s->error) ||

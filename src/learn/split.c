@@ -11,11 +11,12 @@
 
 enum {
     MOST_LEVELS = 2000, /* more are as good as a continuum */
-    MOST_LEVELLED_INPUTS = 3,
     MOST_NUMBERS_SEARCHED = 256,
     FEWEST_FOR_BLOCKS = 8 * SPLIT_BLOCKS,
     LEVEL_PERIOD = 16, /* of so many levels, two calibrate and one tunes */
 };
+
+_Static_assert(3 * MOST_LEVELS <= SPLIT_MOST_HELD_LEVELS * LEVEL_PERIOD, "held levels must fit");
 
 enum mark {
     MARK_TUNING = 1,
@@ -37,7 +38,7 @@ static const char *row_at(const struct groups *groups, size_t index) {
     return groups->rows + index * groups->binding->row_bytes;
 }
 
-static uint64_t hash_inputs(const struct binding *binding, const char *row) {
+uint64_t split_hash_inputs(const struct binding *binding, const char *row) {
     uint64_t hash = 0;
     for (size_t done = 0; done < binding->input_bytes; done += sizeof hash) {
         uint64_t word = 0;
@@ -63,7 +64,7 @@ static bool find_leaders(struct groups *groups, struct split *split) {
     }
     for (uint32_t i = 0; i < groups->count; i++) {
         const char *row = row_at(groups, i);
-        size_t slot = hash_inputs(binding, row) % slot_count;
+        size_t slot = split_hash_inputs(binding, row) % slot_count;
         while (slots[slot] && !same_inputs(binding, row, row_at(groups, slots[slot] - 1))) {
             slot = slot + 1 < slot_count ? slot + 1 : 0;
         }
@@ -96,7 +97,7 @@ static int compare_words(const void *left, const void *right) {
 static size_t mark_inherited(struct groups *groups, const struct split_roles *earlier) {
     size_t marked = 0;
     for (size_t row = 0; earlier->count > 0 && row < groups->count; row++) {
-        uint64_t hash = hash_inputs(groups->binding, row_at(groups, row));
+        uint64_t hash = split_hash_inputs(groups->binding, row_at(groups, row));
         const uint64_t *word =
             groups->leaders[row] == row
                 ? bsearch(&hash, earlier->words, earlier->count, sizeof hash, compare_words)
@@ -143,15 +144,36 @@ static void mark_blocks(struct groups *groups, size_t distinct, size_t proof, ui
     }
 }
 
+static struct input_number input_of(const struct binding *binding, const struct held_levels *held) {
+    return (struct input_number){binding->variables[held->variable], held->number};
+}
+
+bool split_is_at_held_level(const struct split_levels *levels, const struct binding *binding,
+                            const char *row) {
+    for (const struct held_levels *held = levels->inputs;
+         held < levels->inputs + levels->input_count; held++) {
+        double value;
+        size_t place = input_number_read(input_of(binding, held), row, &value)
+                           ? levels_place(held->values, held->count, value)
+                           : held->count;
+        if (place < held->count && held->values[place] == value) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Leaves enough that the model is not then kept to the levels, and spares the outermost. */
-static void mark_levels(struct groups *groups, struct input_number input, const double *levels,
+static void mark_levels(struct groups *groups, struct held_levels *chosen, const double *levels,
                         size_t count, size_t period) {
     unsigned char marks[MOST_LEVELS] = {0};
     size_t held = smaller(count - LEVELS_MOST_EXACT - 1, (3 * count + period - 1) / period);
     for (size_t i = 0; i < held; i++) {
-        marks[1 + (2 * i + 1) * (count - 2) / (2 * held)] =
-            i % 3 == 1 ? MARK_TUNING : MARK_CALIBRATION;
+        size_t place = 1 + (2 * i + 1) * (count - 2) / (2 * held);
+        marks[place] = i % 3 == 1 ? MARK_TUNING : MARK_CALIBRATION;
+        chosen->values[chosen->count++] = levels[place];
     }
+    struct input_number input = input_of(groups->binding, chosen);
     for (size_t row = 0; row < groups->count; row++) {
         double value;
         unsigned char mark = input_number_read(input, row_at(groups, row), &value)
@@ -165,11 +187,10 @@ static void mark_levels(struct groups *groups, struct input_number input, const 
 
 /* A parameter that each run sets once is the same on both sides of any block. Holding out some of
  * its levels whole, and so whole runs, is what tests the model between them. */
-static void hold_out_levels(struct groups *groups, size_t distinct) {
+static void hold_out_levels(struct groups *groups, size_t distinct, struct split_levels *held) {
     size_t most = smaller(MOST_LEVELS,
                           distinct / LEVELS_FEWEST_REPEATS); /* copies of a call are no repeats */
     const struct binding *binding = groups->binding;
-    struct input_number chosen[MOST_LEVELLED_INPUTS];
     size_t chosen_count = 0;
     size_t searched = 0;
     double levels[MOST_LEVELS];
@@ -178,19 +199,22 @@ static void hold_out_levels(struct groups *groups, size_t distinct) {
         size_t numbers = variable_has(input.variable, SIDE_IN) && !input.variable->is_fixed
                              ? variable_numbers(input.variable)
                              : 0;
-        for (; input.number < numbers && chosen_count < MOST_LEVELLED_INPUTS &&
+        for (; input.number < numbers && chosen_count < SPLIT_MOST_LEVELLED_INPUTS &&
                searched++ < MOST_NUMBERS_SEARCHED;
              input.number++) {
             if (levels_find(binding, groups->rows, groups->count, input, levels, most) >
                 LEVELS_MOST_EXACT) {
-                chosen[chosen_count++] = input;
+                held->inputs[chosen_count++] =
+                    (struct held_levels){.variable = v, .number = input.number};
             }
         }
     }
     for (size_t i = 0; i < chosen_count; i++) {
-        size_t count = levels_find(binding, groups->rows, groups->count, chosen[i], levels, most);
-        mark_levels(groups, chosen[i], levels, count, LEVEL_PERIOD * chosen_count);
+        size_t count = levels_find(binding, groups->rows, groups->count,
+                                   input_of(binding, &held->inputs[i]), levels, most);
+        mark_levels(groups, &held->inputs[i], levels, count, LEVEL_PERIOD * chosen_count);
     }
+    held->input_count = chosen_count;
 }
 
 /* Where outputs conflict every row is kept, so that each keeps its frequency; but not to calibrate,
@@ -256,7 +280,7 @@ bool split_rows_after(const struct split_roles *earlier, const struct binding *b
         if (unmarked >= FEWEST_FOR_BLOCKS) {
             mark_blocks(&groups, unmarked, calls_to_prove(promise), seed);
         }
-        hold_out_levels(&groups, split->distinct);
+        hold_out_levels(&groups, split->distinct, &split->levels);
         list_rows(&groups, split);
         done = (split->training.count > 0 && split->tuning.count > 0 &&
                 split->calibration.count > 0) ||
@@ -281,7 +305,8 @@ bool split_roles_save(const struct split *split, const struct binding *binding, 
     for (unsigned role = 0; words && role <= MARK_CALIBRATION; role++) {
         for (size_t i = 0; i < lists[role]->count; i++) {
             words[count++] =
-                (hash_inputs(binding, row_list_at(lists[role], i)) & ~(uint64_t)MARK_ROLE) | role;
+                (split_hash_inputs(binding, row_list_at(lists[role], i)) & ~(uint64_t)MARK_ROLE) |
+                role;
         }
     }
     bool saved = (words && path) || FAIL_MEMORY(error);

@@ -9,7 +9,20 @@ enum {
     /* Of tuning rows, and of calibration rows: few enough to be long, and enough to visit every
      * stage of a run. */
     SPLIT_BLOCKS = 48,
-    SPLIT_MOST_HELD_OUT = 40000 /* distinct inputs of either kind; more would add little */
+    SPLIT_MOST_HELD_OUT = 40000, /* distinct inputs of either kind; more would add little */
+    SPLIT_MOST_LEVELLED_INPUTS = 3,
+    SPLIT_MOST_HELD_LEVELS = 375,
+};
+
+/* The levels that are held out whole. It holds no pointers. */
+struct split_levels {
+    size_t input_count;
+    struct held_levels {
+        size_t variable; /* its index in the binding */
+        size_t number;
+        size_t count;
+        double values[SPLIT_MOST_HELD_LEVELS]; /* ascending */
+    } inputs[SPLIT_MOST_LEVELLED_INPUTS];
 };
 
 /* The lists hold indices, rising. */
@@ -21,6 +34,7 @@ struct split {
     size_t distinct;        /* inputs */
     size_t repeated;        /* rows left out, as repeats of an earlier call */
     size_t conflicting;     /* distinct inputs that came with more than one output */
+    struct split_levels levels;
 };
 
 /* Holds out a tenth of the distinct inputs for tuning and a fifth for calibration, in long runs,
@@ -46,6 +60,11 @@ bool split_rows_after(const struct split_roles *earlier, const struct binding *b
 bool split_roles_save(const struct split *split, const struct binding *binding, const char *folder,
                       unsigned version, struct error *error);
 struct split_roles split_roles_load(const char *folder, unsigned version);
+
+uint64_t split_hash_inputs(const struct binding *binding, const char *row);
+
+bool split_is_at_held_level(const struct split_levels *levels, const struct binding *binding,
+                            const char *row);
 
 void split_free(struct split *split);
 

@@ -1,5 +1,7 @@
 /* The steps from captures to a stored model: read, split, scale, search, calibrate, save. */
+#include "base/log.h"
 #include "base/network.h"
+#include "learn/orders.h"
 #include "learn/training.h"
 #include "store/folder.h"
 
@@ -29,6 +31,26 @@ struct train_options train_options_of(const struct settings *settings) {
     return options;
 }
 
+static bool keep_others_waiting(void *context, const struct fit_progress *progress) {
+    const struct train_options *given = context;
+    order_give(given->team, ORDER_WAIT);
+    return !given->fit.progress || given->fit.progress(given->fit.context, progress);
+}
+
+/* `own` is the training's copy of the options. */
+static void involve_team(struct training *training, const struct train_options *given,
+                         struct train_options *own) {
+    if (!training->module.file.bytes) {
+        training->share.team = given->team;
+    } else if (given->team) {
+        log_message(PHASM_LOG_ERROR,
+                    "%s: warning: a PyTorch model is fine-tuned by one rank, while the others wait",
+                    training->binding->name);
+        own->fit.progress = keep_others_waiting;
+        own->fit.context = (void *)given;
+    }
+}
+
 static bool run_steps(struct training *training, struct trained *trained, struct error *error) {
     const struct train_options *options = training->options;
     if (options->on_trust) {
@@ -48,15 +70,20 @@ static bool run_steps(struct training *training, struct trained *trained, struct
 bool train_folder(const char *folder, const struct train_options *options, struct trained *trained,
                   struct error *error) {
     *trained = (struct trained){0};
+    struct train_options own = *options;
     struct training training = {.folder = folder,
-                                .options = options,
+                                .options = &own,
                                 .binding = folder_binding(folder, error),
                                 .findings = {.options = &options->fit,
                                              .promise = options->promise,
                                              .adapted = options->adapting}};
     training.findings.binding = training.binding;
-    bool done = training.binding && training_read_module(&training, error) &&
-                run_steps(&training, trained, error);
+    bool done = training.binding && training_read_module(&training, error);
+    if (done) {
+        involve_team(&training, options, &own);
+        done = run_steps(&training, trained, error);
+    }
+    share_release(&training.share);
     free(training.findings.accuracy.outputs);
     split_free(&training.findings.split);
     free(training.findings.captures.rows);

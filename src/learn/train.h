@@ -11,6 +11,7 @@ enum {
 
 struct train_options {
     struct fit_options fit;
+    const struct team *team; /* null, or ranks that this one leads; they are in orders_follow */
     /* Each overrides the binding's choice, unless it is TRAIN_UNSET. */
     int layers;
     int width;

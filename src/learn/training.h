@@ -4,6 +4,7 @@
 
 #include "learn/features.h"
 #include "learn/findings.h"
+#include "learn/share.h"
 #include "learn/train.h"
 
 enum {
@@ -23,6 +24,7 @@ struct training {
     size_t usable_count;
     struct decoys decoys;
     float *feature_memory[2]; /* of a search's training and tuning rows */
+    struct share share;       /* without a team unless other ranks take part */
     struct findings findings;
 
     struct model_module module; /* all zero unless the model is a user's PyTorch file */
@@ -53,6 +55,10 @@ bool training_encode_rows(struct training *training, struct search *search);
 bool training_encode_rows_by(struct training *training, struct search *search,
                              features_encoder *encode);
 bool training_make_decoys(struct training *training, struct search *search);
+
+/* If other ranks take part, gives each the features of its own rows, and the search the leader's.
+ */
+bool training_share_features(struct training *training, struct search *search, struct error *error);
 
 /* training_network.c: finds a network of our own, and its guard. */
 bool training_find_network(struct training *training, struct error *error);

@@ -1,6 +1,7 @@
 /* Sets up the search for a network of our own. */
 #include "learn/training.h"
 
+#include "base/json.h"
 #include "base/log.h"
 #include "base/network.h"
 #include "learn/inherit.h"
@@ -68,13 +69,23 @@ static bool suits_search(const phasm_network *network, const struct search *sear
     return suits && network->layers[size.layers].activation == PHASM_LINEAR;
 }
 
+/* Otherwise rows that its weights remember could be held out to test the new model. */
+static bool has_roles_for_all(const struct model *parent, struct error *why_not) {
+    cJSON *report = cJSON_Parse(parent->report);
+    bool beyond = cJSON_HasObjectItem(cJSON_GetObjectItem(report, "rows"), "beyond_split");
+    cJSON_Delete(report);
+    return !beyond || FAIL(why_not, PHASM_ERROR_TRAINING,
+                           "was trained by ranks on more rows than one process could list");
+}
+
 /* Null where the search has to start afresh. */
 static phasm_network *inherit(const struct training *training, const struct search *search) {
     const struct model *parent = training->parent;
     struct error why_not = {PHASM_ERROR_TRAINING, "has other layers than are asked for"};
-    phasm_network *network = parent && suits_search(parent->network, search)
-                                 ? inherit_network(parent, training->codec, &why_not)
-                                 : NULL;
+    phasm_network *network =
+        parent && suits_search(parent->network, search) && has_roles_for_all(parent, &why_not)
+            ? inherit_network(parent, training->codec, &why_not)
+            : NULL;
     if (parent && !network) {
         log_message(PHASM_LOG_INFO, "%s: starting afresh, since model %u %s",
                     training->binding->name, parent->version, why_not.text);
@@ -98,6 +109,9 @@ bool training_find_network(struct training *training, struct error *error) {
     findings->trained_rows = search.training_features.count;
     if (!training_make_decoys(training, &search) || !join_decoys(training, &search)) {
         return FAIL_MEMORY(error);
+    }
+    if (!training_share_features(training, &search, error)) {
+        return false;
     }
     phasm_network *inherited = inherit(training, &search);
     search.inherited = inherited;

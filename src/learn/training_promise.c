@@ -102,10 +102,7 @@ bool training_set_threshold(struct training *training, struct error *error) {
 static void save_held_out(const struct training *training, unsigned version) {
     const struct row_list *rows = &training->findings.split.calibration;
     struct error error = {PHASM_ERROR_MEMORY, "out of memory"};
-    char *copy = calloc(rows->count + 1, rows->row_bytes);
-    for (size_t i = 0; copy && i < rows->count; i++) {
-        memcpy(copy + i * rows->row_bytes, row_list_at(rows, i), rows->row_bytes);
-    }
+    char *copy = row_list_pack(rows);
     struct shard *shard =
         copy ? shard_new(training->folder, training->binding, SHARD_HELD_OUT, version, &error)
              : NULL;

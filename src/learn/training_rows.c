@@ -27,16 +27,20 @@ bool training_read_rows(struct training *training, struct error *error) {
     size_t rows = training->options->memory_limit / MEMORY_SHARES /
                   (row_bytes > BYTES_PER_INDEXED_ROW ? row_bytes : BYTES_PER_INDEXED_ROW);
     struct captures *captures = &findings->captures;
+    struct share *share = &training->share;
     struct summary summary;
-    if (!captures_read(training->folder, binding, (rows < INT32_MAX ? rows : INT32_MAX) * row_bytes,
-                       captures, error) ||
+    rows = rows < INT32_MAX ? rows : INT32_MAX;
+    if (!(share->team
+              ? share_read(share, training->folder, binding, rows, captures, error)
+              : captures_read(training->folder, binding, rows * row_bytes, captures, error)) ||
         !summary_read_all(training->folder, binding, &summary, error)) {
         return false;
     }
-    if (captures->totals.rows > rows) {
+    size_t read = share->team ? (size_t)share->stripes.rows : rows;
+    if (captures->totals.rows > read) {
         log_message(PHASM_LOG_INFO,
                     "%s: %llu rows do not fit in PHASM_TRAIN_MEMORY; using an even sample of %zu",
-                    binding->name, (unsigned long long)captures->totals.rows, captures->count);
+                    binding->name, (unsigned long long)captures->totals.rows, read);
     }
     findings->original_seconds = summary.timed_calls > 0 ? summary_seconds_per_call(&summary)
                                                          : training->options->original_seconds;
@@ -90,12 +94,9 @@ static bool check_enough_usable(const struct training *training, struct error *e
 bool training_fit_codec(struct training *training, struct error *error) {
     struct findings *findings = &training->findings;
     const struct row_list *rows = &findings->split.training;
-    training->usable = calloc(rows->count, rows->row_bytes);
+    training->usable = row_list_pack(rows);
     if (!training->usable) {
         return FAIL_MEMORY(error);
-    }
-    for (size_t i = 0; i < rows->count; i++) {
-        memcpy(training->usable + i * rows->row_bytes, row_list_at(rows, i), rows->row_bytes);
     }
     training->usable_count = rows->count;
     struct codec_options options = {training->options->tolerance,
@@ -141,12 +142,16 @@ struct search training_search(const struct training *training) {
     };
 }
 
+/* One-hot features can take far more room than the rows that they come from. */
+static size_t most_encoded_rows(const struct training *training) {
+    return training->options->memory_limit / MEMORY_SHARES / 2 /
+               features_bytes_per_row(training->codec) +
+           SPLIT_BLOCKS;
+}
+
 bool training_encode_rows_by(struct training *training, struct search *search,
                              features_encoder *encode) {
-    /* One-hot features can take far more room than the rows that they come from. */
-    size_t most = training->options->memory_limit / MEMORY_SHARES / 2 /
-                      features_bytes_per_row(training->codec) +
-                  SPLIT_BLOCKS;
+    size_t most = most_encoded_rows(training);
     float **memory = training->feature_memory;
     free(memory[0]);
     free(memory[1]);
@@ -181,4 +186,21 @@ bool training_make_decoys(struct training *training, struct search *search) {
     bool made = decoys_make(&source, &training->decoys);
     search->decoys = training->decoys;
     return made;
+}
+
+bool training_share_features(struct training *training, struct search *search,
+                             struct error *error) {
+    struct findings *findings = &training->findings;
+    if (!training->share.team) {
+        return true;
+    }
+    size_t most = most_encoded_rows(training);
+    struct row_list kept = {findings->captures.rows, training->binding->row_bytes, NULL,
+                            training->row_count};
+    free(training->feature_memory[0]);
+    training->feature_memory[0] = NULL;
+    findings->beyond_split = training->share.stripes.rows > training->share.sampled;
+    findings->ranks = training->share.team->size;
+    return share_encode(&training->share, &kept, &findings->split, most - most / 8, search,
+                        &findings->trained_rows, error);
 }

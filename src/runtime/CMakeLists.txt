@@ -1,5 +1,5 @@
 phasm_add_part(runtime
-    audit.c batch.c call.c callsite.c child.c counters.c device.c last_error.c loading.c observe.c once.c
+    audit.c batch.c call.c callsite.c child.c counters.c device.c job.c last_error.c loading.c observe.c once.c
     piece.c piece_commit.c piece_evaluate.c pool.c predictor.c process.c queue.c recorder.c
     surrogate.c tally.c torch_gate.c worker.c
     adapt.c orphan.c steward.c trainer.c

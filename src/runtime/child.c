@@ -250,15 +250,18 @@ bool child_start_round(phasm_surrogate *surrogate, unsigned distrusted, int mess
     return started;
 }
 
-void child_leave_csv(const phasm_surrogate *surrogate) {
+char *child_csv_path(const phasm_surrogate *surrogate) {
     /* The published name goes to the first surrogate, and each later one adds its own. */
     static atomic_flag taken[2] = {ATOMIC_FLAG_INIT, ATOMIC_FLAG_INIT};
     bool validating = surrogate->mode == PHASM_MODE_VALIDATE;
     bool later = atomic_flag_test_and_set(&taken[validating]);
     const char *name = surrogate->binding->name;
-    char *path =
-        text_format("%s/%s_captures%s%s.csv", settings_start_folder(),
-                    validating ? "validation" : "training", later ? "_" : "", later ? name : "");
+    return text_format("%s/%s_captures%s%s.csv", settings_start_folder(),
+                       validating ? "validation" : "training", later ? "_" : "", later ? name : "");
+}
+
+void child_leave_csv(const phasm_surrogate *surrogate, const char *path) {
+    bool validating = surrogate->mode == PHASM_MODE_VALIDATE;
     struct job job = {.subcommand = "export", .surrogate = surrogate};
     add_option(&job, "rows", validating ? "validation" : "captures");
     if (validating && surrogate->predictors) {
@@ -266,10 +269,9 @@ void child_leave_csv(const phasm_surrogate *surrogate) {
     }
     add_option(&job, "format", "published");
     add_option(&job, "output", path);
-    free(path);
     struct error error;
     if (!run(&job, &error)) {
-        log_fault(name, &error, "Leaving no CSV file");
+        log_fault(surrogate->binding->name, &error, "Leaving no CSV file");
     }
 }
 

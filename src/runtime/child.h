@@ -7,8 +7,10 @@
 /* Both report a failure themselves. The surrogate's folder is settled. */
 void child_train(const phasm_surrogate *surrogate, bool at_exit);
 
-/* Leaves the CSV file of the published design in the folder that the program was started in. */
-void child_leave_csv(const phasm_surrogate *surrogate);
+/* The CSV file of the published design, in the folder that the program was started in. Asking takes
+ * the name. The path is for the caller to free, and null if memory ran out. */
+char *child_csv_path(const phasm_surrogate *surrogate);
+void child_leave_csv(const phasm_surrogate *surrogate, const char *path);
 
 /* Starts `phasm train --adapt` as no child of the host's, and does not wait. It writes its lines to
  * the descriptor `messages`, and ends if the other end is closed. */

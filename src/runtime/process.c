@@ -7,6 +7,7 @@
 #include "runtime/child.h"
 #include "runtime/counters.h"
 #include "runtime/host.h"
+#include "runtime/job.h"
 #include "runtime/predictor.h"
 #include "runtime/recorder.h"
 #include "runtime/torch_gate.h"
@@ -81,7 +82,13 @@ bool process_add(phasm_surrogate *surrogate, struct error *error) {
     return added;
 }
 
-/* Writes out the captures and prints the counters. Returns whether training is due. */
+static bool leaves_csv(const phasm_surrogate *surrogate) {
+    struct settings settings = runtime_settings();
+    return surrogate->capture_state != CAPTURE_UNTRIED &&
+           settings_leave_csv(&settings, surrogate->binding->name);
+}
+
+/* Writes out the captures and prints the counters. Returns whether finish_run is due. */
 static bool close_run(phasm_surrogate *surrogate) {
     if (surrogate->ended) {
         return false;
@@ -91,13 +98,23 @@ static bool close_run(phasm_surrogate *surrogate) {
     struct error reported_already;
     recorders_flush(surrogate, &reported_already);
     counters_report(surrogate);
-    struct settings settings = runtime_settings();
-    if (!forked && surrogate->capture_state != CAPTURE_UNTRIED &&
-        settings_leave_csv(&settings, surrogate->binding->name)) {
-        child_leave_csv(surrogate);
+    bool has_new_rows = phasm_count(surrogate, PHASM_COUNT_CAPTURED) > surrogate->trained_rows;
+    return !forked &&
+           job_sign_out(surrogate, leaves_csv(surrogate) ||
+                                       (surrogate->mode == PHASM_MODE_TRAIN && has_new_rows));
+}
+
+static void finish_run(const phasm_surrogate *surrogate, bool at_exit) {
+    if (leaves_csv(surrogate)) {
+        char *path =
+            child_csv_path(surrogate); /* on every rank, so that all name the files alike */
+        if (job_is_my_turn(surrogate)) {
+            child_leave_csv(surrogate, path);
+        }
+        free(path);
+    } else if (job_is_my_turn(surrogate)) {
+        child_train(surrogate, at_exit);
     }
-    return surrogate->mode == PHASM_MODE_TRAIN && !forked &&
-           phasm_count(surrogate, PHASM_COUNT_CAPTURED) > surrogate->trained_rows;
 }
 
 void process_remove(phasm_surrogate *surrogate) {
@@ -110,7 +127,7 @@ void process_remove(phasm_surrogate *surrogate) {
     bool due = close_run(surrogate);
     process_unlock();
     if (due) {
-        child_train(surrogate, false);
+        finish_run(surrogate, false);
     }
 }
 
@@ -136,7 +153,7 @@ static void report_unused_names(void) {
 
 static bool shares_folder_with_later(const phasm_surrogate *surrogate) {
     for (const phasm_surrogate *other = surrogate->next; other; other = other->next) {
-        if (other->training_due && strcmp(other->folder, surrogate->folder) == 0) {
+        if (other->work_due && strcmp(other->folder, surrogate->folder) == 0) {
             return true;
         }
     }
@@ -149,15 +166,19 @@ __attribute__((destructor(101))) static void end_process(void) {
     AWAY_FROM_HOST;
     ending = true;
     for (phasm_surrogate *surrogate = process_lock(); surrogate; surrogate = surrogate->next) {
-        surrogate->training_due = close_run(surrogate);
+        surrogate->work_due = close_run(surrogate);
     }
     if (!forked) {
         report_unused_names();
+        job_end_rank();
     }
     for (phasm_surrogate *surrogate = surrogates; surrogate; surrogate = surrogate->next) {
-        if (surrogate->training_due && !shares_folder_with_later(surrogate)) {
-            child_train(surrogate, true);
+        if (surrogate->work_due && !shares_folder_with_later(surrogate)) {
+            finish_run(surrogate, true);
         }
+    }
+    if (!forked) {
+        job_tidy();
     }
     process_unlock();
 }

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "runtime/host.h"
+#include "runtime/job.h"
 #include "runtime/last_error.h"
 #include "runtime/process.h"
 #include "store/folder.h"
@@ -34,6 +35,8 @@ static void prepare_folder(phasm_surrogate *surrogate) {
         surrogate->capture_state = prepared ? CAPTURE_READY : CAPTURE_STOPPED;
         if (!prepared) {
             log_fault(surrogate->binding->name, &error, "Capturing nothing");
+        } else if (!process_is_child()) {
+            job_sign_in(surrogate);
         }
     }
     pthread_mutex_unlock(&surrogate->lock);

@@ -50,6 +50,7 @@ struct phasm_surrogate {
     char *folder;       /* this surrogate's */
     char *summary_path; /* once one is written */
     uint64_t capture_limit;
+    struct launch job; /* all zero unless it is on the roll of a job's ranks */
 
     _Atomic uint64_t captured_bytes;
     atomic_size_t lost_rows;    /* counted as captured, but no file took them */
@@ -60,7 +61,7 @@ struct phasm_surrogate {
     phasm_surrogate *next;
     bool mode_from_api;
     bool ended;
-    bool training_due;
+    bool work_due;
 };
 
 /* Fixes the folder and limits, if they are not fixed yet. The caller holds the surrogate's lock. */

@@ -9,6 +9,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -248,20 +249,31 @@ uint64_t captures_sample(uint64_t index, uint64_t kept, uint64_t total) {
 struct gathering {
     struct captures *captures;
     size_t row_bytes;
-    uint64_t wanted;
+    struct capture_stripes stripes; /* of the wanted rows */
     uint64_t total;
-    uint64_t next;      /* of the wanted rows */
+    uint64_t next;      /* of the reader's rows */
     uint64_t first_row; /* of the current file, among all rows */
     char *chunk;
     size_t chunk_rows;
 };
 
-/* Where the next wanted row lies, counted from the start of the current file. */
-static uint64_t next_row(const struct gathering *gathering) {
-    return gathering->next < gathering->wanted
-               ? captures_sample(gathering->next, gathering->wanted, gathering->total) -
+/* Where a wanted row lies, counted from the start of the current file. */
+static uint64_t place_of(const struct gathering *gathering, uint64_t wanted) {
+    return wanted < gathering->stripes.rows
+               ? captures_sample(wanted, gathering->stripes.rows, gathering->total) -
                      gathering->first_row
                : UINT64_MAX;
+}
+
+static uint64_t next_row(const struct gathering *gathering) {
+    return place_of(gathering, captures_striped(&gathering->stripes, gathering->next));
+}
+
+/* Where the next reader's stripe starts. */
+static uint64_t end_of_stripe(const struct gathering *gathering) {
+    const struct capture_stripes *stripes = &gathering->stripes;
+    return place_of(gathering, (captures_striped(stripes, gathering->next) / stripes->length + 1) *
+                                   stripes->length);
 }
 
 static bool gather_file(struct gathering *gathering, int descriptor, const struct source_file *file,
@@ -270,6 +282,7 @@ static bool gather_file(struct gathering *gathering, int descriptor, const struc
     for (uint64_t row = next_row(gathering); row < rows;) {
         uint64_t first = row;
         uint64_t end = rows - first < gathering->chunk_rows ? rows : first + gathering->chunk_rows;
+        end = end < end_of_stripe(gathering) ? end : end_of_stripe(gathering);
         if (!npy_read_at(descriptor, gathering->chunk, (end - first) * file->row_bytes,
                          (off_t)(file->data_offset + first * file->row_bytes), error)) {
             return false;
@@ -284,49 +297,65 @@ static bool gather_file(struct gathering *gathering, int descriptor, const struc
     return true;
 }
 
-/* A file is checked again, since it may have been moved or saved anew after the survey. */
-static void gather_files(struct reader *reader, struct gathering *gathering) {
+/* A file is checked again, since it may have been moved or saved anew after the survey. With
+ * `error` a file that has lost rows is a failure; without, it is passed over. */
+static bool gather_files(struct reader *reader, struct gathering *gathering, struct error *error) {
     for (size_t i = 0; i < reader->totals.files; i++) {
         struct source_file file = reader->files[i];
         uint64_t surveyed = file.rows;
-        struct error cause;
-        int descriptor = open_shard(reader, &file, &cause);
-        if (descriptor < 0 || !gather_file(gathering, descriptor, &file,
-                                           file.rows < surveyed ? file.rows : surveyed, &cause)) {
-            pass_over(reader, file.name, &cause);
+        if (next_row(gathering) >= surveyed) {
+            gathering->first_row += surveyed;
+            continue;
         }
+        struct error cause = {PHASM_ERROR_FORMAT, "it has become shorter"};
+        int descriptor = open_shard(reader, &file, &cause);
+        bool read =
+            descriptor >= 0 && gather_file(gathering, descriptor, &file,
+                                           file.rows < surveyed ? file.rows : surveyed, &cause);
         if (descriptor >= 0) {
             close(descriptor);
+        }
+        if (error && (!read || file.rows < surveyed)) {
+            return FAIL(error, cause.result, "%s/%s: %s", reader->folder, file.name, cause.text);
+        }
+        if (!read) {
+            pass_over(reader, file.name, &cause);
         }
         while (next_row(gathering) < surveyed) {
             gathering->next++;
         }
         gathering->first_row += surveyed;
     }
+    return true;
 }
 
-static bool gather(struct reader *reader, size_t memory_limit, struct captures *captures,
-                   struct error *error) {
+static bool gather(struct reader *reader, struct capture_stripes stripes, bool needs_all,
+                   struct captures *captures, struct error *error) {
     size_t row_bytes = shard_row_bytes(reader->binding, reader->kind);
-    uint64_t total = reader->totals.rows;
-    uint64_t most = memory_limit / row_bytes < UINT32_MAX ? memory_limit / row_bytes : UINT32_MAX;
     struct gathering gathering = {.captures = captures,
                                   .row_bytes = row_bytes,
-                                  .wanted = total < most ? total : most,
-                                  .total = total,
+                                  .stripes = stripes,
+                                  .total = reader->totals.rows,
                                   .chunk_rows = CHUNK_BYTES / row_bytes + 1};
+    uint64_t most = stripes.rows / stripes.readers + (stripes.readers > 1 ? stripes.length : 0);
     /* Zeroed, which is the aliasing code of a row from a file that has none. */
-    captures->rows = calloc(gathering.wanted + 1, row_bytes);
+    captures->rows = calloc(most + 1, row_bytes);
     gathering.chunk = calloc(gathering.chunk_rows, row_bytes);
-    bool allocated = captures->rows && gathering.chunk;
-    if (allocated) {
-        gather_files(reader, &gathering);
-    } else {
+    bool gathered = ((captures->rows && gathering.chunk) || FAIL_MEMORY(error)) &&
+                    gather_files(reader, &gathering, needs_all ? error : NULL);
+    if (!gathered) {
         free(captures->rows);
-        captures->rows = NULL;
+        *captures = (struct captures){0};
     }
     free(gathering.chunk);
-    return allocated || FAIL_MEMORY(error);
+    return gathered;
+}
+
+static struct capture_stripes one_stripe(const struct reader *reader, size_t memory_limit) {
+    uint64_t rows = memory_limit / shard_row_bytes(reader->binding, reader->kind);
+    rows = rows < UINT32_MAX ? rows : UINT32_MAX;
+    return (struct capture_stripes){reader->totals.rows < rows ? reader->totals.rows : rows,
+                                    UINT32_MAX, 1, 0};
 }
 
 bool captures_read(const char *folder, const struct binding *binding, size_t memory_limit,
@@ -339,7 +368,46 @@ bool captures_read_of_model(const char *folder, const struct binding *binding, e
                             struct error *error) {
     *captures = (struct captures){0};
     struct reader reader = reader_of(folder, binding, kind, version);
-    bool read = survey(&reader, error) && gather(&reader, memory_limit, captures, error);
+    bool read = survey(&reader, error) &&
+                gather(&reader, one_stripe(&reader, memory_limit), false, captures, error);
+    captures->totals = reader.totals;
+    release(&reader);
+    return read;
+}
+
+/* ---- Sharing out the reading ---------------------------------------------------------------- */
+
+struct listed_shard *captures_list(const char *folder, const struct binding *binding,
+                                   struct capture_totals *totals, struct error *error) {
+    struct reader reader = reader_of(folder, binding, SHARD_ALIASED, 0);
+    struct listed_shard *files = NULL;
+    if (survey(&reader, error) && !(files = calloc(reader.totals.files + 1, sizeof *files))) {
+        error_set(error, PHASM_ERROR_MEMORY, "out of memory");
+    }
+    for (size_t i = 0; files && i < reader.totals.files; i++) {
+        snprintf(files[i].name, sizeof files[i].name, "%s", reader.files[i].name);
+        files[i].rows = reader.files[i].rows;
+    }
+    *totals = reader.totals;
+    release(&reader);
+    return files;
+}
+
+bool captures_read_stripes(const char *folder, const struct binding *binding,
+                           const struct listed_shard *files, size_t file_count,
+                           const struct capture_stripes *stripes, struct captures *captures,
+                           struct error *error) {
+    *captures = (struct captures){0};
+    struct reader reader = reader_of(folder, binding, SHARD_ALIASED, 0);
+    reader.files = calloc(file_count + 1, sizeof *reader.files);
+    for (size_t i = 0; reader.files && i < file_count; i++) {
+        reader.files[reader.totals.files++] =
+            (struct source_file){.name = files[i].name, .rows = files[i].rows};
+        reader.totals.rows += files[i].rows;
+    }
+    bool read = ((reader.folder && reader.files) || FAIL_MEMORY(error)) &&
+                shard_header(binding, reader.kind, &reader.expected, error) &&
+                gather(&reader, *stripes, true, captures, error);
     captures->totals = reader.totals;
     release(&reader);
     return read;
@@ -351,7 +419,7 @@ bool captures_read_of_model(const char *folder, const struct binding *binding, e
 static bool replace_files(const char *folder, struct reader *reader, size_t bytes,
                           struct error *error) {
     struct captures sample = {0};
-    struct shard *shard = gather(reader, bytes, &sample, error)
+    struct shard *shard = gather(reader, one_stripe(reader, bytes), false, &sample, error)
                               ? shard_new(folder, reader->binding, SHARD_ALIASED, 0, error)
                               : NULL;
     if (shard) {

@@ -4,6 +4,8 @@
 
 #include "store/shard.h"
 
+#include <limits.h>
+
 struct capture_totals {
     size_t files;
     uint64_t rows;
@@ -26,6 +28,36 @@ bool captures_read(const char *folder, const struct binding *binding, size_t mem
 bool captures_read_of_model(const char *folder, const struct binding *binding, enum shard_kind kind,
                             unsigned version, size_t memory_limit, struct captures *captures,
                             struct error *error);
+
+struct listed_shard {
+    char name[NAME_MAX + 1];
+    uint64_t rows;
+};
+
+/* The shards that captures_read would read, in its order and with its messages: `totals->files` of
+ * them, for the caller to free. Null on failure. */
+struct listed_shard *captures_list(const char *folder, const struct binding *binding,
+                                   struct capture_totals *totals, struct error *error);
+
+/* An even sample of so many rows, cut into stripes that readers take in turn. */
+struct capture_stripes {
+    uint64_t rows; /* below 2^32 */
+    uint64_t length;
+    uint64_t readers;
+    uint64_t reader;
+};
+
+/* The place in that sample of the reader's `index`th row. */
+static inline uint64_t captures_striped(const struct capture_stripes *stripes, uint64_t index) {
+    return (index / stripes->length * stripes->readers + stripes->reader) * stripes->length +
+           index % stripes->length;
+}
+
+/* Reads one reader's stripes of the listed rows, and no others. Fails unless all are there. */
+bool captures_read_stripes(const char *folder, const struct binding *binding,
+                           const struct listed_shard *files, size_t file_count,
+                           const struct capture_stripes *stripes, struct captures *captures,
+                           struct error *error);
 
 /* What captures_read would find, with the same messages. */
 bool captures_count(const char *folder, const struct binding *binding,

@@ -87,7 +87,7 @@ debian_program_learns() {
     dpkg-deb --field "$work"/packages/*.deb Depends | tee depends
     expect_text depends libcjson1
     expect_text depends libc6
-    expect_no_match depends 'torch|curl|hdf5|blas|stdc\+\+'
+    expect_no_match depends 'torch|curl|hdf5|mpi|blas|stdc\+\+'
     if [[ -z $TORCH_ROOT ]]; then
         dpkg-deb --field "$work"/packages/*.deb Recommends | tee recommends
         expect_text recommends libtorch
