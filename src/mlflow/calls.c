@@ -3,6 +3,18 @@
 
 #include <string.h>
 
+const char *mlflow_digest_in(const cJSON *object) {
+    const cJSON *tags = cJSON_GetObjectItem(object, "tags");
+    for (const cJSON *tag = tags ? tags->child : NULL; tag; tag = tag->next) {
+        const char *key = json_text_in(tag, "key");
+        const char *value = json_text_in(tag, "value");
+        if (key && value && strcmp(key, MLFLOW_DIGEST_TAG) == 0) {
+            return value;
+        }
+    }
+    return "";
+}
+
 struct json_writer mlflow_fields(const char *const *pairs) {
     struct json_writer writer = {0};
     json_add_object(&writer, NULL, NULL);
@@ -84,7 +96,7 @@ bool mlflow_tell(struct mlflow *mlflow, struct mlflow_call call, struct error *e
 /* Deletes the reply. False if there is none. */
 static bool take(const struct mlflow_thing *thing, cJSON *reply, cJSON **found,
                  struct error *error) {
-    const cJSON *picked = reply ? thing->pick(reply, thing->name) : NULL;
+    const cJSON *picked = reply ? thing->pick(reply, thing) : NULL;
     *found = picked ? cJSON_Duplicate(picked, true) : NULL;
     bool taken = reply && (*found || !picked || FAIL_MEMORY(error));
     cJSON_Delete(reply);

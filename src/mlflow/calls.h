@@ -10,6 +10,10 @@
 #define MLFLOW_DIGEST_TAG "phasm.sha256"
 #define MLFLOW_DIGEST_FILTER "tags.`" MLFLOW_DIGEST_TAG "` = '%s'"
 
+/* That tag among an object's "tags", or an empty string. What a search finds is checked by it, lest
+ * a server that ignores the filter pass another model off as this one. */
+const char *mlflow_digest_in(const cJSON *object);
+
 struct mlflow_call {
     enum mlflow_service service;
     const char *method;
@@ -40,8 +44,9 @@ struct mlflow_thing {
     struct mlflow_call find;
     struct mlflow_call create; /* with a null path, it is only looked for */
     /* The thing in the reply to either call, or null. */
-    const cJSON *(*pick)(const cJSON *reply, const char *name);
-    const char *name;
+    const cJSON *(*pick)(const cJSON *reply, const struct mlflow_thing *thing);
+    const char *name; /* these two are for `pick` */
+    const char *digest;
 };
 
 /* Looks before every try to create it, since a try whose reply was lost may have succeeded. Frees

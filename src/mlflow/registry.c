@@ -32,32 +32,26 @@ static unsigned number_of(const cJSON *version) {
     return text ? settings_parse_version((struct span){text, strlen(text)}) : 0;
 }
 
-static const char *digest_of(const cJSON *version) {
-    const cJSON *tags = cJSON_GetObjectItem(version, "tags");
-    for (const cJSON *tag = tags ? tags->child : NULL; tag; tag = tag->next) {
-        const char *key = json_text_in(tag, "key");
-        if (key && strcmp(key, MLFLOW_DIGEST_TAG) == 0) {
-            return json_text_in(tag, "value");
-        }
-    }
-    return NULL;
-}
-
 static bool read_version(const struct mlflow *mlflow, const cJSON *object,
                          struct mlflow_version *version, struct error *error) {
-    const char *digest = digest_of(object);
     *version = (struct mlflow_version){.number = number_of(object)};
-    snprintf(version->digest.digits, sizeof version->digest.digits, "%s", digest ? digest : "");
+    snprintf(version->digest.digits, sizeof version->digest.digits, "%s", mlflow_digest_in(object));
     (void)mlflow_read_id(object, "run_id", version->run);
     return version->number > 0 || mlflow_refuse_reply(mlflow, MLFLOW_REGISTRY, error);
 }
 
-/* The highest in a list, among those of this name unless that is null. */
-static const cJSON *highest_in(const cJSON *list, const char *name) {
+static bool is_version_of(const cJSON *version, const struct mlflow_thing *thing) {
+    const char *name = json_text_in(version, "name");
+    return name && strcmp(name, thing->name) == 0 &&
+           strcmp(mlflow_digest_in(version), thing->digest) == 0;
+}
+
+/* The highest in a list, among those that are `wanted` unless that is null. */
+static const cJSON *highest_in(const cJSON *list, const struct mlflow_thing *wanted) {
     const cJSON *highest = NULL;
     for (const cJSON *version = list ? list->child : NULL; version; version = version->next) {
-        const char *own = json_text_in(version, "name");
-        if ((!name || (own && strcmp(own, name) == 0)) && number_of(version) > number_of(highest)) {
+        if ((!wanted || is_version_of(version, wanted)) &&
+            number_of(version) > number_of(highest)) {
             highest = version;
         }
     }
@@ -112,14 +106,14 @@ bool mlflow_find(struct mlflow *mlflow, const struct mlflow_reference *reference
     return found;
 }
 
-static const cJSON *pick_model(const cJSON *reply, const char *name) {
-    (void)name;
+static const cJSON *pick_model(const cJSON *reply, const struct mlflow_thing *thing) {
+    (void)thing;
     return cJSON_GetObjectItem(reply, "registered_model");
 }
 
-static const cJSON *pick_version(const cJSON *reply, const char *name) {
+static const cJSON *pick_version(const cJSON *reply, const struct mlflow_thing *thing) {
     const cJSON *created = cJSON_GetObjectItem(reply, "model_version");
-    return created ? created : highest_in(cJSON_GetObjectItem(reply, "model_versions"), name);
+    return created ? created : highest_in(cJSON_GetObjectItem(reply, "model_versions"), thing);
 }
 
 /* The name is compared here, since MLflow's filters have no way to quote every one. */
@@ -132,7 +126,8 @@ static bool ensure_version(struct mlflow *mlflow, const char *name, const struct
                                   MLFLOW_FIELDS("filter", filter, "max_results", "1000")},
                                  create,
                                  pick_version,
-                                 name};
+                                 name,
+                                 digest->digits};
     cJSON *found = NULL;
     *version = (struct mlflow_version){0};
     bool done = mlflow_ensure(mlflow, thing, &found, error) &&
@@ -150,8 +145,7 @@ static bool ensure_model(struct mlflow *mlflow, const char *name, struct error *
     struct mlflow_thing thing = {
         call_to_get_model(name),
         {MLFLOW_REGISTRY, "POST", "registered-models/create", MLFLOW_FIELDS("name", name)},
-        pick_model,
-        name};
+        .pick = pick_model};
     cJSON *found = NULL;
     bool done = mlflow_ensure(mlflow, thing, &found, error);
     cJSON_Delete(found);

@@ -28,8 +28,8 @@ static int64_t milliseconds_now(void) {
     return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
-static const cJSON *pick_experiment(const cJSON *reply, const char *name) {
-    (void)name;
+static const cJSON *pick_experiment(const cJSON *reply, const struct mlflow_thing *thing) {
+    (void)thing;
     const cJSON *found = cJSON_GetObjectItem(reply, "experiment");
     return found ? found : reply;
 }
@@ -39,8 +39,7 @@ bool mlflow_ensure_experiment(struct mlflow *mlflow, const char *name, char id[M
     struct mlflow_thing thing = {
         {MLFLOW_TRACKING, "GET", "experiments/get-by-name", MLFLOW_FIELDS("experiment_name", name)},
         {MLFLOW_TRACKING, "POST", "experiments/create", MLFLOW_FIELDS("name", name)},
-        pick_experiment,
-        name};
+        .pick = pick_experiment};
     cJSON *found = NULL;
     bool done = mlflow_ensure(mlflow, thing, &found, error) &&
                 (mlflow_read_id(found, "experiment_id", id) ||
@@ -53,11 +52,10 @@ bool mlflow_ensure_experiment(struct mlflow *mlflow, const char *name, char id[M
     return done || FAIL_WITHIN(error, "cannot use the experiment \"%.100s\": ", name);
 }
 
-static const cJSON *pick_run(const cJSON *reply, const char *name) {
-    (void)name;
-    const cJSON *created = cJSON_GetObjectItem(reply, "run");
-    return cJSON_GetObjectItem(
-        created ? created : cJSON_GetArrayItem(cJSON_GetObjectItem(reply, "runs"), 0), "info");
+static const cJSON *pick_run(const cJSON *reply, const struct mlflow_thing *thing) {
+    const cJSON *found = cJSON_GetArrayItem(cJSON_GetObjectItem(reply, "runs"), 0);
+    bool is_it = strcmp(mlflow_digest_in(cJSON_GetObjectItem(found, "data")), thing->digest) == 0;
+    return cJSON_GetObjectItem(is_it ? found : cJSON_GetObjectItem(reply, "run"), "info");
 }
 
 static struct mlflow_call call_to_search(const char *experiment, const struct sha256 *digest) {
@@ -96,7 +94,8 @@ bool mlflow_ensure_run(struct mlflow *mlflow, const char *experiment, const char
                        const struct sha256 *digest, struct mlflow_run *run, struct error *error) {
     *run = (struct mlflow_run){0};
     struct mlflow_thing thing = {call_to_search(experiment, digest),
-                                 call_to_start(experiment, title, digest), pick_run, NULL};
+                                 call_to_start(experiment, title, digest), pick_run, NULL,
+                                 digest->digits};
     cJSON *found = NULL;
     bool done = mlflow_ensure(mlflow, thing, &found, error) && read_run(mlflow, found, run, error);
     cJSON_Delete(found);

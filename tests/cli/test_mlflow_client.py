@@ -63,7 +63,8 @@ class Client(RemoteTest):
     def test_another_host_gets_no_credentials(self):
         other = self.serve(lambda _: Reply(self.model))
         self.download = lambda: Reply(b"", 307, {"Location": f"{other.url}/file?key=sesame"})
-        for self.uri in (self.uri, other.url, other.url.replace("http", "mlflow-artifacts") + "/a"):
+        for uri in (self.uri, other.url, other.url.replace("http", "mlflow-artifacts") + "/a"):
+            self.uri = uri
             for password in (PASSWORD, ""):
                 self.pull(MLFLOW_TRACKING_TOKEN="sesame", MLFLOW_TRACKING_PASSWORD=password)
                 self.assertEqual(self.sent(other), {None})

@@ -4,6 +4,7 @@ import hashlib
 import http.client
 import json
 import os
+import re
 import shutil
 import socket
 import sqlite3
@@ -203,6 +204,18 @@ class Server(RemoteTest):
         )
         self.remote("push", self.name)
         self.assertEqual([run.info.status for run in self.runs()], ["FINISHED"])
+
+    def test_a_server_that_ignores_filters_does_not_mix_up_two_models(self):
+        def spoil(request, _):
+            request.path = re.sub("filter=[^&]*", "filter=", request.path)
+            request.body = re.sub(rb'"filter":"[^"]*",', b"", request.body)
+            headers = {**request.headers, "Content-Length": str(len(request.body))}
+            return forward(request.method, request.path, request.body, headers)
+
+        self.remote("push", self.name)
+        store(self.folder, 2, trained(seed=7))
+        self.remote("push", self.name, MLFLOW_TRACKING_URI=self.proxy(spoil))
+        self.assertEqual(len({version.run_id for version in self.versions()}), 2)
 
     def test_names_stay_text_and_metrics_outnumber_a_batch(self):
         name = 'θ\'s "net" & name=x #1? %41 `a` + ../b'
