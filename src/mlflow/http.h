@@ -6,6 +6,7 @@
 #include "base/settings.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* An http or https URL, split as libcurl would to connect. */
 struct http_address {
@@ -56,7 +57,7 @@ struct http_reply {
 static inline void http_reply_release(struct http_reply *reply) {
     free(reply->body);
     free(reply->location);
-    *reply = (struct http_reply){0};
+    memset(reply, 0, sizeof *reply);
 }
 
 struct http_plugin {

@@ -118,7 +118,9 @@ static void add_output(struct batch *batch, const cJSON *output, size_t place) {
     char plain[MOST_KEY_BYTES - 50];
     snprintf(plain, sizeof plain, "%s", name ? name : "");
     for (char *letter = plain; *letter; letter++) {
-        *letter = mlflow_is_word((char[]){*letter, '\0'}) ? *letter : '_';
+        if (!mlflow_is_word((char[]){*letter, '\0'})) {
+            *letter = '_';
+        }
     }
     for (size_t i = 0; name && i < COUNT_OF(figures); i++) {
         char key[MOST_KEY_BYTES];
