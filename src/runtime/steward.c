@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "runtime/predictor.h"
+#include "store/captures.h"
 
 #include <math.h>
 
@@ -106,7 +107,8 @@ static void follow_ledger(phasm_surrogate *surrogate, const struct settings *set
         adaptation->recorded = 0;
     }
     if (!steward->has_looked && ledger.rounds == 0 && status.answers &&
-        !model_has_held_out_rows(surrogate->folder, status.version)) {
+        !model_has_held_out_rows(surrogate->folder, status.version) &&
+        captures_count_quietly(surrogate->folder, surrogate->binding) < EXTRA_AUDITS) {
         adaptation->extra_audits = EXTRA_AUDITS;
     }
     steward->has_looked = true;

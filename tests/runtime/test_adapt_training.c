@@ -84,29 +84,36 @@ TEST(a_model_that_audits_switch_off_is_replaced) {
     assert_contains(sandbox_log(), "model 1 breaks its promise");
 }
 
-static void assert_exits_well(pid_t child) {
-    int status = -1;
-    assert_int_equal(waitpid(child, &status, 0), child);
-    assert_int_equal(status, 0);
+/* Returns how many of its own trainers got anywhere, or 9 if it never swapped. */
+static int run_job(int index) {
+    for (int i = 0; i < index * TEST_CALLS * 100; i++) {
+        (void)uniform(0, 1); /* so that the jobs make different calls */
+    }
+    phasm_surrogate *surrogate = wave_adapting();
+    while (visit(surrogate, 0, STEP_CALLS).answered == 0) {
+    }
+    while (lock_holder(sandbox_path("wave/adapt.lock"))) {
+        nap();
+    }
+    phasm_free(surrogate);
+    return sandbox_log_count("model 1 answers from here on") == 1
+               ? (int)(sandbox_log_count("trained model") + sandbox_log_count("no better"))
+               : 9;
 }
 
 TEST(jobs_that_share_a_folder_train_once) {
-    pid_t jobs[2];
     for (int i = 0; i < 2; i++) {
-        if ((jobs[i] = fork()) == 0) {
-            for (int k = 0; k < i * TEST_CALLS * 100; k++) {
-                (void)uniform(0, 1); /* so that the jobs make different calls */
-            }
-            phasm_surrogate *surrogate = wave_adapting();
-            while (visit(surrogate, 0, STEP_CALLS).answered == 0) {
-            }
-            phasm_free(surrogate);
-            _exit(sandbox_log_count("model 1 answers from here on") != 1);
+        if (fork() == 0) {
+            _exit(run_job(i));
         }
     }
-    assert_exits_well(jobs[0]);
-    assert_exits_well(jobs[1]);
-    assert_int_equal(ledger_read(sandbox_path("wave")).rounds, 1);
+    int trainings = 0;
+    for (int i = 0; i < 2; i++) {
+        int status = -1;
+        assert_true(wait(&status) > 0 && WIFEXITED(status));
+        trainings += WEXITSTATUS(status);
+    }
+    assert_int_equal(trainings, 1);
 }
 
 static pid_t trainer(void) {
