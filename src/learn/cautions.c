@@ -10,6 +10,7 @@
 enum {
     MOST_NAMED = 4, /* variables, for each kind of caution */
     SAMPLED_VALUES = 100000,
+    NOTABLE_WIDENING = 2, /* of a tolerance; another sample of the same calls gives far less */
 };
 
 /* A captured row breaks a law if it is off by more than this share of the terms' sizes. */
@@ -91,5 +92,33 @@ void cautions_log(const struct binding *binding, const struct codec *codec,
         levels += levels < MOST_NAMED && check_levels(binding, codec, variable);
         tolerances += tolerances < MOST_NAMED && variable_has(variable, SIDE_OUT) &&
                       check_tolerance(binding, codec, variable, rows);
+    }
+}
+
+static bool check_widening(const struct binding *binding, const struct model *earlier,
+                           const struct codec *codec, const phasm_variable *variable) {
+    size_t parts = type_parts(variable->type);
+    for (size_t i = 0; i < variable->count * parts; i++) {
+        double before = codec_tolerance(earlier->codec, variable, i / parts, i % parts, 0);
+        double now = codec_tolerance(codec, variable, i / parts, i % parts, 0);
+        if (now / NOTABLE_WIDENING > before) {
+            log_message(
+                PHASM_LOG_ERROR,
+                "%s: warning: new rows widen the default tolerance of \"%s\" from %.3g in "
+                "model %u to %.3g, in the old regions too; declare one with phasm_tolerance",
+                binding->name, variable->name, before, earlier->version, now);
+            return true;
+        }
+    }
+    return false;
+}
+
+void cautions_log_widening(const struct binding *binding, const struct model *earlier,
+                           const struct codec *codec) {
+    size_t named = 0;
+    for (size_t i = 0; i < binding->variable_count && named < MOST_NAMED; i++) {
+        const phasm_variable *variable = binding->variables[i];
+        named += variable_has(variable, SIDE_OUT) && !variable->has_tolerance &&
+                 check_widening(binding, earlier, codec, variable);
     }
 }

@@ -9,4 +9,8 @@
 void cautions_log(const struct binding *binding, const struct codec *codec,
                   const struct row_list *rows);
 
+/* Names the outputs whose default tolerance is much wider in `codec` than in the earlier model. */
+void cautions_log_widening(const struct binding *binding, const struct model *earlier,
+                           const struct codec *codec);
+
 #endif
