@@ -120,6 +120,7 @@ static void add_training(struct json_writer *writer, const struct findings *find
     json_add_integer(writer, training, "threads", options->threads);
     add_count(writer, training, "ranks", findings->ranks ? findings->ranks : 1);
     add_count(writer, training, "seed", options->seed);
+    json_add_number(writer, training, "default_tolerance", findings->default_tolerance);
     const struct search_result *search = &findings->search;
     add_count(writer, training, "steps", search->steps);
     json_add_number(writer, training, "seconds", search->seconds);

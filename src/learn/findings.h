@@ -26,6 +26,7 @@ struct findings {
     bool adapted;
     unsigned parent; /* the version that it started from, or 0 */
 
+    double default_tolerance; /* as a share of an output's standard deviation */
     double promise;
     bool kept;
     struct outcome outcome; /* on the calibration rows */

@@ -10,6 +10,7 @@
 #include "store/current.h"
 #include "store/folder.h"
 #include "store/ledger.h"
+#include "store/source.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -38,15 +39,37 @@ static bool program_would_use(const struct round *round, const struct model *mod
     return would;
 }
 
+/* A program is seldom run with the settings that its model was trained with. */
+static void ask_no_less(const struct round *round, const struct model *model,
+                        struct train_options *options) {
+    cJSON *report = model_parse_report(model);
+    double tolerance = number_in(cJSON_GetObjectItem(report, "training"), "default_tolerance");
+    cJSON_Delete(report);
+    if (isless(tolerance, options->tolerance) || model->guard.promise > options->promise) {
+        options->tolerance = fmin(options->tolerance, tolerance);
+        options->promise = fmax(options->promise, model->guard.promise);
+        log_message(PHASM_LOG_INFO,
+                    "%s: asking no less than of model %u: a promise of %g%%, and a default "
+                    "tolerance of %g%%",
+                    round->binding->name, model->version, 100 * options->promise,
+                    100 * options->tolerance);
+    }
+}
+
 /* With no current model that fits, training starts as it would for any folder. */
 static void start_from_current(const struct round *round, struct train_options *options) {
     struct error none;
-    struct model *model = model_load_current(round->folder, round->binding, &none);
+    struct current current;
+    struct model *model = current_load(round->folder, 0, round->binding, &current, &none);
+    options->incumbent = current.version;
     if (model && program_would_use(round, model)) {
         bool trainable = !model->module.file.bytes || model->module.file.kind == TORCH_SCRIPT;
         options->source_version = trainable ? model->version : 0;
         options->rival =
             model->guard.kept && model->version != round->request->distrusted ? model->version : 0;
+        if (model->guard.kept) {
+            ask_no_less(round, model, options);
+        }
     }
     if (options->rival && !model_has_held_out_rows(round->folder, options->rival)) {
         log_message(PHASM_LOG_ERROR,
@@ -57,17 +80,20 @@ static void start_from_current(const struct round *round, struct train_options *
     model_free(model);
 }
 
-static bool was_made_by_adapting(const char *folder, unsigned version) {
+/* A pulled version may have been made by adapting too, but elsewhere. */
+static bool was_adapted_here(const char *folder, unsigned version) {
     struct error unused;
     struct model *model = model_load_version(folder, version, NULL, &unused);
-    cJSON *report = model ? json_parse(model->report, strlen(model->report), &unused) : NULL;
-    struct json root = {.value = report};
-    struct json training = json_member(&root, "training");
-    bool adapted = false;
-    bool known = json_bool(json_member(&training, "adapted"), &adapted, &unused);
+    cJSON *report = model_parse_report(model);
+    struct model_source source;
+    cJSON *pull = source_read(folder, version, &source);
+    bool adapted =
+        !pull &&
+        cJSON_IsTrue(cJSON_GetObjectItem(cJSON_GetObjectItem(report, "training"), "adapted"));
+    cJSON_Delete(pull);
     cJSON_Delete(report);
     model_free(model);
-    return known && adapted;
+    return adapted;
 }
 
 static void remove_old_versions(const struct round *round) {
@@ -81,7 +107,7 @@ static void remove_old_versions(const struct round *round) {
     }
     for (size_t i = 0; i + keep < versions.count; i++) {
         unsigned version = versions.numbers[i];
-        if (version != choice.model && was_made_by_adapting(round->folder, version)) {
+        if (version != choice.model && was_adapted_here(round->folder, version)) {
             model_remove(round->folder, version);
         }
     }

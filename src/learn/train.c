@@ -75,6 +75,7 @@ bool train_folder(const char *folder, const struct train_options *options, struc
                                 .options = &own,
                                 .binding = folder_binding(folder, error),
                                 .findings = {.options = &options->fit,
+                                             .default_tolerance = options->tolerance,
                                              .promise = options->promise,
                                              .adapted = options->adapting}};
     training.findings.binding = training.binding;

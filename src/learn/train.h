@@ -31,9 +31,10 @@ struct train_options {
     bool on_trust; /* nor is it measured */
 
     /* The model is stored only if it keeps the promise, on the rows that came after its source too,
-     * and beats version `rival` unless that is 0. */
+     * beats version `rival` unless that is 0, and version `incumbent` is still the current one. */
     bool adapting;
     unsigned rival;
+    unsigned incumbent;      /* 0 for none */
     double original_seconds; /* per call, for when no finished run has timed it; or 0 */
 };
 

@@ -2,8 +2,10 @@
 #include "learn/training.h"
 
 #include "base/log.h"
+#include "learn/cautions.h"
 #include "learn/contest.h"
 #include "learn/guard.h"
+#include "store/current.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -116,6 +118,16 @@ static void save_held_out(const struct training *training, unsigned version) {
     free(copy);
 }
 
+/* A round must not undo a rollback, nor replace a model that it never met. */
+static bool incumbent_stays(const struct training *training, struct error *error) {
+    struct current current;
+    struct error known_at_start;
+    model_free(current_load(training->folder, 0, training->binding, &current, &known_at_start));
+    return current.version == training->options->incumbent ||
+           FAIL(error, PHASM_ERROR_TRAINING,
+                "the current version changed during the round, so the new model was not stored");
+}
+
 static bool is_an_improvement(const struct training *training, struct error *error) {
     const struct findings *findings = &training->findings;
     unsigned rival = training->options->rival;
@@ -133,6 +145,9 @@ static bool is_an_improvement(const struct training *training, struct error *err
                contest_hold(stored, &model, &findings->split.calibration, training_place(training),
                             &contest, error) &&
                contest_is_won(&contest, rival, error);
+    if (won) {
+        cautions_log_widening(training->binding, stored, training->codec);
+    }
     model_free(stored);
     return won;
 }
@@ -157,7 +172,8 @@ bool training_measure_and_save(struct training *training, struct trained *traine
         return FAIL(error, PHASM_ERROR_TRAINING, "%s is not good enough, and was not imported: %s",
                     training->module.origin.name, findings_advice(findings).text);
     }
-    if (training->options->adapting && !is_an_improvement(training, error)) {
+    if (training->options->adapting &&
+        !(is_an_improvement(training, error) && incumbent_stays(training, error))) {
         return false;
     }
     model.report = trained->report = findings_json(findings);

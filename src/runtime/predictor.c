@@ -148,9 +148,9 @@ static bool load(phasm_surrogate *surrogate, struct error *error) {
 struct predictor_status predictor_status(phasm_surrogate *surrogate) {
     pthread_mutex_lock(&surrogate->lock);
     const struct predictor *in_force = surrogate->predictor;
-    struct predictor_status status = {surrogate->predictors ? surrogate->predictors->model->version
-                                                            : 0,
-                                      is_model(in_force), in_force == &switched_off};
+    const struct model *last = surrogate->predictors ? surrogate->predictors->model : NULL;
+    struct predictor_status status = {last ? last->version : 0, is_model(in_force),
+                                      in_force == &switched_off, last ? last->guard.promise : 0};
     pthread_mutex_unlock(&surrogate->lock);
     return status;
 }

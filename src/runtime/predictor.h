@@ -62,6 +62,7 @@ struct predictor_status {
     unsigned version; /* that was last loaded; 0 for none, or one that is not stored */
     bool answers;
     bool switched_off;
+    double promise; /* of the model that was last loaded, or 0 */
 };
 struct predictor_status predictor_status(phasm_surrogate *surrogate);
 

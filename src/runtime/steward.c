@@ -149,6 +149,8 @@ static void consider_round(phasm_surrogate *surrogate, const struct settings *se
  */
 static void look_at_folder(phasm_surrogate *surrogate, bool eager) {
     struct settings settings = runtime_settings();
+    /* A round holds to a stricter promise of the model, and needs the rows for that. */
+    settings.promise = fmax(settings.promise, predictor_status(surrogate).promise);
     double start = clock_seconds();
     double work = clock_thread_seconds();
     follow_ledger(surrogate, &settings);

@@ -4,8 +4,10 @@
 #include "base/network.h"
 #include "base/random.h"
 #include "learn/round.h"
+#include "store/current.h"
 #include "store/fixture.h"
 #include "store/names.h"
+#include "store/source.h"
 
 #include <stdlib.h>
 
@@ -44,7 +46,7 @@ static struct plane_row draw_row(formula *function) {
     return (struct plane_row){x, y, function(x, y), 0};
 }
 
-/* A negative count of layers leaves the choice to training. */
+/* A negative count of layers leaves the choice to training, and a tolerance of 0 is none. */
 static void capture(formula *function, int layers, double tolerance) {
     phasm_builder *builder = phasm_builder_new("plane");
     if (layers >= 0) {
@@ -53,7 +55,10 @@ static void capture(formula *function, int layers, double tolerance) {
     }
     add_local(builder, PHASM_DOUBLE, "x", 0, PHASM_IN);
     add_local(builder, PHASM_DOUBLE, "y", 0, PHASM_IN);
-    phasm_tolerance(add_local(builder, PHASM_DOUBLE, "z", 0, PHASM_OUT), tolerance, 0);
+    phasm_variable *z = add_local(builder, PHASM_DOUBLE, "z", 0, PHASM_OUT);
+    if (tolerance > 0) {
+        phasm_tolerance(z, tolerance, 0);
+    }
     struct binding *binding = finish(builder);
     static struct plane_row rows[ROWS];
     random_state = 1;
@@ -287,6 +292,73 @@ TEST(a_round_stores_no_worse_model_and_keeps_the_folder_small) {
     model_free(first);
 }
 
+static const struct settings roomy = {.capture_limit = 1 << 20, .adapt_keep = 1};
+
+TEST(a_round_asks_no_less_than_the_current_model_was_trained_to) {
+    capture(wave, 1, 0);
+    options.fit.steps = 5;
+    options.tolerance = 20;
+    options.promise = 0.98;
+    struct model *first = train();
+    options.tolerance = 200;
+    options.promise = 0.9;
+    check_done(adapt(&roomy, 1), &error);
+    struct model *second = model_load_version(sandbox_folder(), 2, NULL, &error);
+    assert_near(second->guard.promise, 0.98, 0);
+    assert_near(codec_tolerance(second->codec, second->trained->variables[2], 0, 0, 0),
+                20 * sqrt((0.5 - sin(4) / 8) / 3), 1);
+    model_free(first);
+    model_free(second);
+}
+
+TEST(a_round_says_when_new_rows_widen_a_default_tolerance) {
+    capture(wave, 1, 0);
+    options.fit.steps = 5;
+    options.tolerance = 20;
+    struct model *first = train();
+    static struct plane_row rows[ROWS];
+    for (size_t i = 0; i < ROWS; i++) {
+        rows[i] = draw_row(wave);
+        rows[i].x += 2;
+        rows[i].z += 10;
+    }
+    capture_rows(first->trained, rows, ROWS);
+    check_done(adapt(&roomy, 0), &error);
+    assert_contains(sandbox_log(), "new rows widen the default tolerance of \"z\" from ");
+    model_free(first);
+}
+
+static bool roll_back(void *context, const struct fit_progress *progress) {
+    (void)context;
+    (void)progress;
+    return current_choose(sandbox_folder(), 1, NULL, &error);
+}
+
+TEST(a_round_does_not_undo_a_rollback_that_came_meanwhile) {
+    capture(wave, 1, 10);
+    options.fit.steps = 5;
+    model_free(train());
+    model_free(train());
+    options.fit.progress = roll_back;
+    assert_false(adapt(&roomy, 2));
+    assert_contains(error.text, "the current version changed during the round");
+    assert_false(name_exists(sandbox_folder(), "models/3" MODEL_ENDING));
+}
+
+TEST(a_round_never_removes_a_pulled_version) {
+    capture(wave, 1, 10);
+    options.fit.steps = 5;
+    check_done(adapt(&roomy, 0), &error);
+    size_t size = 0;
+    char *bytes = model_read_bytes(sandbox_folder(), 1, &size, &error);
+    struct sha256 digest = checksum_sha256(bytes, size);
+    free(bytes);
+    struct model_source source = {"https://mlflow.example", "plane", 7, NULL};
+    check_done(source_write(sandbox_folder(), 1, &digest, &source, &error) && adapt(&roomy, 1),
+               &error);
+    assert_true(name_exists(sandbox_folder(), "models/1" MODEL_ENDING));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         SANDBOXED(the_reported_error_is_that_of_fresh_calls),
@@ -300,6 +372,10 @@ int main(void) {
         SANDBOXED(a_version_is_the_same_function_under_new_scaling_and_wider),
         SANDBOXED(a_version_with_other_layers_is_started_afresh),
         SANDBOXED(a_round_stores_no_worse_model_and_keeps_the_folder_small),
+        SANDBOXED(a_round_asks_no_less_than_the_current_model_was_trained_to),
+        SANDBOXED(a_round_says_when_new_rows_widen_a_default_tolerance),
+        SANDBOXED(a_round_does_not_undo_a_rollback_that_came_meanwhile),
+        SANDBOXED(a_round_never_removes_a_pulled_version),
     };
     backend_prepare_process();
     return cmocka_run_group_tests(tests, NULL, NULL);
