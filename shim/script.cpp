@@ -9,8 +9,9 @@
 #include <torch/csrc/jit/passes/constant_propagation.h>
 #include <torch/csrc/jit/passes/dead_code_elimination.h>
 #include <torch/csrc/jit/passes/freeze_module.h>
-#include <torch/csrc/jit/passes/frozen_graph_optimizations.h>
+#include <torch/csrc/jit/passes/frozen_conv_folding.h>
 #include <torch/csrc/jit/passes/inliner.h>
+#include <torch/csrc/jit/passes/remove_dropout.h>
 #include <torch/csrc/jit/runtime/graph_executor.h>
 #include <torch/csrc/jit/runtime/interpreter.h>
 #include <torch/csrc/jit/serialization/import.h>
@@ -315,7 +316,10 @@ std::unique_ptr<Module> open_script(const phasm_backend_source &source, at::Devi
     signature.doubles = choose_doubles(module, *graph);
     signature.branches = branches_on_values(*graph);
     list_widths(*graph, signature);
-    jit::OptimizeFrozenGraph(graph);
+    // Not OptimizeFrozenGraph: libtorch 2.x folds batch norm into a linear layer even where that
+    // changes the answers, as when a skip connection reads the layer too.
+    jit::removeDropout(graph);
+    jit::FoldFrozenConvBatchnorm(graph);
     auto script = std::make_unique<Script>(module, graph, device);
     script->describe(signature);
     return script;
