@@ -5,8 +5,14 @@
 #include "base/network.h"
 #include "engine/engine.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* Far beyond any float, so that the weight of an input in large units is not lost beside a bias. */
+#define STEP 0x1p200
+/* Beyond this, a float resolves a sum that cancels the bias no better than to 1e-4. */
+#define LARGEST_FIRST_BIAS 1e3F
 
 enum {
     STEPS_AT_ONCE = 61 /* an unlikely width, so that a batch axis which is not the first shows */
@@ -89,7 +95,7 @@ static bool take_steps(const struct lowering *l, const struct cut *cut, size_t f
     double *diagonal = cut->rows + (width - cut->steps) + first;
     double *answers = cut->origin + outputs;
     for (size_t i = 0; i < count; i++) {
-        diagonal[i * (width + 1)] += hidden ? 1 : l->in.scales[first + i];
+        diagonal[i * (width + 1)] += STEP * (hidden ? 1 : l->in.scales[first + i]);
     }
     if (!module_run(&cut->module, count, cut->rows, answers, NULL, why_not)) {
         return false;
@@ -98,7 +104,7 @@ static bool take_steps(const struct lowering *l, const struct cut *cut, size_t f
         diagonal[i * (width + 1)] = hidden ? 0 : l->in.centers[first + i];
         for (size_t j = 0; j < outputs; j++) {
             cut->layer->weights[j * cut->layer->inputs + first + i] =
-                scaled(l, cut->layer, j, answers[i * outputs + j] - cut->origin[j]);
+                scaled(l, cut->layer, j, (answers[i * outputs + j] - cut->origin[j]) / STEP);
         }
     }
     return true;
@@ -199,6 +205,19 @@ static bool check_agreement(const struct lowering *l, struct error *why_not) {
     return agree;
 }
 
+/* The module subtracts before it multiplies, which is exact near the offset. The network would
+ * multiply first, and invented probes lie too far away to show the difference. */
+static bool check_offsets(const struct lowering *l, struct error *why_not) {
+    for (size_t i = 0; i < l->layers->outputs; i++) {
+        if (fabsf(l->layers->biases[i]) > LARGEST_FIRST_BIAS) {
+            return FAIL(why_not, PHASM_ERROR_BACKEND,
+                        "has an offset too large to fold into its first layer, unless it is "
+                        "imported with captures");
+        }
+    }
+    return true;
+}
+
 static bool check_lowerable(const struct module *module, struct error *why_not) {
     const char *obstacle = module->feed.doubles     ? "computes in float64"
                            : module->reading.doubts ? "gives an uncertainty of its own"
@@ -233,7 +252,8 @@ phasm_network *module_lower(const struct module *module, const struct module_req
     l.network.layers = l.layers;
     phasm_network *network = NULL;
     if (check_lowerable(module, why_not) && check_absence(&l, why_not) && add_layers(&l, why_not) &&
-        check_agreement(&l, why_not) && !(network = network_copy(&l.network))) {
+        check_offsets(&l, why_not) && check_agreement(&l, why_not) &&
+        !(network = network_copy(&l.network))) {
         (void)FAIL_MEMORY(why_not);
     }
     for (size_t i = 0; i < l.network.layer_count; i++) {

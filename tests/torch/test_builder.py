@@ -26,6 +26,27 @@ class Residual(nn.Module):
         return self.last(h + torch.tanh(self.block(h)))
 
 
+class Normalised(Residual):
+    """Its batch norm cannot be folded into the first layer, which the skip reads too."""
+
+    def __init__(self):
+        super().__init__()
+        self.block = nn.BatchNorm1d(8)
+
+
+class Scaled(nn.Module):
+    """Standardises its first input."""
+
+    def __init__(self, mean, deviation):
+        super().__init__()
+        self.net = nn.Sequential(nn.Linear(5, 16), nn.Tanh(), nn.Linear(16, 3))
+        self.register_buffer("mean", torch.tensor([mean, 0, 0, 0, 0]))
+        self.register_buffer("deviation", torch.tensor([deviation, 1, 1, 1, 1]))
+
+    def forward(self, x):
+        return self.net((x - self.mean) / self.deviation)
+
+
 class Convolution(nn.Module):
     def __init__(self):
         super().__init__()
@@ -66,9 +87,9 @@ class Doubtful(nn.Module):
 
 
 class Answers(ProgramTest):
-    def expect(self, module, expected, native=False, tolerance=2e-6):
+    def expect(self, module, expected, native=False, tolerance=2e-6, rows=ROWS):
         for form in [{}, {"batch": 1}]:
-            run = self.call(ROWS, settings=DEBUG, model=self.save(module), **form)
+            run = self.call(rows, settings=DEBUG, model=self.save(module), **form)
             self.assertTrue(run.answered.all(), run.log)
             np.testing.assert_allclose(run.outputs, expected, rtol=0, atol=tolerance)
             self.assertEqual("runs on libtorch" not in run.log, native, run.log)
@@ -87,6 +108,21 @@ class Answers(ProgramTest):
         run = self.call(ROWS, settings={"PHASM_ENGINE": "native"}, model="model.pt")
         self.assertIn("the native engine cannot run model.pt", run.log)
         self.assert_original_ran(run, ROWS)
+
+    def test_batch_norm_beside_a_skip_connection(self):
+        net = Normalised()
+        net(3 * torch.randn(50, 5) + 1)
+        self.expect(net, answers(net.eval(), ROWS))
+
+    def test_lowering_keeps_an_input_in_large_units(self):
+        net = Scaled(0.0, 1e20)
+        rows = ROWS * [1e20, 1, 1, 1, 1]
+        self.expect(net, answers(net, rows), native=True, rows=rows)
+
+    def test_an_offset_that_floats_could_not_cancel_stays_in_libtorch(self):
+        net = Scaled(300.0, 1e-8)
+        rows = np.column_stack([np.full(len(ROWS), 300), ROWS[:, 1:]])
+        self.expect(net, answers(net, rows), rows=rows)
 
     def test_a_convolutional_network(self):
         net = Convolution()
