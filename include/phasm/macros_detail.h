@@ -335,6 +335,11 @@ __attribute__((always_inline)) static inline int phasm_are_even_(const void *con
     return differences == 0;
 }
 
+__attribute__((always_inline)) static inline int
+phasm_are_same_(const void *const *row, const void *const *again, size_t count) {
+    return phasm_are_even_(row, row, again, count);
+}
+
 #define PHASM_LENGTH_OF_(row) (sizeof row / sizeof *row - 1)
 #define PHASM_PLAIN_ROW_(name, ...) const void *const name[] = {__VA_ARGS__}
 
@@ -352,7 +357,8 @@ __attribute__((always_inline)) static inline int phasm_are_even_(const void *con
     } while (0)
 
 /* Takes i to `limit`, with one phasm_batch for each stretch of rows. ROW(name, ...) declares an
- * array with the pointers of row i and a null. In original mode no row but the first is located. */
+ * array with the pointers of row i and a null. In original mode no row but the first is located.
+ * A row that is found in two places has a temporary, which no list can hold: it goes alone. */
 #define PHASM_BATCHES_(id, surrogate, i, limit, types, advance, statement, ROW, ...)               \
     while (i < limit) {                                                                            \
         const __typeof__(i) PHASM_OWN_(id, start) = i;                                             \
@@ -363,12 +369,17 @@ __attribute__((always_inline)) static inline int phasm_are_even_(const void *con
         ptrdiff_t PHASM_OWN_(id, strides)[PHASM_OWN_(id, count) + 1] = {0};                        \
         const void *PHASM_OWN_(id, list)[PHASM_LISTED_ * PHASM_OWN_(id, count) + 1];               \
         const int PHASM_OWN_(id, bypassed) = phasm_get_mode(surrogate) == PHASM_MODE_ORIGINAL;     \
+        int PHASM_OWN_(id, even) = 1;                                                              \
         if (PHASM_OWN_(id, bypassed)) {                                                            \
             i = limit;                                                                             \
-        } else if (++i < limit) {                                                                  \
-            PHASM_PASS_EVEN_ROWS_(id, i, limit, ROW, __VA_ARGS__)                                  \
+        } else {                                                                                   \
+            ROW(PHASM_OWN_(id, again), __VA_ARGS__);                                               \
+            if (++i < limit && phasm_are_same_(PHASM_OWN_(id, first), PHASM_OWN_(id, again),       \
+                                               PHASM_OWN_(id, count))) {                           \
+                PHASM_PASS_EVEN_ROWS_(id, i, limit, ROW, __VA_ARGS__)                              \
+                PHASM_OWN_(id, even) = i == limit || i - PHASM_OWN_(id, start) >= PHASM_LISTED_;   \
+            }                                                                                      \
         }                                                                                          \
-        const int PHASM_OWN_(id, even) = i == limit || i - PHASM_OWN_(id, start) >= PHASM_LISTED_; \
         if (!PHASM_OWN_(id, even)) {                                                               \
             PHASM_LIST_ROWS_(id, i, limit, ROW, __VA_ARGS__)                                       \
         }                                                                                          \

@@ -56,6 +56,17 @@ TEST(every_size_writes_its_rows_and_no_more) {
     phasm_free(surrogate);
 }
 
+TEST(a_temporary_holds_the_value_of_its_own_row) {
+    phasm_surrogate *surrogate = plane_with_model(plane_builder());
+    for (size_t count = 1; count <= ROWS; count *= 10) {
+        draw_cells(cells, count);
+        PHASM_CALL_BATCH(surrogate, i, count, fail(), &(double){cells[i].x}, &cells[i].y,
+                         &cells[i].z);
+        assert_done_up_to(cells, count, count);
+    }
+    phasm_free(surrogate);
+}
+
 /* The range that the original got last. */
 static phasm_batch call_plainly(phasm_surrogate *surrogate, const void *const *pointers,
                                 const ptrdiff_t *strides, size_t count) {
@@ -400,6 +411,7 @@ int main(int argc, char **argv) {
     scenario_dispatch(argc, argv, scenarios, COUNT_OF(scenarios));
     const struct CMUnitTest tests[] = {
         SANDBOXED(every_size_writes_its_rows_and_no_more),
+        SANDBOXED(a_temporary_holds_the_value_of_its_own_row),
         SANDBOXED(the_plain_functions_take_strides_or_a_list),
         SANDBOXED(original_mode_hands_out_all_the_rows_at_once),
         SANDBOXED(a_call_that_does_not_fit_is_reported_once_and_counted_for_each_row),
