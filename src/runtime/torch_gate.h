@@ -1,5 +1,5 @@
-/* Keeps calls out of libtorch where it would crash or hang: once the program has begun to destroy
- * it, and in the child of a fork that left its locks, threads or GPU behind. */
+/* Keeps calls out of libtorch where it would crash or hang: once the program or the thread has
+ * begun to destroy it, and in the child of a fork that left its locks, threads or GPU behind. */
 #ifndef PHASM_RUNTIME_TORCH_GATE_H
 #define PHASM_RUNTIME_TORCH_GATE_H
 

@@ -7,6 +7,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 enum {
     HIDDEN = 6,
@@ -19,6 +21,7 @@ struct choices {
     const char *tolerance; /* absolute, of every output */
     const char *log;       /* if given, the model sees the logarithm of t */
     const char *batch;
+    const char *rest; /* "fork" or "exit": the second half of the calls is made after that */
 };
 
 static struct inputs {
@@ -76,19 +79,47 @@ static phasm_surrogate *build(const struct choices *choices) {
     return phasm_finish(b);
 }
 
-int main(int argc, char **argv) {
-    struct choices choices = {argument(argv, "model="), argument(argv, "convention="),
-                              argument(argv, "tolerance="), argument(argv, "log="),
-                              argument(argv, "batch=")};
-    phasm_surrogate *f = build(&choices);
-    size_t rows = fread(inputs, sizeof *inputs, MOST_ROWS, stdin);
-    size_t together = choices.batch ? rows : 0;
-    PHASM_CALL_BATCH(f, i, together, original(&inputs[i], &outputs[i]), inputs[i].x, &inputs[i].t,
-                     outputs[i].u, &outputs[i].v);
-    for (size_t i = together; i < rows; i++) {
-        PHASM_CALL(f, original(&inputs[i], &outputs[i]), inputs[i].x, &inputs[i].t, outputs[i].u,
-                   &outputs[i].v);
+static phasm_surrogate *f;
+static size_t rows;
+static size_t done;
+
+static void call_up_to(size_t end) {
+    for (; done < end; done++) {
+        PHASM_CALL(f, original(&inputs[done], &outputs[done]), inputs[done].x, &inputs[done].t,
+                   outputs[done].u, &outputs[done].v);
     }
+}
+
+static void finish(void) {
+    call_up_to(rows);
+    fwrite(outputs, sizeof *outputs, rows, stdout);
+}
+
+static int finish_in_child(void) {
+    pid_t child = fork();
+    if (child == 0) {
+        finish();
+        return 0;
+    }
+    int status = 1;
+    waitpid(child, &status, 0);
+    return status != 0;
+}
+
+int main(int argc, char **argv) {
     (void)argc;
-    return fwrite(outputs, sizeof *outputs, rows, stdout) != rows;
+    struct choices choices = {argument(argv, "model="),     argument(argv, "convention="),
+                              argument(argv, "tolerance="), argument(argv, "log="),
+                              argument(argv, "batch="),     argument(argv, "rest=")};
+    f = build(&choices);
+    rows = fread(inputs, sizeof *inputs, MOST_ROWS, stdin);
+    done = choices.batch ? rows : 0;
+    PHASM_CALL_BATCH(f, i, done, original(&inputs[i], &outputs[i]), inputs[i].x, &inputs[i].t,
+                     outputs[i].u, &outputs[i].v);
+    call_up_to(rows / 2);
+    if (choices.rest) {
+        return strcmp(choices.rest, "fork") == 0 ? finish_in_child() : atexit(finish);
+    }
+    finish();
+    return 0;
 }

@@ -168,6 +168,24 @@ class Answers(ProgramTest):
         self.assertIn("only audits check it", run.log)
 
 
+class Host(ProgramTest):
+    def expect(self, rest, answered, **settings):
+        net = Residual()
+        run = self.call(ROWS, settings=settings, model=self.save(net), rest=rest)
+        self.assertEqual(run.answered.tolist(), [True] * 20 + [answered] * 20, run.log)
+        np.testing.assert_allclose(
+            run.outputs[run.answered], answers(net, ROWS[run.answered]), atol=2e-6
+        )
+        return run.log
+
+    def test_an_exit_handler_gets_the_original_without_a_complaint(self):
+        self.assertNotIn("Calling the original", self.expect("exit", False))
+
+    def test_a_forked_child_keeps_libtorch_unless_it_had_threads(self):
+        self.expect("fork", True)
+        self.assertIn("forked process", self.expect("fork", False, PHASM_THREADS="2"))
+
+
 class WrongFiles(ProgramTest):
     def expect(self, *phrases, **choices):
         run = self.call(ROWS, model="model.pt", **choices)
