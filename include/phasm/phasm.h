@@ -129,7 +129,7 @@ typedef struct phasm_model {
     void *context;
 
     /* If set, runs before the first `run`, and never in a mode that needs no model. Returns null,
-     * or why it failed. */
+     * or why it failed; only then may it run again. */
     const char *(*load)(void *context);
 
     /* For any number of threads at once. Rows lie one after another. `uncertainties` is null, or
@@ -380,7 +380,7 @@ PHASM_API phasm_mode phasm_get_mode(const phasm_surrogate *surrogate);
 PHASM_API phasm_result phasm_flush(phasm_surrogate *surrogate);
 
 /* Trains on everything captured, in a child process, and waits for it. The new model answers from
- * then on in infer mode. */
+ * then on in infer mode, unless the program has a phasm_model. */
 PHASM_API phasm_result phasm_train(phasm_surrogate *surrogate);
 
 /* Nothing is counted in original mode. */

@@ -132,7 +132,8 @@ static bool prepare_functions(const struct loading *l, const struct codec *codec
             "its phasm_model takes %zu values and gives %zu, but the binding has %zu and %zu",
             own->inputs, own->outputs, inputs, outputs);
     }
-    const char *failure = own->load ? own->load(own->context) : NULL;
+    bool in_use = l->surrogate->predictors != NULL; /* other threads may be inside `run` */
+    const char *failure = own->load && !in_use ? own->load(own->context) : NULL;
     return !failure ||
            FAIL(l->error, PHASM_ERROR_BACKEND, "its phasm_model did not load: %s", failure);
 }

@@ -49,6 +49,36 @@ TEST(the_api_trains_in_a_child_and_the_new_model_takes_over) {
     assert_false(torch_is_loaded());
 }
 
+static const char *count_load(void *context) {
+    ++*(int *)context;
+    return NULL;
+}
+
+static int answer_seven(__attribute__((unused)) void *context, size_t rows,
+                        __attribute__((unused)) const double *inputs, double *outputs,
+                        __attribute__((unused)) double *doubts) {
+    for (size_t i = 0; i < rows; i++) {
+        outputs[i] = 7;
+    }
+    return 1;
+}
+
+TEST(training_neither_replaces_a_model_in_c_nor_loads_it_again) {
+    phasm_configure("PHASM_TRAIN_STEPS", "600");
+    phasm_configure("PHASM_CALL_MODE", "capture");
+    int loads = 0;
+    phasm_builder *builder = plane_builder();
+    phasm_set_model(builder, &(phasm_model){2, 1, 0, &loads, count_load, answer_seven, NULL});
+    surrogate = phasm_finish(builder);
+    calls(3000);
+    phasm_set_mode(surrogate, PHASM_MODE_INFER);
+    assert_near(plane(surrogate, 0.5, 0.5), 7, 0);
+    assert_int_equal(phasm_train(surrogate), PHASM_OK);
+    assert_near(plane(surrogate, 0.5, 0.5), 7, 0);
+    assert_int_equal(loads, 1);
+    release();
+}
+
 TEST(a_failure_reaches_the_caller_even_if_children_are_ignored) {
     phasm_configure("PHASM_CALL_MODE", "capture");
     calls(3);
@@ -102,6 +132,7 @@ int main(int argc, char **argv) {
     scenario_dispatch(argc, argv, scenarios, COUNT_OF(scenarios));
     const struct CMUnitTest tests[] = {
         SANDBOXED(the_api_trains_in_a_child_and_the_new_model_takes_over),
+        SANDBOXED(training_neither_replaces_a_model_in_c_nor_loads_it_again),
         SANDBOXED(a_failure_reaches_the_caller_even_if_children_are_ignored),
         SANDBOXED(a_run_in_train_mode_keeps_its_output_and_status),
         SANDBOXED(libtorch_gives_the_same_answers_and_exit_handlers_may_still_call),
