@@ -2,15 +2,15 @@
 # Usage: bench_cluster [RANKS [LAYERSxWIDTH:STEPS...]]
 #
 # Times the whole of `phasm train`, alone and under mpirun, for the same steps on the same captures
-# of the kinetics example. The example then judges each model on fresh inputs. The last column is
+# of the refraction example. The example then judges each model on fresh inputs. The last column is
 # the CPU time of the busiest process, which includes some of its waiting.
 set -euo pipefail
 
 build=$(dirname "$(dirname "$(readlink -f "$0")")")
-program=$build/examples/bin/kinetics
+program=$build/examples/bin/refraction
 ranks=${1:-2}
 trainings=("${@:2}")
-((${#trainings[@]} > 0)) || trainings=(3x32:10000 4x256:1000 3x256:3000)
+((${#trainings[@]} > 0)) || trainings=(3x32:5000 4x256:700 3x256:2500)
 folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
 export PHASM_DIR=$folder LC_ALL=C

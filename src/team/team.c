@@ -8,7 +8,6 @@
 
 #include <dlfcn.h>
 #include <math.h>
-#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,9 +18,10 @@
 #define USUAL_PATIENCE_SECONDS 600.0
 
 /* A wait within a step is short, and a nap would lengthen it. A longer one leaves the core to
- * others, in naps of this share of the time waited so far. */
+ * others, in naps of this share of the time waited so far. On a busy machine sched_yield would lose
+ * whole time slices. */
 #define NAP_SHARE 0.02
-#define EAGER_SECONDS 1e-3
+#define EAGER_SECONDS 2e-4
 #define LONGEST_NAP_SECONDS 0.01
 
 /* A longer gap between two looks means that this rank was itself suspended, with its job. */
@@ -152,9 +152,7 @@ void team_wait(const struct team *team) {
         if (!pending) {
             return;
         }
-        if (waited < EAGER_SECONDS) {
-            sched_yield();
-        } else {
+        if (waited > EAGER_SECONDS) {
             clock_sleep(fmin(NAP_SHARE * waited, LONGEST_NAP_SECONDS));
         }
         double now = clock_seconds();

@@ -105,6 +105,11 @@ class Training(JobTest):
         os.kill(follower, signal.SIGINT)
         self.assertRegex(process.stderr.read(), r"interrupted")
 
+    def test_the_launcher_passes_on_sigusr1(self):
+        process, _ = self.start_endless()
+        process.send_signal(signal.SIGUSR1)
+        self.assertRegex(process.stderr.read(), r"interrupted")
+
     def test_a_rank_that_dies_ends_all(self):
         process, follower = self.start_endless()
         os.kill(follower, signal.SIGKILL)
