@@ -1,5 +1,5 @@
 # A folder includes only the folders listed before it.
-foreach(folder base optics store engine backend script answer runtime team learn report
+foreach(folder base optics store engine backend script answer explore runtime team learn report
     tables mlflow cli)
     add_subdirectory(${folder})
 endforeach()

@@ -6,11 +6,14 @@ if(NOT PHASM_WITH_TORCH OR NOT PHASM_PAL_LIBRARY OR NOT PHASM_CVODE_LIBRARY)
 endif()
 
 set(examples "${PROJECT_SOURCE_DIR}/examples")
-add_executable(bench_training main.c table.c "${examples}/common/problem.c"
+add_library(bench_problems STATIC "${examples}/common/problem.c"
     "${examples}/binomial/pricer.c" "${examples}/kinetics/robertson.c" "${examples}/refraction/sky.c")
+phasm_configure_target(bench_problems)
+target_include_directories(bench_problems PUBLIC "${examples}")
+target_link_libraries(bench_problems PUBLIC "${PHASM_PAL_LIBRARY}" "${PHASM_CVODE_LIBRARY}" m)
+
+add_executable(bench_training main.c table.c)
 phasm_configure_target(bench_training)
 set_target_properties(bench_training PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PHASM_BIN_DIR}")
-target_include_directories(bench_training PRIVATE "${examples}")
-target_link_libraries(bench_training PRIVATE
-    phasm_fit "${PHASM_PAL_LIBRARY}" "${PHASM_CVODE_LIBRARY}")
+target_link_libraries(bench_training PRIVATE phasm_fit bench_problems)
 add_dependencies(bench_training phasm_torch)

@@ -10,7 +10,7 @@
 extern "C" {
 #endif
 
-#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
 struct problem_input {
     double low;

@@ -283,6 +283,16 @@ inline const void *address_of(T *address) {
     static const unsigned char name[PHASM_CHECKED_POINTERS] = {PHASM_APPLY_(                       \
         PHASM_CODES_, __VA_ARGS__, PHASM_NONE_4_, PHASM_NONE_4_, PHASM_NONE_4_, PHASM_NONE_4_)}
 
+/* Runs however a call's block is left. The first word is null unless the original is watched. */
+__attribute__((always_inline)) static inline void phasm_leave_(phasm_call *call) {
+    if (__builtin_expect(!!call->opaque[0], 0)) {
+        phasm_call_abandon(call);
+    }
+}
+#define PHASM_GUARDED_(call)                                                                       \
+    phasm_call call __attribute__((cleanup(phasm_leave_)));                                        \
+    call.opaque[0] = NULL
+
 /* The pointers end with PHASM_NONE_, so that there is always one. */
 #define PHASM_CALL_(n, surrogate, statement, ...)                                                  \
     do {                                                                                           \
@@ -296,7 +306,7 @@ inline const void *address_of(T *address) {
         }                                                                                          \
     } while (0)
 #define PHASM_LOOP_(call, step, surrogate, pointers, types)                                        \
-    phasm_call call;                                                                               \
+    PHASM_GUARDED_(call);                                                                          \
     for (int step = phasm_call_begin(&call, (surrogate), pointers,                                 \
                                      sizeof pointers / sizeof *pointers - 1, types);               \
          step != PHASM_DONE; step = step == PHASM_RUN ? phasm_call_next(&call) : (int)PHASM_DONE)
@@ -384,7 +394,7 @@ phasm_are_same_(const void *const *row, const void *const *again, size_t count) 
             PHASM_LIST_ROWS_(id, i, limit, ROW, __VA_ARGS__)                                       \
         }                                                                                          \
         const __typeof__(i) PHASM_OWN_(id, end) = i;                                               \
-        phasm_batch id;                                                                            \
+        phasm_batch id __attribute__((cleanup(phasm_batch_abandon)));                              \
         phasm_batch_begin(&id, PHASM_OWN_(id, bypassed) ? NULL : surrogate,                        \
                           PHASM_OWN_(id, even) ? PHASM_OWN_(id, first) : PHASM_OWN_(id, list),     \
                           PHASM_OWN_(id, even) ? PHASM_OWN_(id, strides) : NULL,                   \

@@ -299,6 +299,10 @@ PHASM_API int phasm_call_begin(phasm_call *call, phasm_surrogate *surrogate,
                                const unsigned char *types);
 PHASM_API int phasm_call_next(phasm_call *call);
 
+/* For a loop that is left early, as by an exception; after one that has ended it does nothing. Only
+ * explore mode needs it: a forked worker then ends instead of going on with the program. */
+PHASM_API void phasm_call_abandon(phasm_call *call);
+
 /* ---- Calling for many rows --------------------------------------------------------------------
  *
  * A batch does what a loop of single calls does, but the model answers many rows at once.
@@ -334,6 +338,9 @@ PHASM_API void phasm_batch_begin(phasm_batch *batch, phasm_surrogate *surrogate,
 /* Returns 0 once every row is done. Otherwise it sets the batch's range, which may be empty. */
 PHASM_API int phasm_batch_next(phasm_batch *batch);
 
+/* As phasm_call_abandon. */
+PHASM_API void phasm_batch_abandon(phasm_batch *batch);
+
 /* ---- Calling for rows on a GPU ----------------------------------------------------------------
  *
  * The arrays lie on the device that PHASM_DEVICE names, row after row, and do not overlap. A row
@@ -364,6 +371,7 @@ typedef enum phasm_mode {
     PHASM_MODE_INFER = 3,
     PHASM_MODE_VALIDATE = 4,
     PHASM_MODE_SUMMARY = 5,
+    PHASM_MODE_EXPLORE = 6, /* each time that it is set, the next call is a template for samples */
     PHASM_MODE_ADAPT = 7
 } phasm_mode;
 
@@ -393,7 +401,9 @@ typedef enum phasm_counter {
     PHASM_COUNT_UNRECORDED = 5, /* calls that the binding could not read, or no file could take */
     PHASM_COUNT_AUDITED = 6, /* calls that the model could answer, checked against the original */
     PHASM_COUNT_OUT_OF_TOLERANCE = 7, /* those of them that it got wrong */
-    PHASM_COUNT_OBSERVED = 8,         /* calls in summary mode */
+    PHASM_COUNT_OBSERVED = 8,         /* calls in summary or explore mode */
+    PHASM_COUNT_SAMPLES = 9,          /* rows that exploring recorded; these are no calls */
+    PHASM_COUNT_SAMPLES_LOST = 10,    /* those of them on which the original did not finish */
 
     PHASM_FALLBACK_NO_MODEL = 16,          /* none could be loaded or run */
     PHASM_FALLBACK_BAD_CALL = 17,          /* the pointers do not match the binding */

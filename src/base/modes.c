@@ -11,6 +11,7 @@ static const char *const names[MODE_COUNT][3] = {
     [PHASM_MODE_INFER] = {"infer", "UseModel"},
     [PHASM_MODE_VALIDATE] = {"validate", "DumpValidationData"},
     [PHASM_MODE_SUMMARY] = {"summary", "DumpInputSummary"},
+    [PHASM_MODE_EXPLORE] = {"explore"},
     [PHASM_MODE_ADAPT] = {"adapt"},
 };
 
@@ -35,7 +36,7 @@ bool modes_check(const char *list, struct error *error) {
         if (!find_mode(entry.value, &mode)) {
             return FAIL(error, PHASM_ERROR_ARGUMENT,
                         "\"%.*s\" is not a mode; use original, capture, train, infer, adapt, "
-                        "validate or summary",
+                        "validate, summary or explore",
                         (int)entry.value.length, entry.value.start);
         }
     }
@@ -51,8 +52,8 @@ bool modes_leave_work(const char *list) {
     struct entry entry;
     while (entries_next(&list, &entry)) {
         phasm_mode mode;
-        if (leaves_csv(entry.value) ||
-            (find_mode(entry.value, &mode) && mode == PHASM_MODE_TRAIN)) {
+        if (leaves_csv(entry.value) || (find_mode(entry.value, &mode) &&
+                                        (mode == PHASM_MODE_TRAIN || mode == PHASM_MODE_EXPLORE))) {
             return true;
         }
     }

@@ -28,6 +28,7 @@ static const struct settings defaults = {
     .adapt_nice = 10,
     .adapt_keep = 32,
     .capture_limit = UINT64_C(1) << 30,
+    .explore = {.samples = 10000, .rounds = 4, .workers = -1, .worker_samples = 256},
     .job = {.ranks = 1},
     .log_level = PHASM_LOG_INFO,
 };
@@ -156,14 +157,63 @@ static bool parse_seed(struct settings *settings, const char *value, struct erro
     return parse_count(value, &settings->seed, error);
 }
 
-static bool parse_threads(struct settings *settings, const char *value, struct error *error) {
-    uint64_t count = 0;
-    if (!parse_count(value, &count, error) || count < 1 || count > SETTINGS_MOST_THREADS) {
-        return FAIL(error, PHASM_ERROR_ARGUMENT, "use a whole number from 1 to %d",
-                    SETTINGS_MOST_THREADS);
+static bool parse_between(const char *value, uint64_t least, uint64_t most, uint64_t *count,
+                          struct error *error) {
+    uint64_t number = 0;
+    if (!parse_count(value, &number, error) || number < least || number > most) {
+        return FAIL(error, PHASM_ERROR_ARGUMENT, "use a whole number from %llu to %llu",
+                    (unsigned long long)least, (unsigned long long)most);
     }
-    settings->threads = (int)count;
+    *count = number;
     return true;
+}
+
+static bool parse_threads(struct settings *settings, const char *value, struct error *error) {
+    uint64_t count = (uint64_t)settings->threads;
+    bool valid = parse_between(value, 1, SETTINGS_MOST_THREADS, &count, error);
+    settings->threads = (int)count;
+    return valid;
+}
+
+static bool parse_samples(struct settings *settings, const char *value, struct error *error) {
+    return parse_between(value, 1, INT32_MAX, &settings->explore.samples, error);
+}
+
+static bool parse_design(struct settings *settings, const char *value, struct error *error) {
+    static const char *const words[] = {"latin", "sobol", "grid", "random"};
+    int index = span_find(trimmed(value), words, COUNT_OF(words));
+    if (index < 0) {
+        return REFUSE("use latin, sobol, grid or random");
+    }
+    settings->explore.design = (enum design_kind)index;
+    return true;
+}
+
+static bool parse_rounds(struct settings *settings, const char *value, struct error *error) {
+    uint64_t count = settings->explore.rounds;
+    bool valid = parse_between(value, 0, SETTINGS_MOST_ROUNDS, &count, error);
+    settings->explore.rounds = (unsigned)count;
+    return valid;
+}
+
+static bool parse_workers(struct settings *settings, const char *value, struct error *error) {
+    uint64_t count = 0;
+    bool automatic = span_is(trimmed(value), "auto");
+    if (!automatic && !parse_between(value, 0, SETTINGS_MOST_THREADS, &count, error)) {
+        return false;
+    }
+    settings->explore.workers = automatic ? -1 : (int)count;
+    return true;
+}
+
+static bool parse_worker_samples(struct settings *settings, const char *value,
+                                 struct error *error) {
+    return parse_between(value, 1, INT32_MAX, &settings->explore.worker_samples, error);
+}
+
+static bool parse_sample_seconds(struct settings *settings, const char *value,
+                                 struct error *error) {
+    return parse_duration(value, &settings->explore.sample_seconds, error);
 }
 
 static bool parse_queue(struct settings *settings, const char *value, struct error *error) {
@@ -311,6 +361,12 @@ static const struct setting {
     {"PHASM_CAPTURE_LIMIT", parse_limit},
     {"PHASM_ADAPT_NICE", parse_nice},
     {"PHASM_ADAPT_KEEP", parse_keep},
+    {"PHASM_SAMPLES", parse_samples},
+    {"PHASM_DESIGN", parse_design},
+    {"PHASM_ROUNDS", parse_rounds},
+    {"PHASM_WORKERS", parse_workers},
+    {"PHASM_WORKER_SAMPLES", parse_worker_samples},
+    {"PHASM_SAMPLE_SECONDS", parse_sample_seconds},
     {"PHASM_STRICT", parse_strict},
     {"PHASM_LOG", parse_log},
     {"PHASM_MODEL_VERSION", parse_model_version},

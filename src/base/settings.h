@@ -13,7 +13,24 @@ enum engine_choice {
     ENGINE_TORCH
 };
 
+enum design_kind {
+    DESIGN_LATIN,
+    DESIGN_SOBOL,
+    DESIGN_GRID,
+    DESIGN_RANDOM
+};
+
+struct explore_settings {
+    uint64_t samples; /* for the whole job */
+    enum design_kind design;
+    unsigned rounds;         /* of sampling and training; 0 only records the design */
+    int workers;             /* 0 for none, and negative for one on each core */
+    uint64_t worker_samples; /* the most that one worker runs before a fresh one takes over */
+    double sample_seconds;   /* after which a sample has hung; 0 to go by the others */
+};
+
 enum {
+    SETTINGS_MOST_ROUNDS = 1000,
     SETTINGS_MOST_THREADS = 1024,
     SETTINGS_MOST_QUEUED = 1 << 16,
     SETTINGS_LAST_VERSION = 999999999,
@@ -44,6 +61,7 @@ struct settings {
     int adapt_nice;           /* added to the niceness of a trainer in the background */
     uint64_t adapt_keep;      /* versions, before adapt mode removes its oldest; 0 for all */
     double rank_wait_seconds; /* for other ranks; 0 leaves it to whatever waits */
+    struct explore_settings explore;
     bool strict;
     int log_level; /* the highest phasm_log_level to show; 0 for none */
 };

@@ -20,6 +20,8 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
 
 enum {
     DIRECTORY,
@@ -47,6 +49,7 @@ enum {
     CAPTURE_LIMIT,
     DISTRUST,
     ORIGINAL_SECONDS,
+    LESSON,
     OPTION_COUNT
 };
 
@@ -76,6 +79,7 @@ static const struct option options[OPTION_COUNT] = {
     [CAPTURE_LIMIT] = {"capture-limit", "SIZE", "PHASM_CAPTURE_LIMIT", NULL},
     [DISTRUST] = {"distrust", "VERSION", NULL, NULL},
     [ORIGINAL_SECONDS] = {"original-seconds", "S", NULL, NULL},
+    [LESSON] = {"lesson", "KIND", NULL, NULL}, /* "draft" or "final", of an exploration */
 };
 
 enum {
@@ -180,6 +184,11 @@ static bool read_options(struct session *session, struct error *error) {
     /* --seconds alone outranks a count of steps from the environment. */
     if (invocation->values[SECONDS] && !invocation->values[STEPS]) {
         chosen->fit.steps = 0;
+    }
+    const char *lesson = invocation->values[LESSON];
+    if (lesson) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        chosen->is_draft = strcmp(lesson, "draft") == 0;
     }
     chosen->fit.progress = on_progress;
     chosen->fit.context = session;

@@ -20,6 +20,7 @@ enum {
 /* In tolerances. Calls this far off show how failures cluster in time, even where there are none.
  */
 #define NEAR_MISS 0.5F
+#define NEAR_MISS_WEIGHT 0.25 /* the wrong answers that one hints at, if tails fall as squares */
 
 /* Of the wrong answers that the promise allows, a threshold is raised only while the held-out rows
  * show at most this share. The last few calls would be won at the price of all the margin. */
@@ -160,6 +161,13 @@ double calibration_estimate(const struct calibration_rows *rows, double promise,
     return 0;
 }
 
+static double with_near_misses(struct verdicts tuning, const struct outcome *tested) {
+    size_t near = apply(tuning, tested->threshold, (double)NEAR_MISS).wrong - tested->wrong;
+    double wrong = (double)tested->wrong + NEAR_MISS_WEIGHT * (double)near;
+    return upper_bound(wrong * tested->independent / fmax(1, (double)tested->answered),
+                       tested->independent);
+}
+
 /* The test starts from the threshold that is surest to pass. */
 static size_t choose_start(const struct calibration_rows *rows,
                            const double thresholds[THRESHOLDS]) {
@@ -167,7 +175,9 @@ static size_t choose_start(const struct calibration_rows *rows,
     size_t start = 0;
     double lowest = HUGE_VAL;
     for (size_t i = 0; i < THRESHOLDS; i++) {
-        double bound = test(rows->tuning, thresholds[i], scale).bound;
+        struct outcome tested = test(rows->tuning, thresholds[i], scale);
+        double bound =
+            rows->heed_near_misses ? with_near_misses(rows->tuning, &tested) : tested.bound;
         if (bound <= lowest) {
             lowest = bound;
             start = i;

@@ -27,6 +27,9 @@ struct calibration_rows {
     struct verdicts decoys;      /* a threshold that lets these through is not proposed */
     struct verdicts calibration; /* these test them, and have been used for nothing else */
     struct verdicts calls;       /* a sample of all calls, repeats included, can only veto one */
+    /* In choosing where to start, as after guided rounds, which leave too few tuning rows to show
+     * the wrong answers themselves. */
+    bool heed_near_misses;
     struct verdicts recent; /* so can those calibration rows that are most like the calls to come */
 };
 

@@ -264,7 +264,9 @@ struct finding_text findings_advice(const struct findings *findings) {
     if (findings->kept && (double)outcome->answered >= expected_share * (double)outcome->rows) {
         return (struct finding_text){""};
     }
-    if (2 * findings->accuracy.answered < outcome->rows && findings->needed_tolerance <= 1) {
+    if (findings->is_draft) {
+        text_append(&text, "it is a draft that guided exploring, and is not meant to answer");
+    } else if (2 * findings->accuracy.answered < outcome->rows && findings->needed_tolerance <= 1) {
         text_append(&text, "most held-out calls lie away from the rest; capture calls that cover "
                            "their ranges, in several runs");
     } else if (relative_error(worst) > useless_error) {

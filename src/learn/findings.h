@@ -29,6 +29,7 @@ struct findings {
     double default_tolerance; /* as a share of an output's standard deviation */
     double promise;
     bool kept;
+    bool is_draft;
     struct outcome outcome; /* on the calibration rows */
     double gross_share;   /* of all captured calls, those that it would answer with a gross error */
     double typical_error; /* the median on the tuning rows, in tolerances */

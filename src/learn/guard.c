@@ -165,8 +165,12 @@ static bool take_sample(const struct model_parts *model, const struct row_list *
     bool ready = examiner_init(&examiner, model, error) &&
                  ((sample->hidden && sample->errors) || FAIL_MEMORY(error));
     for (size_t i = 0; ready && i < wanted; i++) {
-        struct verdict verdict =
-            examine(&examiner, row_list_at(training, captures_sample(i, wanted, training->count)));
+        const char *row = row_list_at(training, captures_sample(i, wanted, training->count));
+        struct verdict verdict = examine(&examiner, row);
+        if (row_is_guided(model->binding, row)) {
+            /* Counted as fitted, such rows would make the hardest calls look ordinary. */
+            verdict.error = fmaxf(verdict.error, (FITTED_ERROR + WRONG_ERROR) / 2);
+        }
         if (!verdict.fault) {
             memcpy(sample->hidden + sample->count * width, examiner.hidden, width * sizeof(float));
             sample->errors[sample->count++] = verdict.error;

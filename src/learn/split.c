@@ -18,6 +18,9 @@ enum {
 
 _Static_assert(3 * MOST_LEVELS <= SPLIT_MOST_HELD_LEVELS * LEVEL_PERIOD, "held levels must fit");
 
+/* That of a guided row, which is in no group and has no say in where the others go. */
+#define NO_LEADER UINT32_MAX
+
 enum mark {
     MARK_TUNING = 1,
     MARK_CALIBRATION = 2,
@@ -32,6 +35,7 @@ struct groups {
     size_t count;
     uint32_t *leaders;    /* of each row: the first row with its inputs */
     unsigned char *marks; /* of each leader */
+    size_t drawn_end;     /* from here on all rows are guided */
 };
 
 static const char *row_at(const struct groups *groups, size_t index) {
@@ -64,6 +68,11 @@ static bool find_leaders(struct groups *groups, struct split *split) {
     }
     for (uint32_t i = 0; i < groups->count; i++) {
         const char *row = row_at(groups, i);
+        if (row_is_guided(binding, row)) {
+            groups->leaders[i] = NO_LEADER;
+            continue;
+        }
+        groups->drawn_end = i + 1;
         size_t slot = split_hash_inputs(binding, row) % slot_count;
         while (slots[slot] && !same_inputs(binding, row, row_at(groups, slots[slot] - 1))) {
             slot = slot + 1 < slot_count ? slot + 1 : 0;
@@ -179,7 +188,7 @@ static void mark_levels(struct groups *groups, struct held_levels *chosen, const
         unsigned char mark = input_number_read(input, row_at(groups, row), &value)
                                  ? marks[levels_place(levels, count, value)]
                                  : 0;
-        if (mark && is_to_be_marked(groups, row)) {
+        if (mark && (is_to_be_marked(groups, row) || groups->leaders[row] == NO_LEADER)) {
             groups->marks[row] = (unsigned char)((groups->marks[row] & MARK_CONFLICTING) | mark);
         }
     }
@@ -202,7 +211,7 @@ static void hold_out_levels(struct groups *groups, size_t distinct, struct split
         for (; input.number < numbers && chosen_count < SPLIT_MOST_LEVELLED_INPUTS &&
                searched++ < MOST_NUMBERS_SEARCHED;
              input.number++) {
-            if (levels_find(binding, groups->rows, groups->count, input, levels, most) >
+            if (levels_find(binding, groups->rows, groups->drawn_end, input, levels, most) >
                 LEVELS_MOST_EXACT) {
                 held->inputs[chosen_count++] =
                     (struct held_levels){.variable = v, .number = input.number};
@@ -210,7 +219,7 @@ static void hold_out_levels(struct groups *groups, size_t distinct, struct split
         }
     }
     for (size_t i = 0; i < chosen_count; i++) {
-        size_t count = levels_find(binding, groups->rows, groups->count,
+        size_t count = levels_find(binding, groups->rows, groups->drawn_end,
                                    input_of(binding, &held->inputs[i]), levels, most);
         mark_levels(groups, &held->inputs[i], levels, count, LEVEL_PERIOD * chosen_count);
     }
@@ -221,6 +230,11 @@ static void hold_out_levels(struct groups *groups, size_t distinct, struct split
  * where an input's repeats would pass for independent evidence. */
 static void list_rows(const struct groups *groups, struct split *split) {
     for (uint32_t i = 0; i < groups->count; i++) {
+        if (groups->leaders[i] == NO_LEADER) {
+            split->training.indices[split->training.count] = i;
+            split->training.count += groups->marks[i] == 0; /* unless at a level that is held out */
+            continue;
+        }
         unsigned marks = groups->marks[groups->leaders[i]];
         struct row_list *list = marks & MARK_TUNING        ? &split->tuning
                                 : marks & MARK_CALIBRATION ? &split->calibration
@@ -264,8 +278,8 @@ bool split_rows_after(const struct split_roles *earlier, const struct binding *b
                       const void *rows, size_t count, double promise, uint64_t seed,
                       struct split *split, struct error *error) {
     *split = (struct split){0};
-    struct groups groups = {binding, rows, count, calloc(count + 1, sizeof(uint32_t)),
-                            calloc(count + 1, 1)};
+    struct groups groups = {
+        binding, rows, count, calloc(count + 1, sizeof(uint32_t)), calloc(count + 1, 1), 0};
     bool grouped = groups.leaders && groups.marks && find_leaders(&groups, split);
     struct row_list *lists[] = {&split->training, &split->tuning, &split->calibration,
                                 &split->recent};
@@ -304,9 +318,9 @@ bool split_roles_save(const struct split *split, const struct binding *binding, 
     size_t count = 0;
     for (unsigned role = 0; words && role <= MARK_CALIBRATION; role++) {
         for (size_t i = 0; i < lists[role]->count; i++) {
-            words[count++] =
-                (split_hash_inputs(binding, row_list_at(lists[role], i)) & ~(uint64_t)MARK_ROLE) |
-                role;
+            const char *row = row_list_at(lists[role], i);
+            words[count] = (split_hash_inputs(binding, row) & ~(uint64_t)MARK_ROLE) | role;
+            count += !row_is_guided(binding, row); /* it may share its inputs with any other */
         }
     }
     bool saved = (words && path) || FAIL_MEMORY(error);

@@ -39,8 +39,8 @@ struct split {
 
 /* Holds out a tenth of the distinct inputs for tuning and a fifth for calibration, in long runs,
  * since a call resembles its neighbours in time. Some levels of an input that has few are held out
- * whole as well. Rows with equal inputs stay together. Fails if there are too few to bear out
- * `promise`. `count` is below 2^31. Free it even on failure. */
+ * whole as well. Rows with equal inputs stay together. Guided rows only train. Fails if there are
+ * too few to bear out `promise`. `count` is below 2^31. Free it even on failure. */
 bool split_rows(const struct binding *binding, const void *rows, size_t count, double promise,
                 uint64_t seed, struct split *split, struct error *error);
 

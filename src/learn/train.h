@@ -20,6 +20,7 @@ struct train_options {
     double promise;
     /* In bytes, for the rows and all that is made of them. More rows than fit are sampled. */
     size_t memory_limit;
+    bool is_draft; /* it is stored as a model that answers nothing, and that is no failure */
 
     /* What to start from: a user's PyTorch file, or a stored version of either kind. With neither,
      * it is the binding's file, if that names one. */

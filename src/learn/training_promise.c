@@ -71,10 +71,13 @@ bool training_set_threshold(struct training *training, struct error *error) {
     if (!calls.indices) {
         return FAIL_MEMORY(error);
     }
-    for (size_t i = 0; i < calls.count; i++) {
-        calls.indices[i] = (uint32_t)captures_sample(i, calls.count, training->row_count);
+    size_t sampled = calls.count;
+    calls.count = 0;
+    for (size_t i = 0; i < sampled; i++) {
+        calls.indices[calls.count] = (uint32_t)captures_sample(i, sampled, training->row_count);
+        calls.count += !row_is_guided(training->binding, row_list_at(&calls, calls.count));
     }
-    struct calibration_rows rows = {0};
+    struct calibration_rows rows = {.heed_near_misses = calls.count < sampled};
     bool done = examine_all(&model, &split->tuning, &rows.tuning, error) &&
                 examine_all(&model, &training->decoys.testing, &rows.decoys, error) &&
                 examine_all(&model, &split->calibration, &rows.calibration, error) &&
@@ -84,6 +87,8 @@ bool training_set_threshold(struct training *training, struct error *error) {
                 (calibrate(&rows, findings->promise, &findings->outcome, &findings->kept) ||
                  FAIL_MEMORY(error));
     if (done) {
+        findings->is_draft = training->options->is_draft;
+        findings->kept &= !findings->is_draft;
         findings->decoys_answered =
             calibration_share_answered(rows.decoys, findings->outcome.threshold);
         note_gross_errors(rows.calls, findings);
@@ -183,7 +188,8 @@ bool training_measure_and_save(struct training *training, struct trained *traine
     }
     save_held_out(training, trained->version);
     findings_announce(findings, trained->version);
-    return findings->kept || FAIL(error, PHASM_ERROR_TRAINING,
-                                  "no model is good enough, so model %u will answer nothing: %s",
-                                  trained->version, findings_advice(findings).text);
+    return findings->kept || findings->is_draft ||
+           FAIL(error, PHASM_ERROR_TRAINING,
+                "no model is good enough, so model %u will answer nothing: %s", trained->version,
+                findings_advice(findings).text);
 }

@@ -89,6 +89,14 @@ static bool check_enough_usable(const struct training *training, struct error *e
                 training->usable_count, split->training.count, 100 * findings->promise);
 }
 
+/* A draft's guard is to tell where rows are still lacking, whoever chose those that are there. */
+static void forget_guidance(struct training *training) {
+    for (size_t i = 0; i < training->usable_count; i++) {
+        char *row = training->usable + i * training->binding->row_bytes;
+        row_set_code(training->binding, row, row_aliasing(training->binding, row));
+    }
+}
+
 /* From the training rows alone. Held-out rows that it could not learn from stay where they are,
  * since a program will make such calls too. */
 bool training_fit_codec(struct training *training, struct error *error) {
@@ -122,6 +130,9 @@ bool training_fit_codec(struct training *training, struct error *error) {
     if (training->codec) {
         struct row_list usable = training_usable(training);
         cautions_log(seen, training->codec, &usable);
+    }
+    if (training->options->is_draft) {
+        forget_guidance(training);
     }
     return training->codec && check_enough_usable(training, error);
 }

@@ -158,7 +158,10 @@ enum {
     ROW_ALIASING_BYTES = sizeof(uint32_t),
     /* A bit of that code, which no hash has: the original threw, or did what no model can. The
      * row's outputs are zero, and any answer to it is wrong. */
-    ROW_UNFINISHED = 2
+    ROW_UNFINISHED = 2,
+    /* A model chose the row's inputs, so it is no fair test of one. Its code is then this in place
+     * of zero, or else its hash without the lowest bit, which every hash has. */
+    ROW_GUIDED_APART = 4
 };
 
 /* A model that the program brings: a PyTorch file, functions, or neither. */
@@ -256,8 +259,25 @@ static inline void row_set_code(const struct binding *binding, void *row, uint32
     __builtin_memcpy((char *)row + binding->value_bytes, &code, sizeof code);
 }
 
+static inline void row_mark_unfinished(const struct binding *binding, void *row) {
+    row_set_code(binding, row, row_code(binding, row) | ROW_UNFINISHED);
+    __builtin_memset((char *)row + binding->input_bytes, 0,
+                     binding->value_bytes - binding->input_bytes);
+}
+
 static inline uint32_t row_aliasing(const struct binding *binding, const void *row) {
-    return row_code(binding, row) & ~(uint32_t)ROW_UNFINISHED;
+    uint32_t code = row_code(binding, row) & ~(uint32_t)ROW_UNFINISHED;
+    return code == 0 || code == ROW_GUIDED_APART ? 0 : code | 1U;
+}
+
+static inline void row_mark_guided(const struct binding *binding, void *row) {
+    uint32_t code = row_code(binding, row);
+    row_set_code(binding, row, code & 1U ? code & ~1U : code | ROW_GUIDED_APART);
+}
+
+static inline bool row_is_guided(const struct binding *binding, const void *row) {
+    uint32_t code = row_code(binding, row) & ~(uint32_t)ROW_UNFINISHED;
+    return code != 0 && !(code & 1U);
 }
 
 static inline bool row_is_unfinished(const struct binding *binding, const void *row) {

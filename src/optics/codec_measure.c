@@ -118,8 +118,8 @@ static void observe_value(const struct measuring *m, const struct coding *coding
         &m->values[value_index(m->codec, variable, place->element, place->part)];
     if (m->pass == PASS_RANGES) {
         widen(&moments->low, &moments->high, value);
-    } else if (m->pass == PASS_SIZES) {
-        accumulate(moments, value);
+    } else if (m->pass == PASS_SIZES && !row_is_guided(m->codec->binding, place->row)) {
+        accumulate(moments, value); /* guided rows seek out extremes, and would widen a tolerance */
     }
     double *const *statistics = m->codec->sides[SIDE_OUT].statistics;
     size_t feature = coding->first + place->element * coding->width + 2 * place->part;

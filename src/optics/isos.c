@@ -54,19 +54,24 @@ static double origin(const struct value_place *place, size_t position) {
 }
 
 /* A change, and what follows it, concern the output of an INOUT alone; but an angle stays one. */
+static size_t applying(const struct value_place *place) {
+    size_t count = 0;
+    while (count < place->variable->iso_count &&
+           (place->side == SIDE_OUT || place->variable->isos[count].kind != ISO_CHANGE)) {
+        count++;
+    }
+    return count;
+}
+
 double isos_forward(const struct value_place *place, double value) {
-    for (size_t i = 0; i < place->variable->iso_count; i++) {
-        const struct iso *iso = &place->variable->isos[i];
-        if (iso->kind == ISO_CHANGE && place->side == SIDE_IN) {
-            break;
-        }
-        value = apply(iso, value) - origin(place, i);
+    for (size_t i = 0, count = applying(place); i < count; i++) {
+        value = apply(&place->variable->isos[i], value) - origin(place, i);
     }
     return value;
 }
 
 double isos_backward(const struct value_place *place, double value) {
-    for (size_t i = place->variable->iso_count; i-- > 0;) {
+    for (size_t i = applying(place); i-- > 0;) {
         value = undo(&place->variable->isos[i], value + origin(place, i));
     }
     return value;

@@ -79,6 +79,16 @@ void site_enter_thread(struct site *site);
  * pointers followed. */
 enum fault site_check_outputs(const struct site *site, char *row, uint64_t *targets);
 
+/* Is shown places of the program, each with the offset of its value in a row. */
+struct visitor {
+    void (*visit)(struct visitor *visitor, char *place, size_t row_offset, size_t size);
+    size_t changes; /* `visit` adds to this whenever it writes to a place */
+};
+
+/* Shows every input that the row has, going by the row's own lengths and tags; or those outputs
+ * whose places are known before the call and without the program's functions. */
+enum fault site_visit(const struct site *site, enum side side, char *row, struct visitor *visitor);
+
 /* The parts of the functions below that are not inline. */
 enum fault site_check(struct site *site);
 enum fault site_walk_gather(struct site *site, enum side side, char *row);

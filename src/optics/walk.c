@@ -16,7 +16,8 @@ struct walk {
     char *row;
     char *scratch;
     size_t scratch_bytes;
-    uint64_t *targets; /* null, or a hash of the pointers followed */
+    uint64_t *targets;       /* null, or a hash of the pointers followed */
+    struct visitor *visitor; /* if set, it is shown the leaves, and the walk moves no value */
 };
 
 /* A place that is null stays null through every lens, so that only a leaf or an optional below
@@ -70,11 +71,28 @@ static void move_padded(bool reading, const struct step *leaf, char *packed, cha
     }
 }
 
+__attribute__((cold, noinline)) static void show(struct visitor *visitor, const struct step *leaf,
+                                                 char *place, size_t stride, size_t first,
+                                                 size_t count) {
+    size_t part = leaf->padding ? sizeof(long double) : leaf->size;
+    for (size_t i = 0; i < count; i++) {
+        for (size_t done = 0; done < leaf->size; done += part) {
+            visitor->visit(visitor, place + i * stride + done,
+                           leaf->row_offset + (first + i) * leaf->size + done,
+                           part - leaf->padding);
+        }
+    }
+}
+
 /* Moves `count` elements of a leaf, from element `first`. */
 static void move(const struct walk *walk, const struct step *leaf, char *place, size_t stride,
                  size_t first, size_t count) {
     bool reading = walk->pass <= READ_OUTPUTS;
     char *packed = walk->row + leaf->row_offset + first * leaf->size;
+    if (__builtin_expect(walk->visitor != NULL, 0)) {
+        show(walk->visitor, leaf, place, stride, first, count);
+        return;
+    }
     if (!reading && !may_write(walk, place)) {
         return;
     }
@@ -185,11 +203,33 @@ static enum fault visit_sequence(const struct walk *walk, const struct step *ste
     return settle_control(walk, node->control, index, length) ? FAULT_NONE : FAULT_LENGTH;
 }
 
+/* A view is stored back only if the visitor changed it, since the way back may round. */
+static enum fault show_view(const struct walk *walk, const struct step *step, char *place,
+                            size_t index) {
+    const phasm_optic *custom = &step->node->custom;
+    char *copy = walk->scratch + step->scratch_offset;
+    size_t changes = walk->visitor->changes;
+    enum fault fault = custom->get(custom->context, place, copy)
+                           ? visit_children(walk, step, copy, index)
+                           : FAULT_NULL;
+    if (fault || !custom->set || walk->visitor->changes == changes) {
+        return fault;
+    }
+    if (custom->accepts && !custom->accepts(custom->context, place, copy)) {
+        return FAULT_OUTPUT_UNFIT;
+    }
+    custom->set(custom->context, place, copy);
+    return FAULT_NONE;
+}
+
 static enum fault visit_view(const struct walk *walk, const struct step *step, char *place,
                              size_t index) {
     const phasm_optic *custom = &step->node->custom;
     if (!place) {
         return visit_children(walk, step, NULL, index);
+    }
+    if (walk->visitor) {
+        return show_view(walk, step, place, index);
     }
     char *copy = walk->scratch + step->scratch_offset;
     bool writing = walk->pass >= PROBE;
@@ -253,13 +293,9 @@ static enum fault visit(const struct walk *walk, const struct step *step, char *
     }
 }
 
-static enum fault run_pass(const struct site *site, enum pass pass, char *row, uint64_t *targets) {
-    struct walk walk = {pass,
-                        pass == READ_INPUTS ? SIDE_IN : SIDE_OUT,
-                        row,
-                        site->scratch,
-                        site->plan->scratch_bytes,
-                        targets};
+static inline enum fault run_walk(const struct site *site, struct walk walk) {
+    walk.scratch = site->scratch;
+    walk.scratch_bytes = site->plan->scratch_bytes;
     const struct plan_side *own = &site->plan->sides[walk.side];
     for (size_t i = 0; i < own->step_count; i += own->steps[i].span) {
         enum fault fault = visit(&walk, &own->steps[i], site->roots[own->steps[i].root], 0);
@@ -268,6 +304,21 @@ static enum fault run_pass(const struct site *site, enum pass pass, char *row, u
         }
     }
     return FAULT_NONE;
+}
+
+static enum fault run_pass(const struct site *site, enum pass pass, char *row, uint64_t *targets) {
+    return run_walk(site, (struct walk){pass, pass == READ_INPUTS ? SIDE_IN : SIDE_OUT, row,
+                                        .targets = targets});
+}
+
+enum fault site_visit(const struct site *site, enum side side, char *row, struct visitor *visitor) {
+    const struct plan_side *own = &site->plan->sides[side];
+    for (const struct copy *copy = own->copies; copy < own->copies + own->copy_count; copy++) {
+        visitor->visit(visitor, site->roots[copy->root] + copy->offset, copy->row_offset,
+                       copy->size);
+    }
+    return run_walk(
+        site, (struct walk){side == SIDE_IN ? WRITE : FORESEE, side, row, .visitor = visitor});
 }
 
 static void clear_absent(const struct binding *binding, enum side side, char *row) {

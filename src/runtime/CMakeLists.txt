@@ -1,9 +1,10 @@
 phasm_add_part(runtime
-    audit.c batch.c call.c callsite.c child.c counters.c device.c job.c last_error.c loading.c observe.c once.c
+    audit.c batch.c call.c callsite.c child.c counters.c device.c explore.c explore_relay.c
+    explore_stage.c job.c last_error.c loading.c observe.c once.c
     piece.c piece_commit.c piece_evaluate.c pool.c predictor.c process.c queue.c recorder.c
     surrogate.c tally.c torch_gate.c worker.c
     adapt.c orphan.c steward.c trainer.c
-    USES script answer backend engine store optics base)
+    USES explore script answer backend engine store optics base)
 
 # libphasm is shared only: it finds the phasm command and the plugin from where it lies, and its end
 # of the run must follow the program's own destructors. It is never unloaded, since threads may still
@@ -19,6 +20,7 @@ set_target_properties(phasm PROPERTIES
 target_include_directories(phasm INTERFACE
     "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
     "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
-target_link_libraries(phasm PRIVATE phasm_script phasm_answer phasm_backend phasm_engine phasm_store)
+target_link_libraries(phasm PRIVATE
+    phasm_explore phasm_script phasm_answer phasm_backend phasm_engine phasm_store)
 target_link_options(phasm PRIVATE
     "LINKER:--version-script=${exports}" LINKER:-z,nodelete LINKER:-Bsymbolic-functions)

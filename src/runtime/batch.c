@@ -49,6 +49,11 @@ void phasm_batch_begin(phasm_batch *batch, phasm_surrogate *surrogate, const voi
     state->next = state->piece_first = state->piece_end = 0;
     state->piece = NULL;
     state->step = PHASM_DONE;
+    observe_from(&state->call, 0);
+}
+
+void phasm_batch_abandon(phasm_batch *batch) {
+    phasm_call_abandon(&state_of(batch)->call);
 }
 
 static struct series series_of(const struct batch *batch, size_t local, size_t row) {

@@ -5,6 +5,7 @@
 #include "runtime/adapt.h"
 #include "runtime/audit.h"
 #include "runtime/callsite.h"
+#include "runtime/explore.h"
 #include "runtime/host.h"
 #include "runtime/observe.h"
 #include "runtime/predictor.h"
@@ -143,6 +144,9 @@ int call_begin(phasm_call *call, phasm_surrogate *surrogate, const void *const *
     if (__builtin_expect(mode == PHASM_MODE_ORIGINAL, 1)) {
         return PHASM_RUN_LAST;
     }
+    if (__builtin_expect(mode == PHASM_MODE_EXPLORE, 0)) {
+        return explore_begin(call, surrogate, pointers, count, types);
+    }
     return mode_answers(mode) ? infer_quickly(call, surrogate, pointers, count, types)
                               : observe_begin(call, surrogate, pointers, count, types, mode);
 }
@@ -155,7 +159,16 @@ __attribute__((flatten)) int phasm_call_begin(phasm_call *call, phasm_surrogate 
 }
 
 int phasm_call_next(phasm_call *call) {
+    if (explore_is_under_way(call)) {
+        return explore_next(call);
+    }
     return call->opaque[0] ? observe_end(call) : PHASM_DONE;
+}
+
+void phasm_call_abandon(phasm_call *call) {
+    if (explore_is_under_way(call)) {
+        explore_abandon(call);
+    }
 }
 
 double phasm_last_score(const phasm_surrogate *surrogate) {

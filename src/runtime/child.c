@@ -11,6 +11,7 @@
 #include "runtime/recorder.h"
 
 #include <fcntl.h>
+#include <math.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -248,6 +249,23 @@ bool child_start_round(phasm_surrogate *surrogate, unsigned distrusted, int mess
     bool started = start(NULL, &job, messages, error);
     free_options(&job);
     return started;
+}
+
+unsigned child_train_lesson(const phasm_surrogate *surrogate, const struct lesson *lesson,
+                            struct error *error) {
+    struct settings settings = runtime_settings();
+    settings.train_seconds *= lesson->share;
+    if (settings.train_steps > 0) {
+        settings.train_steps =
+            (uint64_t)fmax(1, round((double)settings.train_steps * lesson->share));
+    }
+    struct job job = training_job(surrogate, &settings);
+    add_option(&job, "lesson", lesson->is_draft ? "draft" : "final");
+    if (lesson->from > 0) {
+        add_number(&job, "from", lesson->from);
+    }
+    unsigned version = 0;
+    return run(&job, error) && model_last_number(surrogate->folder, &version, error) ? version : 0;
 }
 
 char *child_csv_path(const phasm_surrogate *surrogate) {

@@ -2,10 +2,15 @@
 #ifndef PHASM_RUNTIME_CHILD_H
 #define PHASM_RUNTIME_CHILD_H
 
+#include "explore/campaign.h"
 #include "runtime/surrogate.h"
 
 /* Both report a failure themselves. The surrogate's folder is settled. */
 void child_train(const phasm_surrogate *surrogate, bool at_exit);
+
+/* Returns the new version, or 0 on failure. */
+unsigned child_train_lesson(const phasm_surrogate *surrogate, const struct lesson *lesson,
+                            struct error *error);
 
 /* The CSV file of the published design, in the folder that the program was started in. Asking takes
  * the name. The path is for the caller to free, and null if memory ran out. */

@@ -32,6 +32,11 @@ struct totals {
     double worst_error;
 };
 
+static bool ends_a_call(size_t counter) {
+    return counter != PHASM_COUNT_OUT_OF_TOLERANCE && counter != PHASM_COUNT_SAMPLES &&
+           counter != PHASM_COUNT_SAMPLES_LOST;
+}
+
 static struct totals add_up(phasm_surrogate *surrogate) {
     WITHOUT_SIGNALS;
     struct totals totals = {.worst_error = 0};
@@ -43,7 +48,7 @@ static struct totals add_up(phasm_surrogate *surrogate) {
         for (size_t i = 0; i < FAULT_END; i++) {
             size_t count = atomic_load_explicit(&worker->counts[i], memory_order_relaxed);
             of[i] += count;
-            of[PHASM_COUNT_CALLS] += i == PHASM_COUNT_OUT_OF_TOLERANCE ? 0 : count;
+            of[PHASM_COUNT_CALLS] += ends_a_call(i) ? count : 0;
             of[PHASM_COUNT_FALLBACKS] += i >= FAULT_FIRST ? count : 0;
         }
     }

@@ -35,6 +35,7 @@ static void join(phasm_surrogate *surrogate, const struct settings *settings) {
 void job_sign_in(phasm_surrogate *surrogate) {
     struct settings settings = runtime_settings();
     if (surrogate->mode == PHASM_MODE_TRAIN ||
+        (surrogate->mode == PHASM_MODE_EXPLORE && settings.explore.rounds > 0) ||
         settings_leave_csv(&settings, surrogate->binding->name)) {
         join(surrogate, &settings);
     }

@@ -66,9 +66,7 @@ static void count_end(struct worker *worker, phasm_mode mode, int counter) {
  * refuse such calls. Returns the counter that it ends in. */
 __attribute__((cold, noinline)) static int deliver_unfinished(struct worker *worker,
                                                               phasm_mode mode, char *row) {
-    const struct binding *binding = worker->surrogate->binding;
-    row_set_code(binding, row, row_code(binding, row) | ROW_UNFINISHED);
-    memset(row + binding->input_bytes, 0, binding->value_bytes - binding->input_bytes);
+    row_mark_unfinished(worker->surrogate->binding, row);
     if (is_judged(mode)) {
         return audit_call(worker, mode, row);
     }
@@ -229,11 +227,17 @@ static inline int deliver(struct worker *worker, phasm_mode mode, char *row, boo
 }
 
 /* The model would write to the old target of a pointer that the original moves. */
-static inline bool kept_its_targets(struct worker *worker, const struct pending *pending,
-                                    char *row) {
+static inline bool kept_its_targets(struct worker *worker, uint64_t before, char *row) {
     uint64_t targets = 0;
     return worker->site.plan->sides[SIDE_OUT].step_count == 0 ||
-           (!site_check_outputs(&worker->site, row, &targets) && targets == pending->targets);
+           (!site_check_outputs(&worker->site, row, &targets) && targets == before);
+}
+
+bool observe_outputs(struct worker *worker, const void *const *pointers, uint64_t targets,
+                     char *row) {
+    return !site_aim(&worker->site, pointers) &&
+           (!gather(worker, SIDE_OUT, row) || read_failure(worker, row)) &&
+           kept_its_targets(worker, targets, row);
 }
 
 int observe_end(phasm_call *call) {
@@ -254,9 +258,7 @@ int observe_end(phasm_call *call) {
     observe_abandon(worker, depth + 1);
     worker->depth = depth;
     char *row = pending_row(worker, depth);
-    bool complete = !site_aim(&worker->site, call->opaque[CALL_POINTERS]) &&
-                    (!gather(worker, SIDE_OUT, row) || read_failure(worker, row)) &&
-                    kept_its_targets(worker, pending, row);
+    bool complete = observe_outputs(worker, call->opaque[CALL_POINTERS], pending->targets, row);
     phasm_mode mode = pending->mode;
     count_end(worker, mode, deliver(worker, mode, row, complete));
     worker_vacate(worker);

@@ -29,6 +29,11 @@ int observe_begin(phasm_call *call, phasm_surrogate *surrogate, const void *cons
                   size_t count, const unsigned char *types, phasm_mode mode);
 int observe_end(phasm_call *call);
 
+/* Completes a row after the original has run. False if it did what no model can. `targets` is what
+ * site_check_outputs gave before. */
+bool observe_outputs(struct worker *worker, const void *const *pointers, uint64_t targets,
+                     char *row);
+
 /* Ends the calls under way beyond the first `depth`, which never returned. */
 void observe_abandon(struct worker *worker, size_t depth);
 

@@ -22,6 +22,7 @@ static char *names_seen; /* each followed by a comma, including those of freed s
 static size_t next_id;
 static atomic_bool forked;
 static atomic_bool ending;
+static atomic_bool sampling;
 
 phasm_surrogate *process_lock(void) {
     pthread_mutex_lock(&lock);
@@ -34,6 +35,18 @@ void process_unlock(void) {
 
 bool process_is_child(void) {
     return forked;
+}
+
+void process_begin_sampling(const phasm_surrogate *explored) {
+    sampling = true;
+    for (phasm_surrogate *surrogate = process_lock(); surrogate; surrogate = surrogate->next) {
+        surrogate->mode = surrogate == explored ? PHASM_MODE_EXPLORE : PHASM_MODE_ORIGINAL;
+    }
+    process_unlock();
+}
+
+bool process_is_sampling(void) {
+    return sampling;
 }
 
 bool process_may_vanish(void) {
@@ -100,7 +113,7 @@ static bool close_run(phasm_surrogate *surrogate) {
     counters_report(surrogate);
     bool has_new_rows = phasm_count(surrogate, PHASM_COUNT_CAPTURED) > surrogate->trained_rows;
     return !forked &&
-           job_sign_out(surrogate, leaves_csv(surrogate) ||
+           job_sign_out(surrogate, leaves_csv(surrogate) || surrogate->trains_at_end ||
                                        (surrogate->mode == PHASM_MODE_TRAIN && has_new_rows));
 }
 

@@ -17,6 +17,11 @@ void process_remove(phasm_surrogate *surrogate);
 /* Whether this process began as a fork of one that had phasm loaded. */
 bool process_is_child(void);
 
+/* In a copy of the program that runs samples, every other surrogate is to give its original's true
+ * answers, and to record nothing. */
+void process_begin_sampling(const phasm_surrogate *explored);
+bool process_is_sampling(void);
+
 /* Whether no orderly end is still to come: the process is past it, or is the child of a fork, which
  * often leaves by _exit. */
 bool process_may_vanish(void);

@@ -93,7 +93,7 @@ static phasm_surrogate *create(struct binding *binding, struct error *error) {
     struct settings settings = runtime_settings();
     phasm_mode mode;
     settings_mode(&settings, binding->name, &mode);
-    surrogate->mode = mode;
+    surrogate->mode = process_is_sampling() ? PHASM_MODE_ORIGINAL : mode;
     bool added = surrogate->plan && (adapt_init(surrogate) || FAIL_MEMORY(error)) &&
                  process_add(surrogate, error);
     process_unlock();
@@ -129,6 +129,7 @@ static void change_mode(phasm_surrogate *surrogate, phasm_mode mode) {
     if (mode != surrogate->mode) {
         predictor_retry(surrogate);
     }
+    surrogate->explored = false;
     surrogate->mode = mode;
 }
 
@@ -153,7 +154,7 @@ phasm_result phasm_configure(const char *setting, const char *value) {
 phasm_result phasm_set_mode(phasm_surrogate *surrogate, phasm_mode mode) {
     AWAY_FROM_HOST;
     struct error error;
-    if (!surrogate || (unsigned)mode >= MODE_COUNT || !mode_name(mode)) {
+    if (!surrogate || (unsigned)mode >= MODE_COUNT) {
         error_set(&error, PHASM_ERROR_ARGUMENT, "%s",
                   surrogate ? "that is not a phasm_mode" : "the surrogate is null");
         return error_publish(&error);

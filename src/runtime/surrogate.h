@@ -56,6 +56,9 @@ struct phasm_surrogate {
     atomic_size_t lost_rows;    /* counted as captured, but no file took them */
     atomic_size_t trained_rows; /* captured when phasm_train last ran */
     atomic_uint notices;
+    atomic_bool explored; /* since its mode was last set, so that later calls run the original */
+    atomic_uint explorations;
+    atomic_bool trains_at_end; /* as a rank of a job that explored */
 
     /* Guarded by the process's lock. */
     phasm_surrogate *next;

@@ -34,6 +34,13 @@ class UnderMpirun(JobTest):
         self.assertEqual(attempts(self.job("idle", "free", "call")), [6 * CALLS])
         self.assertEqual([path.name for path in self.data.iterdir()], ["wave"])
 
+    def test_ranks_explore_their_parts_and_train_once(self):
+        messages = self.job("call", "call", mode="explore", samples=300)
+        self.assertEqual(messages.count("recorded 150 samples"), 2)
+        self.assertEqual(attempts(messages), [300])
+        slices = numpy.sort(numpy.floor(300 * self.captured()["x"]))
+        self.assertEqual(slices.tolist(), list(range(300)))
+
     def test_one_csv_file_has_the_rows_of_all(self):
         self.job("call", "call", mode="DumpTrainingData")
         lines = (self.home / "training_captures.csv").read_text().splitlines()

@@ -4,7 +4,7 @@ module harness
     use phasm
     implicit none
     private
-    public :: model, run, check, near, draw, learn, counted, logged
+    public :: model, run, check, near, draw, learn, counted, logged, store_linear_model
 
     ! The running test's surrogate.
     type(phasm_surrogate) :: model

@@ -303,8 +303,61 @@ TEST(misuse_of_a_chain_is_reported_and_harmless) {
     phasm_free(finished);
 }
 
+static Plane exploring_plane(const char *workers) {
+    phasm_configure("PHASM_CALL_MODE", "explore");
+    phasm_configure("PHASM_ROUNDS", "0");
+    phasm_configure("PHASM_SAMPLES", "50");
+    phasm_configure("PHASM_WORKERS", workers);
+    phasm_builder *b = phasm_builder_new("plane");
+    phasm_bounds(PHASM_LOCAL_PRIMITIVE(b, double, "x", PHASM_IN), 0, 1);
+    phasm_bounds(PHASM_LOCAL_PRIMITIVE(b, double, "y", PHASM_IN), 0, 1);
+    PHASM_LOCAL_PRIMITIVE(b, double, "z", PHASM_OUT);
+    return Plane(phasm_finish(b));
+}
+
+static void throw_near_the_edge(double x, double y, double &z) {
+    z = x > 0.9 ? throw x : x + y;
+}
+
+TEST(an_exception_loses_only_its_sample) {
+    Plane plane = exploring_plane("auto");
+    Owner owner(plane);
+    double x = 0.25;
+    double y = 0.5;
+    double z = 0;
+    try {
+        call(plane, throw_near_the_edge, x, y, z);
+        phasm_set_mode(plane, PHASM_MODE_EXPLORE);
+        plane.call_batch(
+            1, [&](size_t) { throw_near_the_edge(x, y, z); },
+            [&](size_t) { return std::make_tuple(&x, &y, &z); });
+    } catch (double) {
+        abort();
+    }
+    assert_true(z == 0.75);
+    assert_int_equal(owner.count(PHASM_COUNT_SAMPLES), 100);
+    assert_int_equal(sandbox_log_count("threw or jumped out (5)"), 2);
+}
+
+TEST(without_workers_an_exception_finds_the_inputs_put_back) {
+    Plane plane = exploring_plane("0");
+    Owner owner(plane);
+    double x = 0.25;
+    double y = 0.5;
+    double z = 0;
+    try {
+        call(plane, throw_near_the_edge, x, y, z);
+        fail();
+    } catch (double) {
+        assert_true(x == 0.25 && y == 0.5 && z == 0);
+    }
+    assert_logged("which only a forked worker can contain");
+}
+
 int main() {
     const CMUnitTest tests[] = {
+        SANDBOXED(an_exception_loses_only_its_sample),
+        SANDBOXED(without_workers_an_exception_finds_the_inputs_put_back),
         SANDBOXED(the_model_answers_in_place_of_the_original_with_either_order_of_binding),
         SANDBOXED(a_null_pointer_goes_to_the_original),
         SANDBOXED(an_exception_from_the_original_passes_through_and_is_not_captured),

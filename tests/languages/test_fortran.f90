@@ -46,6 +46,39 @@ contains
         call counted(PHASM_COUNT_ANSWERED, 1)
     end subroutine
 
+    subroutine sections_and_batches_are_explored()
+        real(8) :: grid(2, 3), before(2, 3), q(2), rows(2, 3), fluxes(2, 2)
+        type(phasm_batch) :: batch
+        integer :: i
+        do while (phasm_define(model, "flux"))
+            call phasm_argument(model, "t", zeros(:3), PHASM_IN)
+            call phasm_argument(model, "q", q, PHASM_OUT)
+            call phasm_bounds(model, "t", -1d0, 1d0)
+        end do
+        before = reshape([0.1d0, 9d0, 0.2d0, 9d0, 0.5d0, 9d0], shape(grid))
+        grid = before
+        rows = before
+        call check(phasm_configure("PHASM_ROUNDS", "0") + phasm_configure("PHASM_SAMPLES", "100") &
+                   + phasm_set_mode(model, PHASM_MODE_EXPLORE) == PHASM_OK, "exploring starts")
+        call flux(grid(1, :), q)
+        call check(all(near(q, [0.1d0, 0.3d0])), "the live call has its own answer")
+        call check(phasm_configure("PHASM_WORKERS", "0") &
+                   + phasm_set_mode(model, PHASM_MODE_EXPLORE) == PHASM_OK, "it starts again")
+        do while (phasm_run_batch(batch, model, 2, rows, fluxes, rows_first=.true.))
+            do i = batch%first, batch%last
+                call flux_original(rows(i, :), fluxes(i, :))
+            end do
+        end do
+        call check(all(near(rows, before) .and. near(grid, before)), "the inputs are as they were")
+        call check(all(near(fluxes(1, :), q) .and. near(fluxes(2, :), 0d0)), "so are the answers")
+        call counted(PHASM_COUNT_SAMPLES, 200)
+        call store_linear_model(phasm_handle(model))
+        call check(phasm_set_mode(model, PHASM_MODE_INFER) == PHASM_OK, "inferring starts")
+        call flux([-0.5d0, 0.2d0, 0.1d0], q)
+        call check(all(near(q, [0.7d0, -0.1d0])), "the samples were the original's")
+        call counted(PHASM_COUNT_ANSWERED, 1)
+    end subroutine
+
     subroutine audits_see_sections_and_switch_off_a_model_that_went_wrong()
         real(8) :: grid(2, 3)
         integer :: i
@@ -398,6 +431,7 @@ program test_fortran
     call run("arrays are answered and sections are copied", &
              arrays_are_answered_and_sections_are_copied)
     call run("sections are captured", sections_are_captured)
+    call run("sections and batches are explored", sections_and_batches_are_explored)
     call run("audits see sections and switch off a model that went wrong", &
              audits_see_sections_and_switch_off_a_model_that_went_wrong)
     call run("rows on a device are described as in C", rows_on_a_device_are_described_as_in_c)

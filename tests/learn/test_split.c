@@ -103,6 +103,22 @@ TEST(the_held_out_rows_have_a_cap_and_follow_the_seed) {
     }
 }
 
+TEST(guided_rows_only_train_and_move_no_other_row) {
+    fill(5000, 3000);
+    struct split before = split_of(3000, 1);
+    for (size_t i = 3000; i < 5000; i++) {
+        row_set_code(plane, &rows[i], i % 2 ? 0 : 0x12345);
+        row_mark_guided(plane, &rows[i]);
+        assert_int_equal(row_aliasing(plane, &rows[i]), i % 2 ? 0 : 0x12345);
+    }
+    struct split after = split_of(5000, 1);
+    assert_int_equal(after.training.count, before.training.count + 2000);
+    assert_memory_equal(after.calibration.indices, before.calibration.indices,
+                        before.calibration.count * sizeof(uint32_t));
+    split_free(&before);
+    split_free(&after);
+}
+
 TEST(a_run_captured_three_times_counts_once) {
     fill(3000, 1000);
     struct split split = split_of(3000, 1);
@@ -206,6 +222,7 @@ int main(void) {
         cmocka_unit_test(
             every_count_that_is_accepted_can_prove_the_promise_and_trains_on_both_ends),
         cmocka_unit_test(the_held_out_rows_have_a_cap_and_follow_the_seed),
+        cmocka_unit_test(guided_rows_only_train_and_move_no_other_row),
         cmocka_unit_test(a_run_captured_three_times_counts_once),
         cmocka_unit_test(inputs_with_several_outputs_keep_all_their_rows_on_one_side),
         cmocka_unit_test(an_input_calibrates_once_however_often_its_output_wavers),

@@ -25,12 +25,30 @@ static void collect(void *context, phasm_log_level level, const char *message) {
 
 int sandbox_enter(void **state) {
     (void)state;
-    static const char *const settings[] = {
-        "PHASM_CALL_MODE",     "PHASM_DIR",           "PHASM_DEVICE",       "PHASM_ENGINE",
-        "PHASM_LOG",           "PHASM_TRAIN_SECONDS", "PHASM_TRAIN_STEPS",  "PHASM_SEED",
-        "PHASM_STRICT",        "PHASM_CAPTURE_LIMIT", "PHASM_PLUGIN_PATH",  "PHASM_AUDIT",
-        "PHASM_PROMISE",       "PHASM_TOLERANCE",     "PHASM_TRAIN_MEMORY", "PHASM_THREADS",
-        "PHASM_MODEL_VERSION", "PHASM_ADAPT_NICE"};
+    static const char *const settings[] = {"PHASM_CALL_MODE",
+                                           "PHASM_DIR",
+                                           "PHASM_DEVICE",
+                                           "PHASM_ENGINE",
+                                           "PHASM_LOG",
+                                           "PHASM_TRAIN_SECONDS",
+                                           "PHASM_TRAIN_STEPS",
+                                           "PHASM_SEED",
+                                           "PHASM_STRICT",
+                                           "PHASM_CAPTURE_LIMIT",
+                                           "PHASM_PLUGIN_PATH",
+                                           "PHASM_AUDIT",
+                                           "PHASM_PROMISE",
+                                           "PHASM_TOLERANCE",
+                                           "PHASM_TRAIN_MEMORY",
+                                           "PHASM_THREADS",
+                                           "PHASM_MODEL_VERSION",
+                                           "PHASM_ADAPT_NICE",
+                                           "PHASM_SAMPLES",
+                                           "PHASM_DESIGN",
+                                           "PHASM_ROUNDS",
+                                           "PHASM_WORKERS",
+                                           "PHASM_WORKER_SAMPLES",
+                                           "PHASM_SAMPLE_SECONDS"};
     for (size_t i = 0; i < sizeof settings / sizeof *settings; i++) {
         unsetenv(settings[i]);
         phasm_configure(settings[i], NULL);

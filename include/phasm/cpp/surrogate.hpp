@@ -110,7 +110,7 @@ public:
         static_assert(!std::is_same<Original, Unbound>::value &&
                           !std::is_same<Arguments, Unbound>::value,
                       "phasm: call() needs bind_original_function and bind_all_callsite_vars");
-        phasm_call state;
+        PHASM_GUARDED_(state);
         int step = phasm_call_begin(&state, surrogate_.handle_, arguments_.values,
                                     sizeof...(Locals), types_of<Locals...>());
         if (surrogate_.rethrow_) {

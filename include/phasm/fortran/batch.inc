@@ -142,6 +142,7 @@ recursive subroutine open_window(this, model)
     call survey(model, this%given, this%passed, this%call%pointers, this%gapped, fault)
     this%window = window_rows(this, model)
     if (fault > 0 .or. shiftr(this%passed, size(model%arguments) + 1) /= 0) return
+    if (phasm_get_mode(model) == PHASM_MODE_EXPLORE) return
     if (.not. copies_are_apart(this, model)) return
     if (.not. every_row_fits(this, model)) return
     if (.not. makes_copies(this, model)) return

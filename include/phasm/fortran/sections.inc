@@ -89,11 +89,28 @@ recursive subroutine step_with_copies(this, model, given, gapped)
         this%pointers(i) = c_loc(copies(i)%elements)
     end do
     call step(this, model)
+    if (phasm_get_mode(model) == PHASM_MODE_EXPLORE) then
+        do i = 1, size(model%arguments)
+            if (btest(gapped, i)) call store_changes(given(i), copies(i)%elements(:, :, 1))
+        end do
+    end if
     if (.not. is_first .or. this%step /= PHASM_DONE) return
     do i = 1, size(model%arguments)
         if (btest(gapped, i) .and. model%arguments(i)%is_output) then
             call move_section(given(i), copies(i)%elements(:, :, 1), inwards=.false.)
         end if
+    end do
+end subroutine
+
+! Exploring writes inputs too. Those that it leaves alone may be constants.
+recursive subroutine store_changes(x, elements)
+    type(actual), intent(in) :: x
+    integer(c_int8_t), intent(in) :: elements(:, :)
+    integer(c_int8_t), pointer :: bytes(:)
+    integer(word) :: element
+    do element = 1, size(elements, 2, word)
+        call c_f_pointer(transfer(element_address(x, element), c_null_ptr), bytes, [x%bytes])
+        if (any(bytes /= elements(:, element))) bytes = elements(:, element)
     end do
 end subroutine
 

@@ -1,0 +1,10 @@
+if(NOT TARGET bench_training)
+    message(STATUS "phasm: the exploring benchmark is left out; it needs libtorch, PAL and SUNDIALS")
+    return()
+endif()
+
+add_executable(bench_explore main.c)
+phasm_configure_target(bench_explore)
+set_target_properties(bench_explore PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PHASM_BIN_DIR}")
+target_link_libraries(bench_explore PRIVATE bench_problems phasm::phasm phasm_engine phasm_store)
+add_dependencies(bench_explore phasm_cli phasm_torch)

@@ -1,0 +1,1 @@
+phasm_add_test(design LINK phasm_explore)
