@@ -41,6 +41,13 @@ class UnderMpirun(JobTest):
         slices = numpy.sort(numpy.floor(300 * self.captured()["x"]))
         self.assertEqual(slices.tolist(), list(range(300)))
 
+    def test_the_parts_that_ranks_explore_make_one_design(self):
+        messages = self.job("call", "call", calls=1, mode="explore", samples=300, workers=1)
+        self.assertEqual(attempts(messages), [300])
+        for name in "x", "y":  # a Latin hypercube has one sample in each stratum
+            strata = numpy.sort(numpy.floor(300 * self.captured()[name]).clip(0, 299))
+            numpy.testing.assert_array_equal(strata, numpy.arange(300))
+
     def test_one_csv_file_has_the_rows_of_all(self):
         self.job("call", "call", mode="DumpTrainingData")
         lines = (self.home / "training_captures.csv").read_text().splitlines()

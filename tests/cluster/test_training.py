@@ -47,6 +47,12 @@ class Training(JobTest):
         self.assertEqual(self.models(), ["1"])
         self.assertLess(self.error_on_fresh_inputs(), 0.2)
 
+    def test_a_job_that_explores_gives_one_model(self):
+        words = [*mpirun(2), PROGRAM, "mpi", 1, "call", "call"]
+        self.run_to_end(*words, call_mode="explore", samples=4000, workers=0, train_steps=STEPS)
+        self.assertEqual(self.models(), ["1"])
+        self.assertLess(self.error_on_fresh_inputs(), 0.2)
+
     def test_ranks_train_on_the_rows_of_one_process_and_as_well(self):
         self.capture()
         self.capture(CALLS)  # the same calls again, which other ranks will read
