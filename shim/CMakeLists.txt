@@ -23,7 +23,7 @@ set_target_properties(phasm_torch PROPERTIES
 
 # Parsing ATen's headers is most of the work, so do it once, unless a tool wants each file's command.
 if(NOT CMAKE_EXPORT_COMPILE_COMMANDS)
-    set_target_properties(phasm_torch PROPERTIES UNITY_BUILD ON)
+    set_target_properties(phasm_torch PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 endif()
 
 # libtorch stays where it is when the installation moves, so its path is absolute.
