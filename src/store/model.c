@@ -57,7 +57,23 @@ bool model_list(const char *folder, struct model_versions *versions, struct erro
     return versions->numbers || FAIL_MEMORY(error);
 }
 
-/* A new model must outrank a choice even if the newest files were removed since it was made. */
+/* Raises `last` to the highest version that has rows of one kind. */
+static bool pass_rows(const char *folder, const char *kind, unsigned *last, struct error *error) {
+    struct names names;
+    if (!names_list_in(folder, kind, &names, error)) {
+        return false;
+    }
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = names.items[i];
+        unsigned version = settings_parse_version((struct span){name, strlen(name)});
+        *last = version > *last ? version : *last;
+    }
+    names_free(&names);
+    return true;
+}
+
+/* Even if the newest files were removed, a new model must outrank a choice, and must not come into
+ * their rows. */
 bool model_last_number(const char *folder, unsigned *last, struct error *error) {
     struct choice choice;
     struct error reported_at_load;
@@ -67,7 +83,8 @@ bool model_last_number(const char *folder, unsigned *last, struct error *error) 
     unsigned newest = versions.count > 0 ? versions.numbers[versions.count - 1] : 0;
     *last = newest > choice.newest ? newest : choice.newest;
     free(versions.numbers);
-    return listed;
+    return listed && pass_rows(folder, FOLDER_HELD_OUT, last, error) &&
+           pass_rows(folder, FOLDER_VALIDATIONS, last, error);
 }
 
 /* ---- Loading -------------------------------------------------------------------------------- */

@@ -109,6 +109,14 @@ TEST(versions_go_by_number_and_other_names_do_not_count) {
     assert_int_equal(save_plane(sandbox_folder(), &plane, "{}"), 11);
 }
 
+TEST(a_new_model_does_not_come_into_the_rows_of_a_removed_one) {
+    const char *const left_behind[] = {"held-out/4", "validations/6"};
+    for (size_t i = 0; i < COUNT_OF(left_behind); i++) {
+        check_done(folder_make(sandbox_path(left_behind[i]), &error), &error);
+        assert_int_equal(save_plane(sandbox_folder(), &plane, "{}"), 5 + 2 * i);
+    }
+}
+
 TEST(without_a_model_the_folder_and_the_cure_are_named) {
     assert_null(model_load_current(sandbox_path("none"), plane.binding, &error));
     assert_int_equal(error.result, PHASM_ERROR_FILE);
@@ -233,6 +241,7 @@ int main(void) {
         SANDBOXED(a_model_comes_back_bit_for_bit),
         SANDBOXED(test_vectors_pass_the_engine_and_catch_a_small_error),
         SANDBOXED(versions_go_by_number_and_other_names_do_not_count),
+        SANDBOXED(a_new_model_does_not_come_into_the_rows_of_a_removed_one),
         SANDBOXED(without_a_model_the_folder_and_the_cure_are_named),
         SANDBOXED(a_model_of_another_binding_is_refused_with_the_difference),
         SANDBOXED(a_tighter_tolerance_is_refused_and_a_looser_one_is_taken),
