@@ -342,14 +342,12 @@ TEST(an_exception_loses_only_its_sample) {
 TEST(without_workers_an_exception_finds_the_inputs_put_back) {
     Plane plane = exploring_plane("0");
     Owner owner(plane);
-    double x = 0.25;
-    double y = 0.5;
-    double z = 0;
+    double values[] = {0.25, 0.5, 0};
     try {
-        call(plane, throw_near_the_edge, x, y, z);
+        call(plane, throw_near_the_edge, values[0], values[1], values[2]);
         fail();
     } catch (double) {
-        assert_true(x == 0.25 && y == 0.5 && z == 0);
+        assert_true(values[0] == 0.25 && values[1] == 0.5 && values[2] == 0);
     }
     assert_logged("which only a forked worker can contain");
 }
