@@ -40,7 +40,10 @@ void transpose_once(jit::Node *layer) {
     }
     jit::Graph &graph = *layer->owningGraph();
     const jit::WithInsertPoint here(layer);
-    jit::Value *transposed = graph.insertConstant(weights.t());
+    // BLAS is quicker on a transposed copy, which for a large layer is not worth its memory.
+    constexpr int64_t most_copied = 1 << 18;
+    jit::Value *transposed = graph.insertConstant(
+        weights.numel() <= most_copied ? weights.t().contiguous() : weights.t());
     jit::Value *rank = graph.insert(c10::aten::dim, {layer->input(0)});
     jit::Node *choice =
         graph.insertNode(graph.create(c10::prim::If, {graph.insert(c10::aten::eq, {rank, 2})}, 1));
