@@ -12,16 +12,20 @@ static const struct launcher_variables {
     const char *ranks;
     const char *unless; /* set where the others are no rank's */
     const char *names[4];
+    const char *ranks_here; /* begins with the number: Slurm writes "16(x3),8" */
 } launchers[] = {
     /* Open MPI 4 numbers jobs with 16 bits, but also gives each a random key. */
     {LAUNCHER_OPEN_MPI, "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE",
-     .names = {"PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports"}},
+     .names = {"PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports"},
+     .ranks_here = "OMPI_COMM_WORLD_LOCAL_SIZE"},
     {LAUNCHER_PMI, "PMI_RANK", "PMI_SIZE", "SLURM_PTY_PORT",
-     .names = {"PMI_JOBID", "PALS_APID", "SLURM_JOB_ID", "SLURM_RESTART_COUNT"}},
+     .names = {"PMI_JOBID", "PALS_APID", "SLURM_JOB_ID", "SLURM_RESTART_COUNT"},
+     .ranks_here = "MPI_LOCALNRANKS"},
     /* A batch script has SLURM_PROCID and SLURM_NTASKS too, but only a step of srun has its own
      * count. The shell of `srun --pty` is one task that works alone. */
     {LAUNCHER_SLURM, "SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_PTY_PORT",
-     .names = {"SLURM_JOB_ID", "SLURM_STEP_ID", "SLURM_RESTART_COUNT"}},
+     .names = {"SLURM_JOB_ID", "SLURM_STEP_ID", "SLURM_RESTART_COUNT"},
+     .ranks_here = "SLURM_STEP_TASKS_PER_NODE"},
 };
 
 /* Returns what follows the number, or null. */
@@ -68,6 +72,10 @@ static struct launch find_launcher(const char *(*variable)(const char *name)) {
             !(known->unless && variable(known->unless))) {
             for (size_t k = 0; k < COUNT_OF(known->names) && known->names[k]; k++) {
                 launch_add_name(&launch, variable(known->names[k]));
+            }
+            const char *here = variable(known->ranks_here);
+            if (here && !parse_whole(here, &launch.ranks_here)) {
+                launch.ranks_here = 0;
             }
             return launch;
         }

@@ -20,8 +20,9 @@ enum {
 
 struct launch {
     enum launcher launcher;
-    uint32_t rank;  /* below `ranks` */
-    uint32_t ranks; /* 1 for a lone process */
+    uint32_t rank;       /* below `ranks` */
+    uint32_t ranks;      /* 1 for a lone process */
+    uint32_t ranks_here; /* on this host; 0 if the launcher does not tell */
     /* The same on all ranks of one job, and another for the next job. 0 for a lone process, and
      * where the launcher gives the job no name. */
     uint64_t identity;

@@ -60,9 +60,20 @@ static void protect_shared_memory(void) {
     }
 }
 
+/* A sample may allocate without end, and the kernel would otherwise choose by size alone. */
+static void yield_to_program(void) {
+    static const char first_to_go[] = "1000";
+    int score = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+    if (score >= 0) {
+        (void)!write(score, first_to_go, sizeof first_to_go - 1);
+        close(score);
+    }
+}
+
 void confine_director(void) {
     drop_handlers();
     protect_shared_memory();
+    yield_to_program();
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
 }
 
@@ -84,12 +95,12 @@ static int reopen(int descriptor, int flags, off_t size) {
     return own;
 }
 
-static void replace_descriptor(int descriptor, int nothing) {
+static void replace_descriptor(int descriptor, int nothing, int kept) {
     struct stat status;
     int flags = fcntl(descriptor, F_GETFL);
     bool is_standard = descriptor <= STDERR_FILENO;
-    if (descriptor == nothing || flags < 0 || fstat(descriptor, &status) != 0 ||
-        S_ISDIR(status.st_mode) ||
+    if (descriptor == nothing || descriptor == kept || flags < 0 ||
+        fstat(descriptor, &status) != 0 || S_ISDIR(status.st_mode) ||
         (S_ISCHR(status.st_mode) && (flags & O_ACCMODE) == O_RDONLY && !is_standard)) {
         return;
     }
@@ -104,15 +115,15 @@ static void replace_descriptor(int descriptor, int nothing) {
     }
 }
 
-static void replace_descriptors(void) {
+static void replace_descriptors(int kept) {
     int nothing = open("/dev/null", O_RDWR);
     DIR *listed = opendir("/proc/self/fd");
     for (int descriptor = 0; !listed && descriptor < MOST_DESCRIPTORS_TRIED; descriptor++) {
-        replace_descriptor(descriptor, nothing);
+        replace_descriptor(descriptor, nothing, kept);
     }
     for (const struct dirent *entry; listed && (entry = readdir(listed));) {
         if (entry->d_name[0] != '.') {
-            replace_descriptor((int)strtol(entry->d_name, NULL, 10), nothing);
+            replace_descriptor((int)strtol(entry->d_name, NULL, 10), nothing, kept);
         }
     }
     if (listed) {
@@ -129,14 +140,24 @@ static void leave_thread(void *unused) {
     leave();
 }
 
-void confine_worker(pid_t parent) {
+/* Neither the death signal nor Ctrl-C reaches a process that the original starts. So the kernel is
+ * to kill the whole group when the other end of the pipe closes. Each worker needs its own pipe,
+ * since older kernels also signal when another reader goes. */
+static void end_group_with(int lifeline) {
+    if (fcntl(lifeline, F_SETOWN, -getpid()) == 0 && fcntl(lifeline, F_SETSIG, SIGKILL) == 0) {
+        fcntl(lifeline, F_SETFL, O_ASYNC);
+    }
+}
+
+void confine_worker(pid_t parent, int lifeline) {
     static char in_this_library;
     setpgid(0, 0); /* so that it is ended along with whatever it starts */
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent) {
         leave();
     }
-    replace_descriptors();
+    replace_descriptors(lifeline);
+    end_group_with(lifeline);
     prctl(PR_SET_DUMPABLE, 0); /* a core that is piped to a program ignores the limit */
     /* The last to be registered is the first to run. */
     atexit(leave);

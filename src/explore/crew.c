@@ -55,6 +55,7 @@ struct lane {
     bool is_checking;
 
     pid_t worker;  /* 0 for none */
+    int lifeline;  /* the writing end of its pipe */
     size_t ended;  /* as last seen, */
     double waited; /* and for how long */
 };
@@ -93,9 +94,20 @@ static size_t allowed_cores(void) {
                                                           : 1;
 }
 
-struct crew *crew_new(const struct binding *binding, const struct explore_settings *settings,
+/* A launcher may bind each rank to a whole socket, or not at all. */
+static size_t own_cores(const struct launch *job) {
+    long online = sysconf(_SC_NPROCESSORS_ONLN);
+    if (job->ranks_here <= 1 || online < 1) {
+        return allowed_cores();
+    }
+    size_t share = (size_t)online / job->ranks_here;
+    return share > 0 ? smaller(share, allowed_cores()) : 1;
+}
+
+struct crew *crew_new(const struct binding *binding, const struct settings *settings,
                       size_t capacity, struct error *error) {
-    size_t lanes = settings->workers > 0 ? (size_t)settings->workers : allowed_cores();
+    int workers = settings->explore.workers;
+    size_t lanes = workers > 0 ? (size_t)workers : own_cores(&settings->job);
     size_t slots = capacity + lanes;
     struct crew *crew =
         calloc(1, sizeof *crew + lanes * sizeof(struct lane) + capacity * sizeof(bool));
@@ -108,7 +120,7 @@ struct crew *crew_new(const struct binding *binding, const struct explore_settin
         return NULL;
     }
     *crew = (struct crew){binding,
-                          *settings,
+                          settings->explore,
                           capacity,
                           lanes,
                           (struct lane *)(void *)(crew + 1),
@@ -183,13 +195,23 @@ static pid_t start_stint(struct crew *crew, struct lane *lane) {
     }
     crew->progress[index_of(crew, lane)].ended = lane->ended = 0;
     lane->waited = 0;
+    int lifeline[2];
+    if (pipe(lifeline) != 0) {
+        return -1;
+    }
     pid_t director = getpid();
     pid_t worker = fork();
     if (worker == 0) {
-        confine_worker(director);
+        confine_worker(director, lifeline[0]);
         crew->own = lane;
         crew->current = first;
+        return 0;
     }
+    close(lifeline[0]);
+    if (worker < 0) {
+        close(lifeline[1]);
+    }
+    lane->lifeline = lifeline[1];
     lane->worker = worker > 0 ? worker : 0;
     return worker;
 }
@@ -219,6 +241,7 @@ static int end_worker(struct lane *lane) {
     kill(lane->worker, SIGKILL);
     kill(-lane->worker, SIGKILL);
     TEMP_FAILURE_RETRY(waitpid(lane->worker, &status, 0));
+    close(lane->lifeline);
     lane->worker = 0;
     return status;
 }
@@ -243,10 +266,12 @@ static void settle(struct crew *crew, struct lane *lane, size_t end) {
 }
 
 static void isolate_samples(struct crew *crew) {
-    log_message(PHASM_LOG_INFO,
-                "%s: the original's answer depends on the calls before it, so each sample gets a "
-                "fresh worker",
-                crew->binding->name);
+    log_message(
+        PHASM_LOG_ERROR,
+        "%s: warning: the original's answer depends on the calls before it, so each sample gets a "
+        "fresh worker, and the model will know only the state at this call; bind what the original "
+        "remembers, or confirm the model in validate mode",
+        crew->binding->name);
     crew_stop(crew);
     crew->settings.worker_samples = 1;
     crew->handed_out = crew->delivered;

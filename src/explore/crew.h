@@ -10,7 +10,7 @@ struct crew;
 
 /* For batches of up to `capacity` samples, in a process that has no other use for SIGCHLD and ends
  * with the crew. Null on failure. */
-struct crew *crew_new(const struct binding *binding, const struct explore_settings *settings,
+struct crew *crew_new(const struct binding *binding, const struct settings *settings,
                       size_t capacity, struct error *error);
 
 /* Begins a batch. The rows stay in place until its last result is taken. */

@@ -35,6 +35,9 @@ _Static_assert(CALL_UNWINDING * sizeof(void *) + sizeof(struct _pthread_cleanup_
                    sizeof(phasm_call),
                "the buffer lies in the call");
 
+/* Of the calls after an exploration, so many are checked against its model. */
+#define TRIAL_CALLS 1000
+
 struct exploration {
     phasm_surrogate *surrogate;
     struct settings settings;
@@ -89,8 +92,9 @@ static int conclude(struct exploration *own) {
     free(own->stage.live);
     free(own->row);
     free(own);
-    if (outcome.totals.trained && surrogate->predictor) {
-        predictor_reload(surrogate, &outcome.error);
+    if (outcome.totals.trained &&
+        (!surrogate->predictor || predictor_reload(surrogate, &outcome.error))) {
+        surrogate->trials = TRIAL_CALLS;
     }
     if (outcome.error.result != PHASM_OK) {
         error_publish(&outcome.error);
@@ -145,7 +149,7 @@ static int explore_with_workers(struct exploration *own, phasm_call *call) {
     pthread_sigmask(SIG_SETMASK, &own_signals, NULL);
     process_begin_sampling(own->surrogate);
     if (start_campaign(own)) {
-        own->crew = crew_new(own->surrogate->binding, &own->settings.explore,
+        own->crew = crew_new(own->surrogate->binding, &own->settings,
                              campaign_capacity(own->campaign), &own->outcome.error);
     }
     if (own->crew && direct(own) == CREW_IN_WORKER) {
@@ -240,6 +244,7 @@ static int explore(phasm_call *call, struct worker *worker, const void *const *p
     *own = (struct exploration){
         surrogate,    runtime_settings(), surrogate->explorations++, {worker, .pointers = pointers},
         .call = call, .frame = frame};
+    surrogate->trials = 0;
     if (!stage_open(&own->stage, &own->outcome.error)) {
         return conclude(own);
     }
@@ -252,12 +257,22 @@ static int explore(phasm_call *call, struct worker *worker, const void *const *p
                                               : explore_with_workers(own, call);
 }
 
+/* Samples miss whatever the program works out from an input before the call, or changes between
+ * calls. Only its own calls can show that, and they run the original anyway. */
+static bool is_trial(phasm_surrogate *surrogate) {
+    return atomic_load_explicit(&surrogate->trials, memory_order_relaxed) > 0 &&
+           surrogate->explored && !process_is_sampling() && surrogate->trials-- > 0;
+}
+
 int explore_begin(phasm_call *call, phasm_surrogate *surrogate, const void *const *pointers,
                   size_t count, const unsigned char *types) {
     uintptr_t entry = (uintptr_t)call->opaque[CALL_FRAME];
     uintptr_t frame = entry ? entry : (uintptr_t)__builtin_frame_address(0);
     if (in_worker && (frame > in_worker->frame || call == in_worker->call)) {
         escape(in_worker); /* this is no call within the original */
+    }
+    if (is_trial(surrogate)) {
+        return observe_begin(call, surrogate, pointers, count, types, PHASM_MODE_INFER);
     }
     struct worker *worker = worker_current(surrogate);
     if (!worker && !(worker = worker_claim(surrogate))) {

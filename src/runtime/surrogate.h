@@ -58,6 +58,7 @@ struct phasm_surrogate {
     atomic_uint notices;
     atomic_bool explored; /* since its mode was last set, so that later calls run the original */
     atomic_uint explorations;
+    atomic_int trials;         /* calls yet to be checked against the explored model */
     atomic_bool trains_at_end; /* as a rank of a job that explored */
 
     /* Guarded by the process's lock. */

@@ -140,6 +140,14 @@ TEST(ranks_share_an_identity_and_jobs_do_not) {
                          job_with("PHASM_RANK=0/2 PHASM_JOB=b").identity);
 }
 
+TEST(the_launcher_may_tell_how_many_ranks_share_the_host) {
+    assert_int_equal(job_with(MPIRUN).ranks_here, 0);
+    assert_int_equal(job_with(MPIRUN " OMPI_COMM_WORLD_LOCAL_SIZE=4").ranks_here, 4);
+    assert_int_equal(job_with(MPIRUN " OMPI_COMM_WORLD_LOCAL_SIZE=99999999999").ranks_here, 0);
+    assert_int_equal(job_with("PMI_RANK=3 PMI_SIZE=4 MPI_LOCALNRANKS=2").ranks_here, 2);
+    assert_int_equal(job_with(SRUN " SLURM_STEP_TASKS_PER_NODE=16(x3),8").ranks_here, 16);
+}
+
 int main(void) {
     clearenv();
     const struct CMUnitTest tests[] = {
@@ -148,6 +156,7 @@ int main(void) {
         cmocka_unit_test(a_bad_value_is_named_and_leaves_the_default),
         cmocka_unit_test(the_innermost_launcher_tells_the_rank),
         cmocka_unit_test(ranks_share_an_identity_and_jobs_do_not),
+        cmocka_unit_test(the_launcher_may_tell_how_many_ranks_share_the_host),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

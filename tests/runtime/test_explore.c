@@ -479,13 +479,14 @@ TEST(what_a_sample_leaves_behind_does_not_reach_the_next) {
     phasm_surrogate *surrogate = exploring(bounded_plane(), "200");
     plane_with_memory(surrogate);
     assert_near(stained, 0, 0);
-    assert_int_equal(sandbox_log_count("each sample gets a fresh worker"), 1);
+    assert_int_equal(
+        sandbox_log_count("warning: the original's answer depends on the calls before"), 1);
+    assert_contains(sandbox_log(), "each sample gets a fresh worker");
     free(plane_rows(surrogate, 200));
     phasm_configure("PHASM_WORKERS", "0");
     surrogate = exploring(bounded_plane(), "200");
     plane_with_memory(surrogate);
-    assert_int_equal(
-        sandbox_log_count("warning: the original's answer depends on the calls before"), 1);
+    assert_int_equal(sandbox_log_count("own results may be off"), 1);
     phasm_free(surrogate);
 }
 
@@ -527,19 +528,26 @@ TEST(open_files_are_read_from_where_they_were_and_stay_there) {
     free(plane_rows(surrogate, 10));
 }
 
-/* A worker opens the pipe, and so the reader sees its end only when all workers are gone. */
+/* A worker opens the pipe and forks, so the reader sees its end only when all of them are gone. */
 static int is_killed_while_exploring(void) {
     phasm_surrogate *surrogate = phasm_finish(bounded_plane());
     double x = 0;
     double y = 0;
     double z = 0;
     pid_t host = getpid();
-    PHASM_CALL(surrogate, (dprintf(open("pipe", O_WRONLY), "%d", kill(host, SIGKILL)), pause()), &x,
-               &y, &z);
+    PHASM_CALL(
+        surrogate,
+        {
+            if (open("pipe", O_WRONLY) >= 0 && fork() > 0) {
+                kill(host, SIGKILL);
+            }
+            pause();
+        },
+        &x, &y, &z);
     return 0;
 }
 
-TEST(no_worker_outlives_the_program) {
+TEST(no_worker_nor_its_child_outlives_the_program) {
     assert_int_equal(mkfifo(sandbox_path("pipe"), 0600), 0);
     int reader = open(sandbox_path("pipe"), O_RDONLY | O_NONBLOCK);
     assert_int_equal(scenario_run("PHASM_CALL_MODE=explore PHASM_SAMPLE_SECONDS=1000",
@@ -551,6 +559,55 @@ TEST(no_worker_outlives_the_program) {
     while (read(reader, &byte, 1) > 0) {
     }
     close(reader);
+}
+
+static long readiness_to_be_killed(void) {
+    char digits[16] = "";
+    int score = open("/proc/self/oom_score_adj", O_RDONLY);
+    ssize_t length = read(score, digits, sizeof digits - 1);
+    close(score);
+    return length > 0 ? strtol(digits, NULL, 10) : -1;
+}
+
+TEST(workers_are_killed_first_when_memory_runs_out) {
+    long before = readiness_to_be_killed();
+    phasm_surrogate *surrogate = exploring(bounded_plane(), "10");
+    double x = 0;
+    double y = 0;
+    double z = 0;
+    PHASM_CALL(surrogate, z = 3 * x - 2 * y + (readiness_to_be_killed() == 1000), &x, &y, &z);
+    assert_int_equal(readiness_to_be_killed(), before);
+    free(plane_rows(surrogate, 10));
+}
+
+/* It is wrong if two run at once. */
+static double jealous_plane(double x, double y) {
+    bool is_alone = mkdir("busy", 0700) == 0;
+    usleep(1000);
+    return is_alone && rmdir("busy") == 0 ? 3 * x - 2 * y + 1 : 0;
+}
+
+static int explores_jealously(void) {
+    double x = 0;
+    double y = 0;
+    double z = 0;
+    PHASM_CALL(phasm_finish(bounded_plane()), z = jealous_plane(x, y), &x, &y, &z);
+    return 0;
+}
+
+TEST(ranks_on_one_host_share_out_its_cores) {
+    struct outcome outcome = scenario_run(
+        "PHASM_CALL_MODE=explore PHASM_ROUNDS=0 PHASM_SAMPLES=200000 OMPI_COMM_WORLD_RANK=0 "
+        "OMPI_COMM_WORLD_SIZE=10000 OMPI_COMM_WORLD_LOCAL_SIZE=10000",
+        "explores_jealously");
+    assert_null(strstr(outcome.err, "warning"));
+    size_t count = 0;
+    struct plane_row *rows = captured_rows("plane", sizeof *rows, &count);
+    assert_int_equal(count, 20);
+    for (size_t i = 0; i < count; i++) {
+        assert_near(rows[i].z, 3 * rows[i].x - 2 * rows[i].y + 1, 1e-12);
+    }
+    free(rows);
 }
 
 /* ---- The program's own state ---------------------------------------------------------------- */
@@ -627,7 +684,8 @@ TEST(an_original_may_call_this_surrogate_and_others) {
 
 int main(int argc, char **argv) {
     const struct scenario scenarios[] = {SCENARIO(calls_once), SCENARIO(meets_every_fate),
-                                         SCENARIO(is_killed_while_exploring)};
+                                         SCENARIO(is_killed_while_exploring),
+                                         SCENARIO(explores_jealously)};
     scenario_dispatch(argc, argv, scenarios, COUNT_OF(scenarios));
     const struct CMUnitTest tests[] = {
         SANDBOXED(one_call_gives_a_latin_hypercube_and_then_its_own_answer),
@@ -646,7 +704,9 @@ int main(int argc, char **argv) {
         SANDBOXED(a_worker_that_wears_out_blames_no_sample),
         SANDBOXED(an_original_that_cannot_run_in_a_fork_is_told_the_cure),
         SANDBOXED(open_files_are_read_from_where_they_were_and_stay_there),
-        SANDBOXED(no_worker_outlives_the_program),
+        SANDBOXED(no_worker_nor_its_child_outlives_the_program),
+        SANDBOXED(workers_are_killed_first_when_memory_runs_out),
+        SANDBOXED(ranks_on_one_host_share_out_its_cores),
         SANDBOXED(without_workers_the_inputs_errno_and_flags_are_put_back),
         SANDBOXED(one_of_many_threads_explores_and_the_others_go_on),
         SANDBOXED(an_original_may_call_this_surrogate_and_others),

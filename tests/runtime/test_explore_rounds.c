@@ -111,8 +111,35 @@ TEST(exploring_stops_once_the_tolerance_is_met) {
     phasm_surrogate *surrogate = bounded();
     call(surrogate, ramp, 0, 0);
     assert_in_range(phasm_count(surrogate, PHASM_COUNT_SAMPLES), 2100, 4000);
+    for (int i = 0; i < 2000; i++) {
+        double x = uniform(0, 1);
+        assert_near(call(surrogate, ramp, x, 0.5), x + 0.5, 0);
+    }
+    assert_in_range(phasm_count(surrogate, PHASM_COUNT_AUDITED), 500, 1000);
     phasm_set_mode(surrogate, PHASM_MODE_INFER);
     assert_answered(surrogate, assert_near(call(surrogate, ramp, 0.5, 0.25), 0.75, TOLERANCE));
+    phasm_free(surrogate);
+}
+
+/* Capturing would learn this, but a sample leaves `twice` as it is. */
+static void call_with_derived_value(phasm_surrogate *surrogate, double x, double y) {
+    double twice = 2 * x;
+    double z = 0;
+    PHASM_CALL(surrogate, z = twice - x + y, &x, &y, &z);
+    assert_near(z, x + y, 1e-12);
+}
+
+TEST(later_calls_show_what_the_samples_missed) {
+    phasm_configure("PHASM_CALL_MODE", "explore");
+    phasm_configure("PHASM_TRAIN_STEPS", "400");
+    phasm_configure("PHASM_SAMPLES", "2000");
+    phasm_surrogate *surrogate = bounded();
+    for (int i = 0; i < 50; i++) {
+        call_with_derived_value(surrogate, uniform(0, 1), uniform(0, 1));
+    }
+    assert_contains(sandbox_log(), "breaks its promise");
+    phasm_set_mode(surrogate, PHASM_MODE_INFER);
+    assert_counted(surrogate, PHASM_COUNT_FALLBACKS, call_with_derived_value(surrogate, 0.5, 0.5));
     phasm_free(surrogate);
 }
 
@@ -120,6 +147,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         SANDBOXED(the_model_keeps_its_promise_and_avoids_where_the_original_fails),
         SANDBOXED(exploring_stops_once_the_tolerance_is_met),
+        SANDBOXED(later_calls_show_what_the_samples_missed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
