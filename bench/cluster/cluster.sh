@@ -10,7 +10,7 @@ build=$(dirname "$(dirname "$(readlink -f "$0")")")
 program=$build/examples/bin/refraction
 ranks=${1:-2}
 trainings=("${@:2}")
-((${#trainings[@]} > 0)) || trainings=(3x32:5000 4x256:700 3x256:2500)
+((${#trainings[@]} > 0)) || trainings=(3x32:5000 4x256:700 3x256:2500 5x256:2500)
 folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
 export PHASM_DIR=$folder LC_ALL=C
