@@ -1,4 +1,5 @@
 /* Models come back as they were saved, and a newest one that is wrong is refused with its cure. */
+#include "base/files.h"
 #include "base/network.h"
 #include "store/fixture.h"
 
