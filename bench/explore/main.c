@@ -212,8 +212,8 @@ int main(int argc, char **argv) {
     phasm_configure("PHASM_LOG", "error");
     printf("| Example | Seed | Latin | Error | Answered | Guided | Error | Answered | Ratio |\n"
            "|---|--:|--:|--:|--:|--:|--:|--:|--:|\n");
-    const struct problem *problems[] = {&refraction_problem, &kinetics_problem};
-    for (size_t i = 0; i < COUNT_OF(problems); i++) {
+    const struct problem *problems[] = {&refraction_problem, &kinetics_problem, NULL};
+    for (size_t i = 0; problems[i]; i++) {
         set_exam(&exam, problems[i]);
         compare(&exam, numbers[0], numbers[2]);
     }

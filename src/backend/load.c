@@ -66,10 +66,13 @@ static const phasm_backend *open_plugin(const char *path, struct error *error) {
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     restore_host_state(&host);
     if (!library) {
-        error_set(error, PHASM_ERROR_BACKEND,
-                  "cannot load the plugin %s (%s); install the libtorch that it was built with, or "
-                  "build phasm again",
-                  path, dlerror());
+        const char *cause = dlerror();
+        /* The program has its own copy already, and a process holds only one of a name. */
+        bool too_old = strstr(cause, "version `") && !strstr(cause, "`GLIBC_");
+        error_set(error, PHASM_ERROR_BACKEND, "cannot load the plugin %s (%s); %s", path, cause,
+                  too_old ? "that library is too old for libtorch, so run the program with "
+                            "LD_PRELOAD naming the one that came with libtorch"
+                          : "install the libtorch that it was built with, or build phasm again");
         return NULL;
     }
     const phasm_backend *(*entry)(void) = NULL;

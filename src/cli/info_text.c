@@ -383,10 +383,13 @@ static const char *state_of(const struct survey *survey) {
     if (survey->current.passed_over > 0) {
         return "ready, but a later model failed";
     }
-    if (survey_is_ready(survey)) {
-        return survey->model->guard.unmeasured ? "ready, not measured" : "ready";
+    if (!survey->model) {
+        return "not trained";
     }
-    return survey->model ? "promise not kept" : "not trained";
+    if (!survey_is_ready(survey)) {
+        return "promise not kept";
+    }
+    return survey->model->guard.unmeasured ? "ready, not measured" : "ready";
 }
 
 void info_add_row(struct text *table, const struct survey *survey) {

@@ -11,8 +11,17 @@ TRAIN = Path(__file__).parents[2] / "examples/paper/train.py"
 
 
 class SecondFigure(ProgramTest):
+    preload = ""
+
+    def follow_any_advice_on_the_cpp_library(self):
+        """conda's libtorch needs a later one than the system gives a C++ program."""
+        _, log = self.execute([PROGRAM, 1], 0, {"PHASM_CALL_MODE": "infer"})
+        if "GLIBCXX" in log or "CXXABI" in log:
+            self.assertIn("LD_PRELOAD", log)
+            self.preload = str(Path(sys.prefix) / "lib/libstdc++.so.6")
+
     def figure(self, mode, calls, seed):
-        settings = {"PHASM_CALL_MODE": mode, "PHASM_STRICT": "1"}
+        settings = {"PHASM_CALL_MODE": mode, "PHASM_STRICT": "1", "LD_PRELOAD": self.preload}
         output, log = self.execute([PROGRAM, calls, seed], 0, settings)
         return output.decode() + log
 
@@ -26,6 +35,7 @@ class SecondFigure(ProgramTest):
         self.figure("capture", 4000, 1)
         (folder,) = (self.home / "phasm-data").iterdir()
         self.execute([sys.executable, TRAIN, folder, "model.pt"], 0, {})
+        self.follow_any_advice_on_the_cpp_library()
         self.assertIn("never measured", self.expect_good_answers())
         self.assertIn("native engine", self.phasm("import", folder.name, "model.pt")[1])
         self.assertNotIn("never measured", self.expect_good_answers())
