@@ -140,6 +140,7 @@ enum fault codec_decode(const struct codec *codec, const float *features, void *
     return decode(codec, (struct answer){features, NULL}, row);
 }
 
-enum fault codec_collapse(const struct codec *codec, const double *values, void *row) {
+__attribute__((nonnull)) enum fault codec_collapse(const struct codec *codec, const double *values,
+                                                   void *row) {
     return decode(codec, (struct answer){NULL, values}, row);
 }
