@@ -8,9 +8,13 @@ phasm_configure_target(phasm_torch)
 target_include_directories(phasm_torch PRIVATE "${PROJECT_SOURCE_DIR}/include")
 target_compile_definitions(phasm_torch PRIVATE PHASM_TORCH_VERSION="${PHASM_TORCH_VERSION}")
 target_compile_options(phasm_torch PRIVATE -fno-fast-math)
+if(PHASM_SANITIZE)
+    # This check needs type information that libtorch does not export.
+    target_compile_options(phasm_torch PRIVATE -fno-sanitize=vptr)
+endif()
 if(PHASM_SANITIZE AND CMAKE_CXX_COMPILER_ID MATCHES Clang)
-    # These two need a C++ runtime in the executable, and clang leaves it out of a C program.
-    target_compile_options(phasm_torch PRIVATE -fno-sanitize=vptr,function)
+    # This one needs a C++ runtime in the executable, and clang leaves it out of a C program.
+    target_compile_options(phasm_torch PRIVATE -fno-sanitize=function)
 endif()
 target_link_libraries(phasm_torch PRIVATE phasm_libtorch Threads::Threads)
 target_link_options(phasm_torch PRIVATE

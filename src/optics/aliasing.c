@@ -86,7 +86,7 @@ static void survey_node(struct survey *survey, const phasm_node *node, struct re
         }
         break;
     case OPTIC_DEREF:
-        if (!reach.may_be_absent) {
+        if (!reach.may_be_absent && reach.place) {
             memcpy(&target, (const void *)reach.place, sizeof target);
         }
         if (!target) {
