@@ -85,6 +85,9 @@ struct contents {
     size_t metadata_count;
     float *tests;
     char *architecture;
+    char needs[64];
+    struct number_text promise;
+    struct module_entries module;
 };
 
 static void add_tensor(struct contents *contents, struct tensor tensor) {
@@ -124,16 +127,15 @@ static bool add_network(struct contents *contents, const phasm_network *network,
 
 static char *print_contents(const struct model_parts *parts, const char *binding_json,
                             struct contents *contents, size_t *size) {
-    char needs[64];
-    snprintf(needs, sizeof needs, "%s%s%s%s", parts->network ? " " FEATURE_DENSE : "",
-             parts->guard.layer ? " " FEATURE_GUARD : "",
+    snprintf(contents->needs, sizeof contents->needs, "%s%s%s%s",
+             parts->network ? " " FEATURE_DENSE : "", parts->guard.layer ? " " FEATURE_GUARD : "",
              model_needs_torch(parts->module) ? " " FEATURE_MODULE : "",
              model_module_is_raw(parts->module) ? " " FEATURE_RAW : "");
-    struct number_text promise = number_text(parts->guard.promise);
+    contents->promise = number_text(parts->guard.promise);
     add_metadata(contents, "format", FORMAT_NAME);
     add_metadata(contents, "version", FORMAT_VERSION);
-    add_metadata(contents, "needs", needs + 1);
-    add_metadata(contents, "promise", promise.digits);
+    add_metadata(contents, "needs", contents->needs + 1);
+    add_metadata(contents, "promise", contents->promise.digits);
     add_metadata(contents, "promise_kept",
                  parts->guard.unmeasured ? UNMEASURED
                  : parts->guard.kept     ? "true"
@@ -148,14 +150,14 @@ static char *print_contents(const struct model_parts *parts, const char *binding
     for (size_t i = 0; i < CODEC_ARRAY_COUNT; i++) {
         add_tensor(contents, codec_tensor(&arrays[i]));
     }
-    struct module_entries module;
     if (parts->module) {
-        module_list_entries(parts, &module);
+        struct module_entries *module = &contents->module;
+        module_list_entries(parts, module);
         for (size_t i = 0; i < MODULE_TENSORS; i++) {
-            add_tensor(contents, module.tensors[i]);
+            add_tensor(contents, module->tensors[i]);
         }
         for (size_t i = 0; i < MODULE_METADATA; i++) {
-            add_metadata(contents, module.metadata[i].key, module.metadata[i].value);
+            add_metadata(contents, module->metadata[i].key, module->metadata[i].value);
         }
     }
     return safetensors_print(contents->metadata, contents->metadata_count, contents->tensors,

@@ -89,7 +89,8 @@ TEST(the_model_keeps_its_promise_and_avoids_where_the_original_fails) {
                   answered[1], wrong);
     assert_true(answered[0] > 14000);
     assert_true(answered[1] + wrong < answered[0] / 100);
-    for (double step = 0; step < 1; step += 1.0 / 64) {
+    for (int i = 0; i < 64; i++) {
+        double step = i / 64.0;
         assert_counted(surrogate, PHASM_COUNT_FALLBACKS,
                        call(surrogate, hill, 0.85 + 0.14 * step, 0.85));
         assert_counted(surrogate, PHASM_COUNT_FALLBACKS,

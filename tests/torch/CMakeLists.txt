@@ -56,6 +56,12 @@ if(PHASM_TORCH_VERSION VERSION_GREATER_EQUAL 2.8)
         ENVIRONMENT "TORCHINDUCTOR_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/inductor")
     phasm_add_torch_test(package LINK torch_test_subject)
     set_property(TEST torch.package APPEND PROPERTY FIXTURES_REQUIRED torch_packages)
+else()
+    # Compiled all the same, so that the project's warnings and linters see it.
+    add_library(torch_test_package OBJECT test_package.c)
+    phasm_configure_target(torch_test_package)
+    target_compile_definitions(torch_test_package PRIVATE TORCH_MODELS="${torch_models}")
+    target_link_libraries(torch_test_package PRIVATE torch_test_subject)
 endif()
 
 add_executable(torch_program program.c)
