@@ -60,3 +60,18 @@ function(phasm_add_part name)
     target_compile_options(phasm_${name} PRIVATE -fno-fast-math $<$<CONFIG:>:-O2>)
     target_link_libraries(phasm_${name} PUBLIC phasm_internal ${part_USES})
 endfunction()
+
+# phasm_add_plugin(<name> <source>... [LINK <library>...]) makes and installs libphasm_<name>.so,
+# which installation_plugin loads. The command is built after it.
+function(phasm_add_plugin name)
+    cmake_parse_arguments(PARSE_ARGV 1 plugin "" "" LINK)
+    add_library(phasm_${name} MODULE ${plugin_UNPARSED_ARGUMENTS})
+    phasm_configure_target(phasm_${name})
+    set_target_properties(phasm_${name} PROPERTIES
+        PREFIX lib C_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY "${PHASM_PLUGIN_DIR}")
+    target_compile_options(phasm_${name} PRIVATE -fno-fast-math)
+    target_link_libraries(phasm_${name} PRIVATE phasm_internal ${plugin_LINK})
+    phasm_keep_layout(phasm_${name})
+    install(TARGETS phasm_${name} LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}/phasm")
+    set_property(GLOBAL APPEND PROPERTY PHASM_PLUGINS phasm_${name})
+endfunction()

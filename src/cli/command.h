@@ -16,7 +16,7 @@ enum {
 };
 
 struct option {
-    const char *name;    /* without the dashes */
+    const char *name;    /* without the dashes; one of a single letter is typed with one */
     const char *value;   /* as help shows it; null for a flag; "[=...]" if it may be left out */
     const char *setting; /* the one that it overrides, or null */
     const char *help;    /* null hides it */
@@ -47,6 +47,8 @@ struct invocation {
     size_t given_count;                           /* over COMMAND_MAX_GIVEN if some were lost */
     char **arguments;
     size_t argument_count;
+    char **rest; /* the words after --, ending with null, for a command that takes them */
+    size_t rest_count;
     bool wants_help;
     struct settings settings; /* with the options applied */
     char *directory;          /* PHASM_DIR, absolute */
@@ -56,6 +58,7 @@ struct command {
     const char *name;
     const char *arguments; /* as help shows them */
     size_t most_arguments;
+    bool takes_rest; /* the words after -- are a program's, or a compiler's */
     const char *summary;
     const char *description;
     const struct option *options;

@@ -15,12 +15,17 @@ static bool needs_value(const struct option *option) {
     return option->value && option->value[0] != '[';
 }
 
+static const char *dashes(const struct option *option) {
+    return option->name[1] ? "--" : "-";
+}
+
 static const struct option *find_option(const struct command *command, const char *word) {
     size_t length = strcspn(word, "=");
     for (size_t i = 0; i < command->option_count; i++) {
         const char *name = command->options[i].name;
-        if (length == 2 + strlen(name) && word[1] == '-' &&
-            memcmp(word + 2, name, length - 2) == 0) {
+        size_t dash_count = strlen(dashes(&command->options[i]));
+        if (length == dash_count + strlen(name) && strspn(word, "-") == dash_count &&
+            memcmp(word + dash_count, name, length - dash_count) == 0) {
             return &command->options[i];
         }
     }
@@ -38,7 +43,7 @@ static bool take_option(char **words, size_t count, size_t *index, struct invoca
     const char *equals = strchr(word, '=');
     const char *value = equals ? equals + 1 : "";
     if (equals && !option->value) {
-        return WRONG("--%s takes no value", option->name);
+        return WRONG("%s%s takes no value", dashes(option), option->name);
     }
     if (!equals && needs_value(option) && *index + 1 < count &&
         strncmp(words[*index + 1], "--", 2) != 0) {
@@ -47,7 +52,8 @@ static bool take_option(char **words, size_t count, size_t *index, struct invoca
     invocation->values[option - invocation->command->options] = value;
     invocation->given[invocation->given_count++ % COMMAND_MAX_GIVEN] =
         (struct given_option){option, value};
-    return value[0] || !needs_value(option) || WRONG("--%s needs a value", option->name);
+    return value[0] || !needs_value(option) ||
+           WRONG("%s%s needs a value", dashes(option), option->name);
 }
 
 bool options_parse(char **words, size_t count, struct invocation *invocation, struct error *error) {
@@ -56,6 +62,10 @@ bool options_parse(char **words, size_t count, struct invocation *invocation, st
     for (size_t i = 0; i < count; i++) {
         if (only_arguments || words[i][0] != '-') {
             words[invocation->argument_count++] = words[i];
+        } else if (strcmp(words[i], "--") == 0 && invocation->command->takes_rest) {
+            invocation->rest = words + i + 1;
+            invocation->rest_count = count - i - 1;
+            break;
         } else if (strcmp(words[i], "--") == 0) {
             only_arguments = true;
         } else if (strcmp(words[i], "--help") == 0 || strcmp(words[i], "-h") == 0) {
@@ -143,8 +153,8 @@ void options_print_help(const struct command *command) {
             continue;
         }
         char usage[64];
-        snprintf(usage, sizeof usage, "--%s%s%s", option->name, needs_value(option) ? " " : "",
-                 option->value ? option->value : "");
+        snprintf(usage, sizeof usage, "%s%s%s%s", dashes(option), option->name,
+                 needs_value(option) ? " " : "", option->value ? option->value : "");
         printf("  %-20s %s", usage, option->help);
         if (option->setting) {
             printf(" (%s)", option->setting);

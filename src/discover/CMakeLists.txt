@@ -1,0 +1,1 @@
+phasm_add_part(discover arena.c description.c signature.c USES optics base)
