@@ -1,5 +1,5 @@
 # A folder includes only the folders listed before it.
 foreach(folder base optics store engine backend script answer explore runtime team learn report
-    tables mlflow discover cli)
+    tables mlflow discover predict cli)
     add_subdirectory(${folder})
 endforeach()
