@@ -1,1 +1,2 @@
 phasm_add_part(discover arena.c description.c signature.c USES optics base)
+add_subdirectory(source)

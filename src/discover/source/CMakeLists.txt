@@ -1,0 +1,1 @@
+target_sources(phasm_discover PRIVATE load.c)
