@@ -78,9 +78,10 @@ static bool read_document(struct reader *reader, const struct json *root, bool i
     const char *name = NULL;
     struct json name_at = json_member(root, "name");
     if (!json_check_format(root, BINDING_FORMAT, BINDING_VERSION, error) ||
-        !json_check_object(
-            root, KEYS("format", "version", "name", "network", "variables", "laws", "callsite"),
-            error) ||
+        !json_check_object(root,
+                           KEYS("format", "version", "name", "network", "variables", "laws",
+                                "callsite", "function"),
+                           error) ||
         !json_string(name_at, &name, error)) {
         return false;
     }
