@@ -6,6 +6,7 @@ set_target_properties(phasm_cli PROPERTIES
     OUTPUT_NAME phasm RUNTIME_OUTPUT_DIRECTORY "${PHASM_BIN_DIR}")
 target_compile_options(phasm_cli PRIVATE -fno-fast-math)
 target_link_libraries(phasm_cli PRIVATE phasm_mlflow phasm_tables phasm_report phasm_learn)
+target_link_libraries(phasm_cli PRIVATE phasm_supervisor)
 if(PHASM_WITH_TORCH)
     add_dependencies(phasm_cli phasm_torch)
 endif()
