@@ -18,11 +18,15 @@ static inline double clock_thread_seconds(void) {
     return (double)used.tv_sec + 1e-9 * (double)used.tv_nsec;
 }
 
-/* Leaves the floating-point flags alone. */
-static inline uint64_t clock_nanoseconds(void) {
+/* These two leave the floating-point flags alone. */
+static inline uint64_t clock_nanoseconds_of(clockid_t clock) {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+static inline uint64_t clock_nanoseconds(void) {
+    return clock_nanoseconds_of(CLOCK_MONOTONIC);
 }
 
 /* Cheap enough for every captured call, and leaves the floating-point flags alone. */

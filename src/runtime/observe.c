@@ -25,7 +25,7 @@ struct pending {
     uintptr_t frame;
     phasm_mode mode;
     uint64_t targets; /* a hash of the pointers to its outputs */
-    uint64_t start;   /* in nanoseconds; 0 if this call is not timed */
+    struct timed_call time;
 };
 
 static char *pending_row(const struct worker *worker, size_t depth) {
@@ -136,8 +136,7 @@ static inline int read_inputs(phasm_call *call, struct worker *worker, struct pe
     call->opaque[CALL_SURROGATE] = worker->surrogate;
     call->opaque[CALL_WORKER] = worker;
     call->opaque[CALL_DEPTH] = (void *)depth;
-    now.start =
-        now.mode != PHASM_MODE_INFER && tally_wants_time(&worker->tally) ? clock_nanoseconds() : 0;
+    now.time.started = now.time.weight ? clock_nanoseconds() : 0;
     worker->pending[worker->depth++] = now;
     return GOES_ON;
 }
@@ -150,7 +149,11 @@ int observe_begin(phasm_call *call, phasm_surrogate *surrogate, const void *cons
     }
     uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
     uintptr_t entry = (uintptr_t)call->opaque[CALL_FRAME];
-    struct pending now = {call, entry ? entry : frame, mode, 0, 0};
+    struct pending now = {.call = call, .frame = entry ? entry : frame, .mode = mode};
+    if (mode != PHASM_MODE_INFER) {
+        now.time.weight = tally_count(&worker->tally, mode == PHASM_MODE_SUMMARY);
+        now.time.entered = now.time.weight ? clock_nanoseconds() : 0;
+    }
     int outcome = counter_of(FAULT_BAD_CALL, mode);
     worker->score = mode == PHASM_MODE_ADAPT ? worker->score : HUGE_VALF;
     if (worker_occupy(worker, frame)) {
@@ -250,9 +253,8 @@ int observe_end(phasm_call *call) {
         return PHASM_DONE;
     }
     const struct pending *pending = &worker->pending[depth];
-    if (pending->start) {
-        tally_add_time(&worker->tally, clock_nanoseconds() - pending->start);
-    }
+    struct timed_call time = pending->time;
+    time.returned = time.weight ? clock_nanoseconds() : 0;
     worker->busy = 0; /* whatever the original began has ended */
     worker_occupy(worker, (uintptr_t)__builtin_frame_address(0));
     observe_abandon(worker, depth + 1);
@@ -261,6 +263,9 @@ int observe_end(phasm_call *call) {
     bool complete = observe_outputs(worker, call->opaque[CALL_POINTERS], pending->targets, row);
     phasm_mode mode = pending->mode;
     count_end(worker, mode, deliver(worker, mode, row, complete));
+    if (time.weight) {
+        tally_add_time(&worker->tally, &time);
+    }
     worker_vacate(worker);
     return PHASM_DONE;
 }

@@ -235,6 +235,7 @@ static void after_fork_in_parent(void) {
 static void after_fork_in_child(void) {
     forked = true;
     torch_gate_after_fork_in_child();
+    tallies_restart_run();
     after_fork(true);
     /* A recursive lock knows its owner, who now has another thread number. */
     lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;

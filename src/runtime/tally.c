@@ -1,6 +1,7 @@
 /* Keeps each thread's timings and ranges, and adds them up into the process's summary. */
 #include "runtime/tally.h"
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "runtime/host.h"
 #include "runtime/worker.h"
@@ -11,7 +12,9 @@
 #include <stdlib.h>
 
 enum {
-    MOST_RANGES_LOGGED = 24
+    MOST_RANGES_LOGGED = 24,
+    /* A thread adds to the process's total in such lumps, so that threads seldom meet there. */
+    WATCHING_LUMP_NANOSECONDS = 50000,
 };
 
 struct tally_range {
@@ -20,7 +23,42 @@ struct tally_range {
     _Atomic uint64_t not_finite;
 };
 
-void tally_add_time(struct tally *tally, uint64_t nanoseconds) {
+static uint64_t run_start;                  /* by clock_nanoseconds */
+static _Atomic uint64_t run_watching;       /* nanoseconds, of all threads and surrogates */
+static _Atomic uint64_t clock_reading_cost; /* nanoseconds; 0 until it is known */
+
+/* What the thread computed before phasm was loaded is part of the run. */
+__attribute__((constructor(102))) void tallies_restart_run(void) {
+    run_start = clock_nanoseconds() - clock_nanoseconds_of(CLOCK_THREAD_CPUTIME_ID);
+    run_watching = 0;
+}
+
+static uint64_t reading_cost(void) {
+    enum {
+        ROUNDS = 8,
+        READINGS = 16
+    };
+    uint64_t cost = TALLY_LOAD(clock_reading_cost);
+    if (cost == 0) {
+        cost = UINT64_MAX;
+        for (int round = 0; round < ROUNDS; round++) {
+            uint64_t start = clock_nanoseconds();
+            uint64_t end = start;
+            for (int i = 0; i < READINGS; i++) {
+                end = clock_nanoseconds();
+            }
+            cost = (end - start) / READINGS < cost ? (end - start) / READINGS : cost;
+        }
+        TALLY_STORE(clock_reading_cost, cost > 0 ? cost : 1);
+    }
+    return cost;
+}
+
+static uint64_t less_readings(uint64_t nanoseconds, uint64_t readings) {
+    return nanoseconds > readings ? nanoseconds - readings : 1;
+}
+
+static void add_original(struct tally *tally, uint64_t nanoseconds) {
     uint64_t timed = TALLY_LOAD(tally->timed_calls);
     if (timed == 0 || nanoseconds < TALLY_LOAD(tally->fastest)) {
         TALLY_STORE(tally->fastest, nanoseconds);
@@ -30,6 +68,25 @@ void tally_add_time(struct tally *tally, uint64_t nanoseconds) {
     }
     TALLY_STORE(tally->nanoseconds, TALLY_LOAD(tally->nanoseconds) + nanoseconds);
     TALLY_STORE(tally->timed_calls, timed + 1);
+    tally->is_slow = TALLY_LOAD(tally->nanoseconds) >= (timed + 1) * TALLY_SLOW_NANOSECONDS;
+}
+
+/* Each of the four readings lengthens one stretch: two of phasm's, the original's, and the next of
+ * the program's. */
+void tally_add_time(struct tally *tally, const struct timed_call *call) {
+    uint64_t reading = reading_cost();
+    if (tally->is_warm) {
+        add_original(tally, less_readings(call->returned - call->started, reading));
+    }
+    tally->is_warm = true;
+    uint64_t own = call->started - call->entered + clock_nanoseconds() - call->returned;
+    uint64_t watching =
+        TALLY_LOAD(tally->watching) + call->weight * less_readings(own, 2 * reading) + 4 * reading;
+    if (watching >= WATCHING_LUMP_NANOSECONDS) {
+        atomic_fetch_add_explicit(&run_watching, watching, memory_order_relaxed);
+        watching = 0;
+    }
+    TALLY_STORE(tally->watching, watching);
 }
 
 static void widen(struct tally_range *range, const char *row, const phasm_variable *variable,
@@ -72,7 +129,8 @@ bool tally_add_ranges(struct worker *worker, const char *row) {
 void tally_clear(struct tally *tally) {
     free(tally->ranges);
     tally->ranges = NULL;
-    tally->calls = tally->timed_calls = tally->nanoseconds = tally->slowest = 0;
+    tally->calls = tally->timed_calls = tally->nanoseconds = tally->slowest = tally->watching = 0;
+    tally->is_warm = tally->is_slow = false;
 }
 
 /* The caller holds the surrogate's lock, and frees the ranges. Short of memory, it leaves some out.
@@ -87,16 +145,39 @@ static struct summary add_up(const phasm_surrogate *surrogate) {
         for (size_t i = 0; ranges && i < count; i++) {
             copies[i] = (struct summary_range){ranges[i].low, ranges[i].high, ranges[i].not_finite};
         }
-        struct summary own = {tally->calls,
-                              tally->timed_calls,
-                              1e-9 * (double)tally->nanoseconds,
-                              1e-9 * (double)tally->fastest,
-                              1e-9 * (double)tally->slowest,
-                              ranges ? copies : NULL};
+        struct summary own = {.calls = tally->calls,
+                              .timed_calls = tally->timed_calls,
+                              .seconds = 1e-9 * (double)tally->nanoseconds,
+                              .fastest = 1e-9 * (double)tally->fastest,
+                              .slowest = 1e-9 * (double)tally->slowest,
+                              .ranges = ranges ? copies : NULL};
         summary_merge(&total, &own, surrogate->binding);
     }
     free(copies);
     return total;
+}
+
+/* The run so far, unless a model or exploring has had a part in it. The caller holds the lock. */
+static struct summary_runs this_run(const phasm_surrogate *surrogate,
+                                    const struct summary *summary) {
+    struct summary_runs run = {.count = 1, .calls = summary->calls};
+    uint64_t watching = run_watching;
+    bool is_plain =
+        summary->timed_calls > 0 && !surrogate->predictor && surrogate->explorations == 0;
+    for (const struct worker *worker = surrogate->workers; worker; worker = worker->next) {
+        run.threads += worker->tally.calls > 0;
+        watching += worker->tally.watching;
+    }
+    if (!is_plain) {
+        return (struct summary_runs){0};
+    }
+    double threads = (double)run.threads;
+    double elapsed = 1e-9 * (double)(clock_nanoseconds() - run_start);
+    double computing = 1e-9 * (double)clock_nanoseconds_of(CLOCK_PROCESS_CPUTIME_ID);
+    run.seconds = fmax(0, elapsed - 1e-9 * (double)watching / threads);
+    run.original_seconds = summary_seconds_per_call(summary) * (double)summary->calls / threads;
+    run.waiting_seconds = fmax(0, elapsed - computing / threads);
+    return run;
 }
 
 double tallies_seconds_per_call(phasm_surrogate *surrogate) {
@@ -112,6 +193,7 @@ void tallies_write(phasm_surrogate *surrogate) {
     WITHOUT_SIGNALS;
     pthread_mutex_lock(&surrogate->lock);
     struct summary summary = add_up(surrogate);
+    summary.runs = this_run(surrogate, &summary);
     struct error error;
     bool wanted =
         summary.ranges || (summary.calls > 0 && surrogate->capture_state == CAPTURE_READY);

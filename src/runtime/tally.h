@@ -11,31 +11,55 @@ struct tally {
     _Atomic uint64_t nanoseconds;
     _Atomic uint64_t fastest;
     _Atomic uint64_t slowest;
+    _Atomic uint64_t watching; /* nanoseconds of phasm's own, not yet in the process's total */
+    bool is_warm;              /* a call has ended, which may have paid for the original's set-up */
+    bool is_slow;
     struct tally_range *_Atomic ranges; /* by variable and then side */
 };
 
 #define TALLY_LOAD(member) atomic_load_explicit(&(member), memory_order_relaxed)
 #define TALLY_STORE(member, value) atomic_store_explicit(&(member), value, memory_order_relaxed)
 
-/* Counts a call. Reading the clock costs as much as a capture, so only some calls are timed: never
- * the first, which may pay for the original's set-up, and then a share that fits no loop's period.
+enum {
+    TALLY_ALWAYS_TIMED = 64, /* calls at the start */
+    TALLY_SAMPLE_BITS = 4,
+    /* Beside such a call, the four readings of the clock cost a few percent. */
+    TALLY_SLOW_NANOSECONDS = 4000,
+};
+
+/* Counts a call. Returns 0 if it is not to be timed, or else how many calls it stands for. Reading
+ * the clock costs as much as a capture, so of quick calls only a share is timed, which fits no
+ * loop's period. Slow ones all are: what the rest of the program takes is a small difference then.
  */
-static inline bool tally_wants_time(struct tally *tally) {
-    enum {
-        ALWAYS_TIMED = 64
-    };
+static inline uint32_t tally_count(struct tally *tally, bool times_all) {
     uint64_t calls = TALLY_LOAD(tally->calls);
     TALLY_STORE(tally->calls, calls + 1);
-    return calls > 0 && (calls < ALWAYS_TIMED || calls * UINT64_C(0x9e3779b97f4a7c15) >> 60 == 0);
+    if (times_all || calls < TALLY_ALWAYS_TIMED || tally->is_slow) {
+        return 1;
+    }
+    bool is_sampled = calls * UINT64_C(0x9e3779b97f4a7c15) >> (64 - TALLY_SAMPLE_BITS) == 0;
+    return is_sampled ? 1 << TALLY_SAMPLE_BITS : 0;
 }
 
-void tally_add_time(struct tally *tally, uint64_t nanoseconds);
+/* Readings of clock_nanoseconds around one call. */
+struct timed_call {
+    uint32_t weight; /* from tally_count */
+    uint64_t entered;
+    uint64_t started; /* the original */
+    uint64_t returned;
+};
+
+/* For a call that phasm is about to leave. */
+void tally_add_time(struct tally *tally, const struct timed_call *call);
 
 /* False when out of memory. */
 bool tally_add_ranges(struct worker *worker, const char *row);
 
 /* Starts again from nothing, and frees the ranges. */
 void tally_clear(struct tally *tally);
+
+/* In the child of a fork, whose run begins there. */
+void tallies_restart_run(void);
 
 /* The mean time of the original so far, or 0. */
 double tallies_seconds_per_call(phasm_surrogate *surrogate);

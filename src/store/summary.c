@@ -28,6 +28,15 @@ static struct summary_range *empty_ranges(const struct binding *binding) {
     return ranges;
 }
 
+static void merge_runs(struct summary_runs *runs, const struct summary_runs *other) {
+    runs->count += other->count;
+    runs->calls += other->calls;
+    runs->threads = other->threads > runs->threads ? other->threads : runs->threads;
+    runs->seconds += other->seconds;
+    runs->original_seconds += other->original_seconds;
+    runs->waiting_seconds += other->waiting_seconds;
+}
+
 bool summary_merge(struct summary *summary, const struct summary *other,
                    const struct binding *binding) {
     if (other->timed_calls > 0) {
@@ -38,6 +47,7 @@ bool summary_merge(struct summary *summary, const struct summary *other,
     summary->calls += other->calls;
     summary->timed_calls += other->timed_calls;
     summary->seconds += other->seconds;
+    merge_runs(&summary->runs, &other->runs);
     if (other->ranges && !summary->ranges && !(summary->ranges = empty_ranges(binding))) {
         return false;
     }
@@ -59,6 +69,13 @@ static char *print(const struct binding *binding, const struct summary *summary)
     json_add_number(&writer, root, "seconds", summary->seconds);
     json_add_number(&writer, root, "fastest", summary->fastest);
     json_add_number(&writer, root, "slowest", summary->slowest);
+    if (summary->runs.count > 0) {
+        cJSON *run = json_add_object(&writer, root, "run");
+        json_add_integer(&writer, run, "threads", (int64_t)summary->runs.threads);
+        json_add_number(&writer, run, "seconds", summary->runs.seconds);
+        json_add_number(&writer, run, "original_seconds", summary->runs.original_seconds);
+        json_add_number(&writer, run, "waiting_seconds", summary->runs.waiting_seconds);
+    }
     cJSON *ranges = summary->ranges ? json_add_array(&writer, root, "ranges") : NULL;
     for (size_t i = 0; ranges && i < SIDE_COUNT * binding->variable_count; i++) {
         const phasm_variable *variable = binding->variables[i / SIDE_COUNT];
@@ -103,6 +120,16 @@ static bool read_time(struct json at, double *seconds, struct error *error) {
            ((isfinite(*seconds) && *seconds >= 0) || FAIL_JSON(&at, error, "is not a time"));
 }
 
+static bool read_run(const struct json *run, struct summary *summary, struct error *error) {
+    struct summary_runs *runs = &summary->runs;
+    runs->count = 1;
+    runs->calls = summary->calls;
+    return read_count(json_member(run, "threads"), &runs->threads, error) &&
+           read_time(json_member(run, "seconds"), &runs->seconds, error) &&
+           read_time(json_member(run, "original_seconds"), &runs->original_seconds, error) &&
+           read_time(json_member(run, "waiting_seconds"), &runs->waiting_seconds, error);
+}
+
 static bool read_ranges(const struct json *list, const struct binding *binding,
                         struct summary *summary, struct error *error) {
     summary->ranges = empty_ranges(binding);
@@ -129,12 +156,14 @@ static bool read_one(const char *path, const struct binding *binding, struct sum
     cJSON *document = text ? json_parse(text, size, error) : NULL;
     struct json root = {.value = document};
     struct json ranges = json_member(&root, "ranges");
+    struct json run = json_member(&root, "run");
     bool read = document && json_check_format(&root, SUMMARY_FORMAT, SUMMARY_VERSION, error) &&
                 read_count(json_member(&root, "calls"), &summary->calls, error) &&
                 read_count(json_member(&root, "timed_calls"), &summary->timed_calls, error) &&
                 read_time(json_member(&root, "seconds"), &summary->seconds, error) &&
                 read_time(json_member(&root, "fastest"), &summary->fastest, error) &&
                 read_time(json_member(&root, "slowest"), &summary->slowest, error) &&
+                (!run.value || read_run(&run, summary, error)) &&
                 (!ranges.value || read_ranges(&ranges, binding, summary, error));
     cJSON_Delete(document);
     free(text);

@@ -12,6 +12,17 @@ struct summary_range {
     uint64_t not_finite;
 };
 
+/* Whole runs of a program in which the original answered every call. Times are sums over the runs,
+ * by the wall clock, and leave out what phasm spent on watching. */
+struct summary_runs {
+    uint64_t count;
+    uint64_t calls;
+    uint64_t threads; /* the most that called the surrogate in one run */
+    double seconds;
+    double original_seconds; /* of those, for the mean thread */
+    double waiting_seconds;  /* likewise, in which the program had no processor or needed none */
+};
+
 struct summary {
     uint64_t calls;
     uint64_t timed_calls;
@@ -19,6 +30,7 @@ struct summary {
     double fastest;
     double slowest;
     struct summary_range *ranges; /* null, or by variable and then side; for the owner to free */
+    struct summary_runs runs;
 };
 
 /* Takes in another's calls. False if memory ran out. */
