@@ -93,7 +93,7 @@ static bool is_blas(const char *name) {
     static const char *const prefixes[] = {"cblas_", "openblas_", "MKL_"};
     bool known = name[0] >= 'a' && name[0] <= 'z' && name[strlen(name) - 1] == '_';
     for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
-        known |= strncmp(name, prefixes[i], strlen(prefixes[i])) == 0;
+        known |= text_starts_with(name, prefixes[i]);
     }
     return known;
 }

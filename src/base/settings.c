@@ -2,6 +2,7 @@
 #include "base/settings.h"
 
 #include "base/entries.h"
+#include "base/environment.h"
 #include "base/modes.h"
 
 #include <limits.h>
@@ -10,7 +11,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/auxv.h>
 #include <unistd.h>
 
 static const struct settings defaults = {
@@ -290,19 +290,17 @@ static bool parse_audit(struct settings *settings, const char *value, struct err
 }
 
 static bool parse_nice(struct settings *settings, const char *value, struct error *error) {
-    uint64_t count = 0;
-    if (!parse_count(value, &count, error) || count > 19) {
-        return REFUSE("use a whole number from 0 to 19");
-    }
+    uint64_t count = (uint64_t)settings->adapt_nice;
+    bool valid = parse_between(value, 0, 19, &count, error);
     settings->adapt_nice = (int)count;
-    return true;
+    return valid;
 }
 
 static bool parse_keep(struct settings *settings, const char *value, struct error *error) {
     return parse_count(value, &settings->adapt_keep, error);
 }
 
-static bool parse_flag(const char *value, bool *flag, struct error *error) {
+bool settings_parse_flag(const char *value, bool *flag, struct error *error) {
     static const char *const words[] = {"0", "1", "no", "yes", "false", "true", "off", "on"};
     int index = span_find(trimmed(value), words, COUNT_OF(words));
     if (index < 0) {
@@ -313,7 +311,7 @@ static bool parse_flag(const char *value, bool *flag, struct error *error) {
 }
 
 static bool parse_strict(struct settings *settings, const char *value, struct error *error) {
-    return parse_flag(value, &settings->strict, error);
+    return settings_parse_flag(value, &settings->strict, error);
 }
 
 static bool parse_log(struct settings *settings, const char *value, struct error *error) {
@@ -383,56 +381,13 @@ static bool apply(const struct setting *setting, struct settings *settings, cons
            FAIL_WITHIN(error, "%s=%.200s: ", setting->name, value);
 }
 
-/* A blank value counts as none, as in `PHASM_DIR= ./program`. */
-static const char *unless_blank(const char *value) {
-    return value && trimmed(value).length > 0 ? value : NULL;
-}
-
-static _Thread_local char **own_environment __attribute__((tls_model("initial-exec")));
-
-char **settings_environment(void) {
-    return own_environment ? own_environment : environ;
-}
-
-void settings_use_environment(char **environment) {
-    own_environment = environment;
-}
-
-char **settings_copy_environment(void) {
-    size_t count = 0;
-    size_t bytes = 0;
-    while (environ && environ[count]) {
-        bytes += strlen(environ[count++]) + 1;
-    }
-    char **copy = calloc((count + 1) * sizeof *copy + bytes, 1);
-    char *next = copy ? (char *)(copy + count + 1) : NULL;
-    for (size_t i = 0; copy && i < count; i++) {
-        copy[i] = next;
-        next = mempcpy(next, environ[i], strlen(environ[i]) + 1);
-    }
-    return copy;
-}
-
-static const char *variable(const char *name) {
-    if (!own_environment || getauxval(AT_SECURE)) {
-        return unless_blank(secure_getenv(name));
-    }
-    size_t length = strlen(name);
-    for (char **entry = own_environment; *entry; entry++) {
-        if (strncmp(*entry, name, length) == 0 && (*entry)[length] == '=') {
-            return unless_blank(*entry + length + 1);
-        }
-    }
-    return NULL;
-}
-
 static const char *from_environment(const struct setting *setting) {
-    return variable(setting->name);
+    return environment_value(setting->name);
 }
 
 bool settings_read(struct settings *settings, struct error *error) {
     *settings = defaults;
-    settings->job = launch_find(variable);
+    settings->job = launch_find(environment_value);
     settings->call_mode_from_environment = from_environment(&table[0]) != NULL;
     bool valid = true;
     for (size_t i = 0; i < COUNT_OF(table); i++) {
@@ -494,7 +449,7 @@ static const char *keep_folder(const char *path) {
 bool settings_set(const char *name, const char *value, struct error *error) {
     const struct setting *setting = find(name, error);
     struct settings trial = defaults;
-    value = unless_blank(value);
+    value = text_unless_blank(value);
     if (!setting || (value && !apply(setting, &trial, value, error))) {
         return false;
     }
@@ -512,8 +467,8 @@ bool settings_set(const char *name, const char *value, struct error *error) {
 bool settings_override(struct settings *settings, const char *name, const char *value,
                        struct error *error) {
     const struct setting *setting = find(name, error);
-    return setting && (unless_blank(value) ? setting->parse(settings, value, error)
-                                           : REFUSE("the value is empty"));
+    return setting && (text_unless_blank(value) ? setting->parse(settings, value, error)
+                                                : REFUSE("the value is empty"));
 }
 
 bool settings_mode(const struct settings *settings, const char *surrogate, phasm_mode *mode) {
@@ -547,79 +502,4 @@ char *settings_absolute(const char *path) {
 
 char *settings_folder(const struct settings *settings) {
     return settings_absolute(settings->directory);
-}
-
-/* ---- MLflow --------------------------------------------------------------------------------- */
-
-static const char *mlflow_text(const char *name) {
-    return unless_blank(secure_getenv(name));
-}
-
-/* For what goes into a request's header, where a line break would start another. */
-static bool read_mlflow_line(const char *name, const char **text, struct error *error) {
-    *text = mlflow_text(name);
-    return !*text || text_is_printable(*text) ||
-           FAIL(error, PHASM_ERROR_ARGUMENT,
-                "%s has a line break or another control character in it; remove that", name);
-}
-
-static bool read_mlflow_flag(const char *name, bool *flag, struct error *error) {
-    const char *value = mlflow_text(name);
-    return !value || parse_flag(value, flag, error) || FAIL_WITHIN(error, "%s: ", name);
-}
-
-static bool read_mlflow_number(const char *name, double most, double *number, struct error *error) {
-    const char *value = mlflow_text(name);
-    const char *rest = value ? number_parse(value, number) : "";
-    return (rest && trimmed(rest).length == 0 && *number >= 0 && *number <= most) ||
-           FAIL(error, PHASM_ERROR_ARGUMENT, "%s: use a number from 0 to %g", name, most);
-}
-
-static bool check_mlflow(const struct mlflow_settings *settings, struct error *error) {
-    bool signs = false;
-    if (!read_mlflow_flag("MLFLOW_TRACKING_AWS_SIGV4", &signs, error)) {
-        return false;
-    }
-    if (signs || mlflow_text("MLFLOW_TRACKING_AUTH")) {
-        return REFUSE("MLFLOW_TRACKING_AUTH and MLFLOW_TRACKING_AWS_SIGV4 need MLflow's Python "
-                      "client; unset them, and use a token or a password");
-    }
-    if (settings->insecure && settings->server_certificate) {
-        return REFUSE("MLFLOW_TRACKING_INSECURE_TLS would ignore MLFLOW_TRACKING_SERVER_CERT_PATH; "
-                      "unset one of them");
-    }
-    return settings->tracking_uri ||
-           REFUSE("set MLFLOW_TRACKING_URI to the address of an MLflow server");
-}
-
-bool settings_read_mlflow(struct mlflow_settings *settings, struct error *error) {
-    /* The numbers are the defaults of MLflow's client. */
-    *settings = (struct mlflow_settings){
-        .tracking_uri = mlflow_text("MLFLOW_TRACKING_URI"),
-        .registry_uri = mlflow_text("MLFLOW_REGISTRY_URI"),
-        .username = mlflow_text("MLFLOW_TRACKING_USERNAME"),
-        .password = mlflow_text("MLFLOW_TRACKING_PASSWORD"),
-        .server_certificate = mlflow_text("MLFLOW_TRACKING_SERVER_CERT_PATH"),
-        .client_certificate = mlflow_text("MLFLOW_TRACKING_CLIENT_CERT_PATH"),
-        .respects_retry_after = true,
-        .retries = 7,
-        .backoff_seconds = 2,
-        .jitter_seconds = 1,
-        .timeout_seconds = 120,
-    };
-    return read_mlflow_line("MLFLOW_TRACKING_TOKEN", &settings->token, error) &&
-           read_mlflow_line("MLFLOW_WORKSPACE", &settings->workspace, error) &&
-           read_mlflow_line("MLFLOW_EXPERIMENT_NAME", &settings->experiment_name, error) &&
-           read_mlflow_line("MLFLOW_EXPERIMENT_ID", &settings->experiment_id, error) &&
-           read_mlflow_flag("MLFLOW_TRACKING_INSECURE_TLS", &settings->insecure, error) &&
-           read_mlflow_flag("MLFLOW_HTTP_RESPECT_RETRY_AFTER_HEADER",
-                            &settings->respects_retry_after, error) &&
-           read_mlflow_number("MLFLOW_HTTP_REQUEST_MAX_RETRIES", 100, &settings->retries, error) &&
-           read_mlflow_number("MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR", 120, &settings->backoff_seconds,
-                              error) &&
-           read_mlflow_number("MLFLOW_HTTP_REQUEST_BACKOFF_JITTER", 120, &settings->jitter_seconds,
-                              error) &&
-           read_mlflow_number("MLFLOW_HTTP_REQUEST_TIMEOUT", 86400, &settings->timeout_seconds,
-                              error) &&
-           check_mlflow(settings, error);
 }

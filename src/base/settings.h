@@ -1,4 +1,4 @@
-/* The one place that reads the environment. docs/settings.md lists the settings. */
+/* What the environment and phasm_configure set. docs/settings.md lists the settings. */
 #ifndef PHASM_BASE_SETTINGS_H
 #define PHASM_BASE_SETTINGS_H
 
@@ -70,12 +70,6 @@ struct settings {
  * value is bad, having filled in everything as if that one were not there. */
 bool settings_read(struct settings *settings, struct error *error);
 
-/* A thread of phasm's own cannot know when the program calls setenv, so it uses a copy of the
- * environment: one allocation, or null if memory ran out. Using null goes back to the real one. */
-char **settings_copy_environment(void);
-void settings_use_environment(char **environment);
-char **settings_environment(void); /* the one that this thread uses; may be null */
-
 /* What phasm_configure does. */
 bool settings_set(const char *name, const char *value, struct error *error);
 
@@ -97,6 +91,9 @@ bool settings_pin(const struct settings *settings, const char *surrogate, unsign
 /* The number of a model's version; 0 if the word is not one. */
 unsigned settings_parse_version(struct span word);
 
+/* 0 or 1, no or yes, false or true, off or on. */
+bool settings_parse_flag(const char *value, bool *flag, struct error *error);
+
 /* The folder that the program was started in. */
 const char *settings_start_folder(void);
 
@@ -106,28 +103,5 @@ char *settings_absolute(const char *path);
 
 /* That of PHASM_DIR. */
 char *settings_folder(const struct settings *settings);
-
-/* MLflow's own variables, which only `phasm push` and `pull` read. A string may be null. */
-struct mlflow_settings {
-    const char *tracking_uri; /* never null; this and the next may hold a password */
-    const char *registry_uri;
-    const char *username;
-    const char *password;
-    const char *token;
-    const char *server_certificate;
-    const char *client_certificate;
-    const char *workspace;
-    const char *experiment_name;
-    const char *experiment_id;
-    bool insecure;
-    bool respects_retry_after;
-    double retries;
-    double backoff_seconds;
-    double jitter_seconds;
-    double timeout_seconds;
-};
-
-/* No error shows a value. */
-bool settings_read_mlflow(struct mlflow_settings *settings, struct error *error);
 
 #endif

@@ -101,6 +101,14 @@ int span_find(struct span span, const char *const *words, size_t count) {
     return -1;
 }
 
+bool text_starts_with(const char *string, const char *start) {
+    return strncmp(string, start, strlen(start)) == 0;
+}
+
+const char *text_unless_blank(const char *string) {
+    return string && span_trimmed(string, strlen(string)).length > 0 ? string : NULL;
+}
+
 uint64_t text_hash(uint64_t hash, const char *string) {
     for (size_t i = 0, length = strlen(string); i <= length; i++) {
         hash = random_mix(hash + (unsigned char)string[i] + 1);

@@ -39,6 +39,11 @@ bool span_is(struct span span, const char *word);
 /* The index of the word in `words`, by span_is, or -1. Null words are passed over. */
 int span_find(struct span span, const char *const *words, size_t count);
 
+bool text_starts_with(const char *string, const char *start);
+
+/* The string, or null if it is null or all white space. */
+const char *text_unless_blank(const char *string);
+
 /* Goes on from an earlier hash, so that several strings can make one. */
 uint64_t text_hash(uint64_t hash, const char *string);
 

@@ -33,7 +33,7 @@ enum status remote_run(const char *surrogate,
     struct mlflow_settings settings;
     struct mlflow mlflow = {0};
     enum status status = STATUS_DONE;
-    if (!settings_read_mlflow(&settings, &error) || !mlflow_open(&mlflow, &settings, &error)) {
+    if (!mlflow_settings_read(&settings, &error) || !mlflow_open(&mlflow, &settings, &error)) {
         messages_fail(NULL, &error);
         status = error.result == PHASM_ERROR_ARGUMENT ? STATUS_USAGE : STATUS_FAILED;
     } else if (!work(&mlflow, request, &error)) {

@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/order.h"
 #include "explore/confine.h"
 
 #include <errno.h>
@@ -83,10 +84,6 @@ struct crew {
     size_t current;
     uint64_t start;
 };
-
-static size_t smaller(size_t a, size_t b) {
-    return a < b ? a : b;
-}
 
 static size_t allowed_cores(void) {
     cpu_set_t cores[MOST_CORES / CPU_SETSIZE];

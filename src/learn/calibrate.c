@@ -2,6 +2,7 @@
  * the first that fails. The chance of accepting any bad one is then that of a single test. */
 #include "learn/calibrate.h"
 
+#include "base/order.h"
 #include "base/text.h"
 #include "learn/split.h"
 
@@ -104,12 +105,6 @@ static struct outcome test(struct verdicts rows, double threshold, double scale)
     outcome.independent = scale * (double)outcome.answered;
     outcome.bound = upper_bound(scale * (double)outcome.wrong, outcome.independent);
     return outcome;
-}
-
-static int compare_floats(const void *left, const void *right) {
-    float a = *(const float *)left;
-    float b = *(const float *)right;
-    return (a > b) - (a < b);
 }
 
 double calibration_share_answered(struct verdicts rows, double threshold) {

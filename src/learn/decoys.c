@@ -1,6 +1,7 @@
 /* Mixes the inputs of captured calls, and keeps the mixtures that have no neighbour. */
 #include "learn/decoys.h"
 
+#include "base/order.h"
 #include "base/random.h"
 #include "store/captures.h"
 
@@ -57,12 +58,6 @@ static float distance_to_calls(const struct maker *maker, const float *features)
         nearest = distances[i] < nearest ? distances[i] : nearest;
     }
     return nearest;
-}
-
-static int compare_floats(const void *left, const void *right) {
-    float a = *(const float *)left;
-    float b = *(const float *)right;
-    return (a > b) - (a < b);
 }
 
 static float find_far(const struct maker *maker) {

@@ -6,6 +6,7 @@
 #include "backend/backend.h"
 #include "base/clock.h"
 #include "base/network.h"
+#include "base/order.h"
 #include "base/random.h"
 #include "base/text.h"
 #include "learn/exchange.h"
@@ -73,14 +74,6 @@ struct fit {
     struct fit_progress progress;
     struct error *error;
 };
-
-static size_t smaller(size_t a, size_t b) {
-    return a < b ? a : b;
-}
-
-static size_t larger(size_t a, size_t b) {
-    return a > b ? a : b;
-}
 
 static double seconds_now(const struct fit *fit) {
     return (fit->options->clock ? fit->options->clock : fit->tuning->clock)();

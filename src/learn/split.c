@@ -2,6 +2,7 @@
 #include "learn/split.h"
 
 #include "base/files.h"
+#include "base/order.h"
 #include "base/random.h"
 #include "learn/calibrate.h"
 #include "optics/levels.h"
@@ -90,10 +91,6 @@ static bool find_leaders(struct groups *groups, struct split *split) {
     }
     free(slots);
     return true;
-}
-
-static size_t smaller(size_t a, size_t b) {
-    return a < b ? a : b;
 }
 
 static int compare_words(const void *left, const void *right) {

@@ -1,4 +1,4 @@
-phasm_add_part(mlflow artifacts.c calls.c client.c registry.c run_data.c tracking.c
+phasm_add_part(mlflow artifacts.c calls.c client.c registry.c run_data.c settings.c tracking.c
     USES store optics base)
 
 option(PHASM_WITH_CURL "Let the command push to MLflow and pull from it, if libcurl is found" ON)

@@ -8,19 +8,16 @@
 
 #define PROXIED "mlflow-artifacts:"
 
-static bool starts_with(const char *text, const char *start) {
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 /* The others, such as s3: and file:, are for clients with their own access to the storage. */
 static bool is_on_the_web(const char *uri) {
-    return starts_with(uri, PROXIED) || starts_with(uri, "http://") || starts_with(uri, "https://");
+    return text_starts_with(uri, PROXIED) || text_starts_with(uri, "http://") ||
+           text_starts_with(uri, "https://");
 }
 
 /* `rest` is /path, for the tracking server, or //host:port/path. */
 static void append_proxied(struct text *url, const struct mlflow_server *server, const char *rest) {
     const char *origin = server->address.origin;
-    size_t host_bytes = starts_with(rest, "//") ? strcspn(rest + 2, "/") : 0;
+    size_t host_bytes = text_starts_with(rest, "//") ? strcspn(rest + 2, "/") : 0;
     if (host_bytes > 0) {
         text_append(url, "%.*s://%.*s%s", (int)strcspn(origin, ":"), origin, (int)host_bytes,
                     rest + 2, server->url + strlen(origin));
@@ -39,7 +36,7 @@ static char *resolve(const struct mlflow *mlflow, const char *uri, const char *f
         return NULL;
     }
     struct text url = {0};
-    if (starts_with(uri, PROXIED)) {
+    if (text_starts_with(uri, PROXIED)) {
         append_proxied(&url, &mlflow->servers[MLFLOW_TRACKING], uri + strlen(PROXIED));
     } else {
         url_append(&url, uri, "%:/@[]!$&'()*+,;=");

@@ -197,7 +197,7 @@ static const struct mlflow_server *server_at(const struct mlflow *mlflow,
 }
 
 static bool is_encrypted(const struct http_address *address) {
-    return strncmp(address->origin, "https:", strlen("https:")) == 0;
+    return text_starts_with(address->origin, "https:");
 }
 
 static bool send_to(struct mlflow *mlflow, enum mlflow_service service,

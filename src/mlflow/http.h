@@ -3,7 +3,8 @@
 #ifndef PHASM_MLFLOW_HTTP_H
 #define PHASM_MLFLOW_HTTP_H
 
-#include "base/settings.h"
+#include "base/text.h"
+#include "mlflow/settings.h"
 
 #include <stdlib.h>
 #include <string.h>

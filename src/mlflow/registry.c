@@ -1,6 +1,7 @@
 /* The calls of the model registry. A reply leaves out empty lists, and gives a version as text. */
 #include "mlflow/registry.h"
 
+#include "base/settings.h"
 #include "mlflow/artifacts.h"
 #include "mlflow/calls.h"
 

@@ -217,7 +217,7 @@ static bool check_new_variable(const phasm_node *node, const char *name) {
     if (other) {
         builder_fail(builder, node, "the name \"%s\" is taken by the variable at %s", name,
                      node_path(other->node).text);
-    } else if (strncmp(name, RESERVED_PREFIX, strlen(RESERVED_PREFIX)) == 0) {
+    } else if (text_starts_with(name, RESERVED_PREFIX)) {
         builder_fail(builder, node, "names that start with \"" RESERVED_PREFIX "\" are reserved");
     } else if (builder->binding->variable_count == BINDING_MAX_VARIABLES) {
         builder_fail(builder, node, "the binding is over the limit of %d variables",

@@ -4,6 +4,7 @@
 #include "runtime/adapt.h"
 
 #include "base/clock.h"
+#include "base/environment.h"
 #include "base/log.h"
 #include "runtime/adaptation.h"
 #include "runtime/host.h"
@@ -77,13 +78,13 @@ static bool tick(phasm_surrogate *surrogate, int *idle_ticks) {
 static void *serve(void *context) {
     struct duty duty = *(struct duty *)context;
     free(context);
-    settings_use_environment(duty.environment);
+    environment_use(duty.environment);
     struct adaptation *adaptation = duty.surrogate->adaptation;
     for (int idle_ticks = 0; tick(duty.surrogate, &idle_ticks);) {
         struct timespec next = date_after(0, TICK_NANOSECONDS);
         sem_timedwait(&adaptation->alarm, &next);
     }
-    settings_use_environment(NULL);
+    environment_use(NULL);
     free(duty.environment);
     adaptation->on_duty = false; /* the surrogate may be freed from here on */
     return NULL;
@@ -93,7 +94,7 @@ static void *serve(void *context) {
  * environment variables, which a program that believes it has one thread may change at any time. */
 static bool start_thread(phasm_surrogate *surrogate) {
     struct duty *duty = malloc(sizeof *duty);
-    char **environment = settings_copy_environment();
+    char **environment = environment_copy();
     pthread_t thread;
     if (duty && environment) {
         *duty = (struct duty){surrogate, environment};

@@ -1,6 +1,7 @@
 /* Starts the phasm command, relays its messages, and waits for it. */
 #include "runtime/child.h"
 
+#include "base/environment.h"
 #include "base/installation.h"
 #include "base/log.h"
 #include "base/text.h"
@@ -29,7 +30,7 @@ static char **child_environment(int log_level) {
                                 "PHASM_LOG=debug"};
     static char alone[] = "PHASM_RANK=0/1"; /* the child of a rank is no rank */
     size_t count = 0;
-    char **inherited = settings_environment();
+    char **inherited = environment_all();
     while (inherited && inherited[count]) {
         count++;
     }

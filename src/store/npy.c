@@ -128,7 +128,7 @@ static void skip_spaces(struct parser *parser) {
 
 static bool take(struct parser *parser, const char *token) {
     skip_spaces(parser);
-    bool found = strncmp(parser->next, token, strlen(token)) == 0;
+    bool found = text_starts_with(parser->next, token);
     parser->next += found ? strlen(token) : 0;
     return found;
 }

@@ -63,9 +63,9 @@ static bool read_demands(char *function, struct demands *demands) {
     if (!type) {
         return false;
     }
-    demands->doubles = !strncmp(type, "float64(", strlen("float64("))   ? PHASM_CHOICE_YES
-                       : !strncmp(type, "float32(", strlen("float32(")) ? PHASM_CHOICE_NO
-                                                                        : PHASM_CHOICE_OPEN;
+    demands->doubles = text_starts_with(type, "float64(")   ? PHASM_CHOICE_YES
+                       : text_starts_with(type, "float32(") ? PHASM_CHOICE_NO
+                                                            : PHASM_CHOICE_OPEN;
     bool known = true;
     char *rest = NULL;
     for (char *line = strtok_r(type, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {

@@ -169,7 +169,7 @@ static size_t copy_digits(struct decimal *number) {
 }
 
 static bool copy_sign(struct decimal *number) {
-    size_t length = strncmp(number->rest, UNICODE_MINUS, strlen(UNICODE_MINUS)) == 0
+    size_t length = text_starts_with(number->rest, UNICODE_MINUS)
                         ? strlen(UNICODE_MINUS)
                         : *number->rest == '-' || *number->rest == '+';
     if (length > 0) {
@@ -246,7 +246,7 @@ static bool read_decimal(struct decimal *number, const char *text, enum mark dec
 
 static bool read_nan_bits(struct target target, const char *text) {
     size_t size = type_value_bytes(target.type);
-    if (type_is_integer(target.type) || strncmp(text, NAN_OPENING, strlen(NAN_OPENING)) != 0) {
+    if (type_is_integer(target.type) || !text_starts_with(text, NAN_OPENING)) {
         return false;
     }
     const char *digits = text + strlen(NAN_OPENING);

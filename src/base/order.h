@@ -1,0 +1,22 @@
+/* Putting numbers in order. */
+#ifndef PHASM_BASE_ORDER_H
+#define PHASM_BASE_ORDER_H
+
+#include <stddef.h>
+
+static inline size_t smaller(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+static inline size_t larger(size_t a, size_t b) {
+    return a > b ? a : b;
+}
+
+/* For qsort. */
+static inline int compare_floats(const void *left, const void *right) {
+    float a = *(const float *)left;
+    float b = *(const float *)right;
+    return (a > b) - (a < b);
+}
+
+#endif
