@@ -8,8 +8,10 @@
 #include "store/folder.h"
 #include "store/summary.h"
 
+#include <fcntl.h>
 #include <math.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum {
     MOST_RANGES_LOGGED = 24,
@@ -157,6 +159,20 @@ static struct summary add_up(const phasm_surrogate *surrogate) {
     return total;
 }
 
+/* How long this thread has queued for a processor, for each second that it had one. 0 if the kernel
+ * does not tell. */
+static double delay_per_second(void) {
+    char line[80] = "";
+    int descriptor = open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) {
+        return 0;
+    }
+    ssize_t length = read(descriptor, line, sizeof line - 1);
+    close(descriptor);
+    const char *delay = length > 0 ? strchr(line, ' ') : NULL;
+    return delay ? 1e-9 * (double)strtoull(delay, NULL, 10) / clock_thread_seconds() : 0;
+}
+
 /* The run so far, unless a model or exploring has had a part in it. The caller holds the lock. */
 static struct summary_runs this_run(const phasm_surrogate *surrogate,
                                     const struct summary *summary) {
@@ -177,6 +193,7 @@ static struct summary_runs this_run(const phasm_surrogate *surrogate,
     run.seconds = fmax(0, elapsed - 1e-9 * (double)watching / threads);
     run.original_seconds = summary_seconds_per_call(summary) * (double)summary->calls / threads;
     run.waiting_seconds = fmax(0, elapsed - computing / threads);
+    run.delayed_seconds = fmin(run.waiting_seconds, delay_per_second() * computing / threads);
     return run;
 }
 

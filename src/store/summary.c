@@ -35,6 +35,7 @@ static void merge_runs(struct summary_runs *runs, const struct summary_runs *oth
     runs->seconds += other->seconds;
     runs->original_seconds += other->original_seconds;
     runs->waiting_seconds += other->waiting_seconds;
+    runs->delayed_seconds += other->delayed_seconds;
 }
 
 bool summary_merge(struct summary *summary, const struct summary *other,
@@ -75,6 +76,7 @@ static char *print(const struct binding *binding, const struct summary *summary)
         json_add_number(&writer, run, "seconds", summary->runs.seconds);
         json_add_number(&writer, run, "original_seconds", summary->runs.original_seconds);
         json_add_number(&writer, run, "waiting_seconds", summary->runs.waiting_seconds);
+        json_add_number(&writer, run, "delayed_seconds", summary->runs.delayed_seconds);
     }
     cJSON *ranges = summary->ranges ? json_add_array(&writer, root, "ranges") : NULL;
     for (size_t i = 0; ranges && i < SIDE_COUNT * binding->variable_count; i++) {
@@ -127,7 +129,8 @@ static bool read_run(const struct json *run, struct summary *summary, struct err
     return read_count(json_member(run, "threads"), &runs->threads, error) &&
            read_time(json_member(run, "seconds"), &runs->seconds, error) &&
            read_time(json_member(run, "original_seconds"), &runs->original_seconds, error) &&
-           read_time(json_member(run, "waiting_seconds"), &runs->waiting_seconds, error);
+           read_time(json_member(run, "waiting_seconds"), &runs->waiting_seconds, error) &&
+           read_time(json_member(run, "delayed_seconds"), &runs->delayed_seconds, error);
 }
 
 static bool read_ranges(const struct json *list, const struct binding *binding,

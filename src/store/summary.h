@@ -21,6 +21,7 @@ struct summary_runs {
     double seconds;
     double original_seconds; /* of those, for the mean thread */
     double waiting_seconds;  /* likewise, in which the program had no processor or needed none */
+    double delayed_seconds;  /* of that, in which other programs held the processor */
 };
 
 struct summary {
