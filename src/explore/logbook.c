@@ -43,8 +43,8 @@ bool logbook_add(struct logbook *logbook, const struct result *result, bool is_g
     }
     if (result->fate == FATE_FINISHED) {
         double seconds = result->seconds;
-        summary_merge(&logbook->timings, &(struct summary){1, 1, seconds, seconds, seconds, NULL},
-                      logbook->binding);
+        struct summary one = {1, 1, seconds, seconds, seconds, .ranges = NULL};
+        summary_merge(&logbook->timings, &one, logbook->binding);
     }
     size_t row_bytes = logbook->binding->row_bytes;
     char *row = memcpy(logbook->buffer + logbook->used++ * row_bytes, result->row, row_bytes);

@@ -161,7 +161,8 @@ static void check_rows_of_model(const char *folder, const struct model *model) {
 /* Of the rows, had each call taken from 1 to 4 ms. The caller frees the ranges. */
 static struct summary golden_summary(const struct binding *binding) {
     size_t count = SIDE_COUNT * binding->variable_count;
-    struct summary summary = {ROWS, 100, 0.25, 1e-3, 4e-3, calloc(count, sizeof *summary.ranges)};
+    struct summary summary = {ROWS, 100,  0.25,
+                              1e-3, 4e-3, .ranges = calloc(count, sizeof *summary.ranges)};
     for (size_t i = 0; i < count; i++) {
         const phasm_variable *variable = binding->variables[i / SIDE_COUNT];
         enum side side = i % SIDE_COUNT;

@@ -36,8 +36,8 @@ static struct summary read_all(void) {
 TEST(timings_add_up_over_the_runs_that_have_any) {
     assert_int_equal(read_all().calls, 0);
     write_run(plane, (struct summary){.calls = 5});
-    write_run(plane, (struct summary){100, 4, 8, 1, 3, NULL});
-    write_run(plane, (struct summary){10, 1, 2, 2, 2, NULL});
+    write_run(plane, (struct summary){100, 4, 8, 1, 3, .ranges = NULL});
+    write_run(plane, (struct summary){10, 1, 2, 2, 2, .ranges = NULL});
     struct summary summary = read_all();
     assert_int_equal(summary.calls, 115);
     assert_near(summary_seconds_per_call(&summary), 2, 0);
