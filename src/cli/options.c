@@ -8,6 +8,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #define WRONG(...) FAIL(error, PHASM_ERROR_ARGUMENT, __VA_ARGS__)
 
@@ -124,6 +125,47 @@ bool option_integer(const struct invocation *invocation, size_t option, int low,
         return blame(invocation, option, error);
     }
     *value = (int)number;
+    return true;
+}
+
+bool option_number(const struct invocation *invocation, size_t option, double low, double high,
+                   double *value, struct error *error) {
+    if (!invocation->values[option]) {
+        return true;
+    }
+    const char *rest = number_parse(invocation->values[option], value);
+    if (!rest || *rest || !(*value >= low && *value <= high)) {
+        error_set(error, PHASM_ERROR_ARGUMENT, "use a number from %g to %g", low, high);
+        return blame(invocation, option, error);
+    }
+    return true;
+}
+
+bool option_share(const struct invocation *invocation, size_t option, double *share,
+                  struct error *error) {
+    if (!invocation->values[option]) {
+        return true;
+    }
+    const char *rest = number_parse(invocation->values[option], share);
+    if (rest && *rest == '%') {
+        *share /= 100;
+        rest++;
+    }
+    if (!rest || *rest || !(*share >= 0 && *share <= 1)) {
+        error_set(error, PHASM_ERROR_ARGUMENT, "give a share from 0 to 1, such as 0.95 or 95%%");
+        return blame(invocation, option, error);
+    }
+    return true;
+}
+
+/* Replacing is by renaming, which would destroy a device or a pipe. */
+bool option_output(const struct invocation *invocation, size_t option, struct error *error) {
+    const char *path = invocation->values[option];
+    struct stat status;
+    if (path && (!path[0] || (stat(path, &status) == 0 && !S_ISREG(status.st_mode)))) {
+        error_set(error, PHASM_ERROR_ARGUMENT, "that is not a plain file; give the name of one");
+        return blame(invocation, option, error);
+    }
     return true;
 }
 

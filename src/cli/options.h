@@ -14,8 +14,15 @@ bool options_override(struct invocation *invocation, struct error *error);
 /* Each leaves the result alone if the option was not given. */
 bool option_integer(const struct invocation *invocation, size_t option, int low, int high,
                     int *value, struct error *error);
+bool option_number(const struct invocation *invocation, size_t option, double low, double high,
+                   double *value, struct error *error);
+bool option_share(const struct invocation *invocation, size_t option, double *share,
+                  struct error *error); /* from 0 to 1, or a percentage */
 bool option_choice(const struct invocation *invocation, size_t option, const char *const *words,
                    size_t count, int *index, struct error *error);
+
+/* Whether the option, if given, names a file that file_replace may write. */
+bool option_output(const struct invocation *invocation, size_t option, struct error *error);
 
 /* The version that PHASM_MODEL_VERSION pins for a surrogate, or 0. */
 unsigned options_pin(const struct invocation *invocation, const char *surrogate);

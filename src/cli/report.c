@@ -36,17 +36,6 @@ static const struct option options[OPTION_COUNT] = {
     [JSON] = {"json", NULL, NULL, "print the figures as JSON; a page only with --output"},
 };
 
-static bool read_min_answered(const char *text, double *share, struct error *error) {
-    const char *rest = number_parse(text, share);
-    if (rest && *rest == '%') {
-        *share /= 100;
-        rest++;
-    }
-    return (rest && !*rest && *share >= 0 && *share <= 1) ||
-           FAIL(error, PHASM_ERROR_ARGUMENT,
-                "--min-answered \"%.40s\": give a share from 0 to 1, such as 0.95 or 95%%", text);
-}
-
 static bool read_options(const struct invocation *invocation, struct report_options *chosen,
                          struct error *error) {
     const char *const *values = invocation->values;
@@ -61,7 +50,7 @@ static bool read_options(const struct invocation *invocation, struct report_opti
     double share = 0;
     bool read = option_integer(invocation, VERSION, 1, INT_MAX, &version, error) &&
                 option_choice(invocation, ROWS, report_rows_names, REPORT_ANY_ROWS, &rows, error) &&
-                (!values[MIN_ANSWERED] || read_min_answered(values[MIN_ANSWERED], &share, error));
+                option_share(invocation, MIN_ANSWERED, &share, error);
     *chosen = (struct report_options){(unsigned)version, (enum report_rows)rows,
                                       invocation->settings.audit, share,
                                       backend_place_of(&invocation->settings)};
