@@ -18,6 +18,7 @@ endif()
 
 include(cmake/PhasmTargets.cmake)
 include(cmake/PhasmTorch.cmake)
+include(cmake/PhasmDwarf.cmake)
 include(cmake/PhasmIsolation.cmake)
 
 add_subdirectory(src)

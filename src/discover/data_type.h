@@ -41,6 +41,7 @@ struct data_type {
     /* Of an array or a vector; of a pointer, if a parameter was declared as an array. Or 0. The
      * axes of a Fortran array are nested in the order of memory, so its last comes first. */
     size_t count;
+    bool is_open_array; /* a pointer that is known to lead to an array, but not of what count */
     const struct data_member *members;
     size_t member_count;
 };

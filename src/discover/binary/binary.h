@@ -9,6 +9,11 @@
 
 #include "discover/description.h"
 
+/* With these, gcc and clang leave a function whole, so that every call reaches its symbol. */
+#define KEEP_WHOLE_CURE                                                                            \
+    "mark it __attribute__((noipa)) for gcc, or __attribute__((noinline, used)) for clang; or "    \
+    "give gcc -fno-inline -fno-ipa-cp -fno-ipa-sra -fno-partial-inlining"
+
 struct binary;
 
 /* Fails unless it is an executable or a shared library, of any architecture. */
@@ -61,6 +66,7 @@ struct binary_symbol {
     uint64_t size;
     enum symbol_kind kind;
     bool is_static;
+    bool is_weak;
     bool is_exported;    /* the loader knows it, and may choose another file's instead */
     bool is_old_version; /* kept for programs that were linked long ago */
 };
@@ -122,6 +128,9 @@ struct location binary_definition(struct binary *binary, uint64_t address);
  * result of the function at an address, so that it is not called as the signature says. */
 bool binary_check_convention(struct binary *binary, uint64_t address,
                              const struct signature *signature, struct error *error);
+
+/* Whether the source had a body for a function of this name, rather than an alias or nothing. */
+bool binary_has_source_of(struct binary *binary, const char *name);
 
 /* A copy of a function's body inside another function. */
 struct inlined_copy {
