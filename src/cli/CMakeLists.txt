@@ -7,6 +7,8 @@ set_target_properties(phasm_cli PROPERTIES
 target_compile_options(phasm_cli PRIVATE -fno-fast-math)
 target_link_libraries(phasm_cli PRIVATE phasm_mlflow phasm_tables phasm_predict phasm_report phasm_learn)
 target_link_libraries(phasm_cli PRIVATE phasm_supervisor)
+target_sources(phasm_cli PRIVATE delivery.c discover.c)
+target_link_libraries(phasm_cli PRIVATE phasm_discover)
 if(PHASM_WITH_TORCH)
     add_dependencies(phasm_cli phasm_torch)
 endif()

@@ -8,7 +8,7 @@
 
 static const struct command *const commands[] = {
     &train_command, &info_command, &report_command, &export_command,   &import_command,
-    &use_command,   &push_command, &pull_command,   &roofline_command, NULL};
+    &use_command,   &push_command, &pull_command,   &discover_command, &roofline_command, NULL};
 
 static void print_usage(FILE *stream) {
     fprintf(stream, "Usage: phasm COMMAND [OPTION...] [ARGUMENT...]\n\n"
