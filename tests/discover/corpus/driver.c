@@ -1,0 +1,251 @@
+/* driver FUNCTION|all CALLS [SEED]: calls a function of the corpus, and prints a digest of all that
+ * the calls changed. SEED picks the values. Lengths, tags and null pointers do not depend on it. */
+#include "corpus.h"
+
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static uint64_t value_state, form_state, digest;
+
+static uint32_t draw(uint64_t *state) {
+    *state = *state * 6364136223846793005U + 1442695040888963407U;
+    return (uint32_t)(*state >> 33);
+}
+
+static double real(void) {
+    return (draw(&value_state) + 0.5) / (1U << 29) - 2;
+}
+
+static int whole(int count) {
+    return (int)(draw(&value_state) % (unsigned)count);
+}
+
+static int form(int count) {
+    return (int)(draw(&form_state) % (unsigned)count);
+}
+
+/* ---- Memory that a call may change. Only changes enter the digest, so addresses do not. -------
+ */
+
+static struct region {
+    unsigned char *bytes;
+    size_t size;
+    int is_owned;
+    unsigned char before[128];
+} regions[32];
+static size_t region_count;
+
+static void *watch(void *bytes, size_t size, int is_owned) {
+    struct region *region = &regions[region_count++];
+    *region = (struct region){bytes, size, is_owned, {0}};
+    memcpy(region->before, bytes, size);
+    return bytes;
+}
+
+/* A block of its own for each argument, as a tracer would meet them. */
+static void *block(const void *contents, size_t size) {
+    return watch(memcpy(malloc(size), contents, size), size, 1);
+}
+
+#define NEW(type, ...) ((type *)block(&(type){__VA_ARGS__}, sizeof(type)))
+
+static void mix(const void *bytes, size_t size) {
+    for (size_t i = 0; i < size; i++) {
+        digest = (digest ^ ((const unsigned char *)bytes)[i]) * 1099511628211U;
+    }
+}
+
+static void keep(double result) {
+    mix(&result, sizeof result);
+}
+
+static void settle(void) {
+    for (; region_count > 0; region_count--) {
+        struct region *region = &regions[region_count - 1];
+        for (size_t i = 0; i < region->size; i++) {
+            region->before[i] ^= region->bytes[i];
+        }
+        mix(region->before, region->size);
+        if (region->is_owned) {
+            free(region->bytes);
+        }
+    }
+}
+
+/* ---- Arguments ------------------------------------------------------------------------------- */
+
+static double *reals(int count) {
+    double values[16];
+    for (int i = 0; i < count; i++) {
+        values[i] = real();
+    }
+    return block(values, (size_t)count * sizeof *values);
+}
+
+static double *ended_by_zero(int count) {
+    double *values = reals(count + 1);
+    values[count] = 0;
+    return values;
+}
+
+static struct point point(void) {
+    return (struct point){real(), real()};
+}
+
+static struct box *box(void) {
+    return NEW(struct box, point(), point(), whole(9));
+}
+
+static struct shape *shape(void) {
+    return NEW(struct shape, (enum shape_kind)form(2), {.sides = point()});
+}
+
+static struct layer *layers(int count) {
+    return count ? NEW(struct layer, real(), real(), layers(count - 1)) : NULL;
+}
+
+static void keep_point(struct point p) {
+    keep(p.x);
+    keep(p.y);
+}
+
+static void keep_box(struct box b) {
+    keep_point(b.low);
+    keep_point(b.high);
+    keep(b.label);
+}
+
+static void vary_globals(void) {
+    gravity = real();
+    total = real();
+    thread_scale = real();
+    field[0] = field[1] = field[2] = real();
+    settings = (struct settings){real(), real(), real()};
+    set_calibration(real());
+    watch(&gravity, sizeof gravity, 0);
+    watch(&total, sizeof total, 0);
+    watch(&thread_scale, sizeof thread_scale, 0);
+    watch(field, sizeof field, 0);
+    watch(&settings, sizeof settings, 0);
+}
+
+double missing(double x) {
+    return x * gravity;
+}
+
+/* Each gives what takes the result, the function, and its arguments. `n` is from 1 to 6. */
+/* clang-format off */
+#define CASES(X) \
+    X(keep, scalars, real(), real()) \
+    X(keep, mixed_types, (signed char)(whole(200) - 100), (unsigned short)whole(60000), whole(99999), (float)real(), whole(2)) \
+    X(keep, unused_parameter, real(), real()) \
+    X(keep, many_parameters, real(), real(), real(), real(), real(), real(), real(), real(), real(), \
+      whole(9), whole(9), whole(9), whole(9), whole(9), whole(9), whole(9)) \
+    X((void), polar, real(), real(), reals(1), reals(1)) \
+    X((void), accumulate, reals(1), reals(1)) \
+    X(keep, by_value, point()) \
+    X(keep_point, returns_pair, real()) \
+    X(keep_box, returns_large, point(), real()) \
+    X(keep, nested_fields, box()) \
+    X((void), cell_area, NEW(struct cell, 4, {point(), point(), point(), point()}, real())) \
+    X((void), through_pointers, NEW(struct zone, NEW(struct material, real(), real()), real(), reals(1))) \
+    X(keep, pointer_to_pointer, NEW(double *, reals(1))) \
+    X(keep, bit_fields, NEW(struct switches, whole(2) & 1, whole(8) & 7, real())) \
+    X(keep, old_style, real(), whole(9), reals(1)) \
+    X(keep, with_macros, NEW(struct point, real(), real()), real()) \
+    X((void), written_then_read, real(), reals(1)) \
+    X((void), written_on_one_path, real(), reals(1)) \
+    X((void), written_on_both_paths, real(), reals(1)) \
+    X(keep, early_return, real(), reals(1)) \
+    X((void), switch_all_cases, whole(3), real(), reals(1)) \
+    X((void), jumps_over, real(), reals(1), reals(1)) \
+    X((void), do_while, real(), reals(1)) \
+    X((void), short_circuit, real(), reals(1), NEW(int, whole(99))) \
+    X((void), local_alias, box(), real()) \
+    X((void), either_alias, whole(2), reals(1), reals(1)) \
+    X(keep, recursive, real(), whole(5)) \
+    X((void), mutually_recursive, whole(5), reals(1)) \
+    X((void), across_files, NEW(struct point, real(), real()), reals(1)) \
+    X((void), copies_struct, NEW(struct point, real(), real()), NEW(struct point, real(), real())) \
+    X(keep, local_buffer, real()) \
+    X(keep, constant_loop, reals(5)) \
+    X((void), matrix_vector, (double(*)[3])reals(9), reals(3), reals(3)) \
+    X(keep, variable_loop, n, reals(n)) \
+    X((void), scale_in_place, n, real(), reals(n)) \
+    X(keep, pointer_walk, reals(n), n) \
+    X(keep, some_elements, reals(6)) \
+    X((void), split_roles, reals(5)) \
+    X(keep, strided, n, reals(2 * n)) \
+    X(keep, flat_matrix, reals(6)) \
+    X(keep, length_in_struct, NEW(struct series, n, reals(n))) \
+    X(keep, array_of_structs, (struct point *)reals(2 * n), n) \
+    X((void), library_memory, reals(4), reals(4), reals(4)) \
+    X(keep, library_maths, real(), NEW(int, whole(99)), reals(1)) \
+    X(keep, optional_input, real(), form(2) ? reals(1) : NULL) \
+    X(keep, optional_output, real(), form(2) ? reals(1) : NULL) \
+    X(keep, tagged_union, shape()) \
+    X(keep, list_walk, layers(n - 1)) \
+    X(keep, reads_global, real()) \
+    X((void), updates_global, real()) \
+    X(keep, global_fields, real()) \
+    X((void), global_array, real()) \
+    X(keep, reads_thread_local, real()) \
+    X(keep, constant_table, whole(4), real()) \
+    X(keep, never_written, real()) \
+    X(keep, reads_file_static, real()) \
+    X(keep, scratch_memory, real()) \
+    X(keep, cached, whole(3) / 2.0) \
+    X(keep, running_mean, real()) \
+    X(keep, prints, real()) \
+    X(keep, prints_in_callee, real()) \
+    X(keep, draws_random, real()) \
+    X(keep, reads_clock, real()) \
+    X(keep, reads_environment, real()) \
+    X(keep, keeps_allocation, real()) \
+    X(keep, frees_allocation, real()) \
+    X(keep, takes_lock, real()) \
+    X(keep, may_exit, real()) \
+    X(keep, calls_pointer, missing, real()) \
+    X(keep, calls_missing, real()) \
+    X(keep, has_assembly, real()) \
+    X(keep, casts_integer, (unsigned long)reals(1)) \
+    X(keep, until_sentinel, ended_by_zero(n))
+/* clang-format on */
+
+#define DEFINE(take, function, ...)                                                                \
+    static void call_##function(int n) {                                                           \
+        (void)n;                                                                                   \
+        take(function(__VA_ARGS__));                                                               \
+    }
+CASES(DEFINE)
+
+#define LIST(take, function, ...) {#function, call_##function},
+static const struct {
+    const char *name;
+    void (*call)(int n);
+} cases[] = {CASES(LIST)};
+
+int main(int count, char **words) {
+    int status = 2;
+    for (size_t i = 0; count > 2 && i < sizeof cases / sizeof *cases; i++) {
+        if (strcmp(words[1], "all") != 0 && strcmp(words[1], cases[i].name) != 0) {
+            continue;
+        }
+        value_state = count > 3 ? strtoull(words[3], NULL, 10) : 1;
+        form_state = 0;
+        digest = 14695981039346656037U;
+        for (long call = strtol(words[2], NULL, 10); call > 0; call--) {
+            vary_globals();
+            cases[i].call(1 + form(6));
+            settle();
+        }
+        printf("%s %016llx\n", cases[i].name, (unsigned long long)digest);
+        status = 0;
+    }
+    if (status != 0) {
+        fprintf(stderr, "usage: driver FUNCTION|all CALLS [SEED]\n");
+    }
+    return status;
+}
