@@ -16,3 +16,4 @@ endif()
 
 # The command's side.
 phasm_add_part(supervisor supervisor/program.c supervisor/signals.c USES discover base)
+add_subdirectory(inspect)

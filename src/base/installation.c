@@ -1,4 +1,4 @@
-/* The code runs from libphasm or from the phasm command; the other folders lie beside either. */
+/* The code runs from libphasm, a plugin or the phasm command; the other folders lie beside each. */
 #include "base/installation.h"
 
 #include <dlfcn.h>
@@ -9,6 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#define PLUGIN_PREFIX "libphasm_"
 
 static char home[PATH_MAX];
 static bool in_library;
@@ -22,6 +24,11 @@ __attribute__((constructor(101))) static void find_home(void) {
     in_library = map && map->l_name[0] != '\0';
     char *slash =
         realpath(in_library ? map->l_name : "/proc/self/exe", home) ? strrchr(home, '/') : NULL;
+    /* A plugin's folder lies in that of libphasm. */
+    if (slash && in_library && strncmp(slash + 1, PLUGIN_PREFIX, strlen(PLUGIN_PREFIX)) == 0) {
+        *slash = '\0';
+        slash = strrchr(home, '/');
+    }
     *(slash ? slash : home) = '\0';
 }
 
@@ -36,7 +43,7 @@ char *installation_path(enum installed_folder folder, const char *file) {
 const void *installation_plugin(const struct plugin_request *request, struct error *error) {
     char file[NAME_MAX];
     char symbol[NAME_MAX];
-    snprintf(file, sizeof file, "libphasm_%s.so", request->name);
+    snprintf(file, sizeof file, PLUGIN_PREFIX "%s.so", request->name);
     snprintf(symbol, sizeof symbol, "phasm_%s_plugin", request->name);
     char *path = installation_path(INSTALLED_PLUGINS, file);
     const char *const *version = NULL;

@@ -44,7 +44,8 @@ struct replace_request {
     const char *function;
     const char *binding; /* null, or the path of a binding or of discovery's JSON */
     const char *header;  /* null, or the path of a header */
-    const char *folder;  /* the surrogate's, where an assumed binding is saved for editing */
+    /* The surrogate's, which gives it its name. An assumed binding is saved there for editing. */
+    const char *folder;
 };
 
 /* Start from {0}, and free the arena. */
@@ -53,7 +54,7 @@ struct replacement {
     struct patch_site site;
     struct signature signature;
     const char *binding;     /* binding JSON, whose locals are named after the signature's values */
-    const char *assumptions; /* lines for the user, or null if the user gave the binding */
+    const char *assumptions; /* whole lines for the user, or null if nothing was assumed */
     const struct global_site *globals;
     size_t global_count;
 };

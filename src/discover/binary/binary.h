@@ -91,6 +91,9 @@ const struct binary_symbol *binary_object_named(struct binary *binary, const cha
 /* Whether the file refers to a symbol that another must define. */
 bool binary_imports(struct binary *binary, const char *name);
 
+/* Whether the file's code reaches a symbol through the loader, even if the file defines it. */
+bool binary_looks_up(struct binary *binary, const char *name);
+
 /* The functions that a user may mean by a name, one for each address. The name is the linker's; or
  * C++'s, as `f`, `space::f` or `space::f(double)`; or Fortran's, as `f` or `module::f` in any
  * letter case. FILE:NAME picks a static one. It is quick when there is none. */
@@ -105,6 +108,8 @@ const struct binary_symbol *binary_function(struct binary *binary, const char *n
  * f.cold. The function itself may be gone. */
 struct binary_symbols binary_clones_named(struct binary *binary, const char *name);
 
+bool symbol_is_clone(const struct binary_symbol *symbol);
+
 /* Whether a clone holds only the rarely run lines of its function, and is never called. */
 bool symbol_is_cold_part(const struct binary_symbol *symbol);
 
@@ -115,6 +120,16 @@ const char *symbol_display_name(struct arena *arena, const char *symbol);
 /* ---- Debug information ----------------------------------------------------------------------- */
 
 bool binary_has_debug_information(struct binary *binary);
+
+/* Whether to read the debug information just to say why a name has no symbol. Not for a library
+ * whose debug information is a separate file: that is the system's, large, and full of helpers. */
+bool binary_is_worth_searching(struct binary *binary);
+
+/* By the compilers' own notes, so also without debug information. */
+bool binary_has_code_from_clang(struct binary *binary);
+
+/* Equal for two addresses of one function, its cold part included. 0 without debug information. */
+uint64_t binary_function_start(struct binary *binary, uint64_t address);
 
 /* The prototype of the function that starts at an address. Null, with the cure, if the debug
  * information does not give it. */

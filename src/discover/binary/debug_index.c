@@ -176,6 +176,15 @@ const struct code_range *binary_range_at(struct binary *binary, uint64_t address
     return after > 0 && address < index->ranges[after - 1].end ? &index->ranges[after - 1] : NULL;
 }
 
+uint64_t binary_function_start(struct binary *binary, uint64_t address) {
+    const struct code_range *range = binary_range_at(binary, address);
+    Dwarf_Die function = range ? range->function : (Dwarf_Die){0};
+    Dwarf_Addr base = 0;
+    Dwarf_Addr start = 0;
+    Dwarf_Addr end = 0;
+    return range && dwarf_ranges(&function, 0, &base, &start, &end) > 0 ? start : 0;
+}
+
 /* gcc records no symbol for a static function of C++, so there the last identifier must do. */
 static bool is_wanted(struct binary *binary, const struct wanted_name *wanted,
                       Dwarf_Die *function) {

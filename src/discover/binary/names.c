@@ -165,6 +165,10 @@ static bool is_clone(const char *symbol) {
     return false;
 }
 
+bool symbol_is_clone(const struct binary_symbol *symbol) {
+    return is_clone(symbol->name);
+}
+
 bool symbol_is_cold_part(const struct binary_symbol *symbol) {
     return strstr(symbol->name, ".cold") != NULL;
 }
@@ -232,7 +236,9 @@ static void explain_absence(struct binary *binary, const char *name, struct erro
                   path, name, clones.items[0].name);
         return;
     }
-    struct inlined_copies copies = binary_inlined_copies(binary, name);
+    struct inlined_copies copies = binary_is_worth_searching(binary)
+                                       ? binary_inlined_copies(binary, name)
+                                       : (struct inlined_copies){0};
     if (copies.count > 0) {
         error_set(error, PHASM_ERROR_BINDING,
                   "in %s the compiler inlined %s into %s, and left no symbol; " KEEP_WHOLE_CURE,

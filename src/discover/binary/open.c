@@ -50,6 +50,20 @@ Elf_Scn *elf_section_of_type(Elf *elf, unsigned type, GElf_Shdr *header) {
     return NULL;
 }
 
+static Elf_Scn *section_named(Elf *elf, const char *name) {
+    size_t names = 0;
+    elf_getshdrstrndx(elf, &names);
+    for (Elf_Scn *section = elf_nextscn(elf, NULL); section; section = elf_nextscn(elf, section)) {
+        GElf_Shdr header;
+        const char *found =
+            gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
+        if (found && strcmp(found, name) == 0) {
+            return section;
+        }
+    }
+    return NULL;
+}
+
 static const char *architecture_name(const GElf_Ehdr *header) {
     switch (header->e_machine) {
     case EM_X86_64:
@@ -255,4 +269,13 @@ bool binary_has_debug_information(struct binary *binary) {
         }
     }
     return binary->dwarf != NULL;
+}
+
+bool binary_is_worth_searching(struct binary *binary) {
+    return !binary->facts.soname || section_named(binary->file.elf, ".debug_info");
+}
+
+bool binary_has_code_from_clang(struct binary *binary) {
+    Elf_Data *notes = elf_getdata(section_named(binary->file.elf, ".comment"), NULL);
+    return notes && notes->d_buf && memmem(notes->d_buf, notes->d_size, "clang", strlen("clang"));
 }

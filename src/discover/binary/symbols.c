@@ -166,3 +166,27 @@ bool binary_imports(struct binary *binary, const char *name) {
     }
     return false;
 }
+
+bool binary_looks_up(struct binary *binary, const char *name) {
+    Elf *elf = binary->file.elf;
+    GElf_Shdr table = {0};
+    Elf_Scn *symbols = elf_section_of_type(elf, SHT_DYNSYM, &table);
+    Elf_Data *entries = elf_getdata(symbols, NULL);
+    for (Elf_Scn *section = elf_nextscn(elf, NULL); section; section = elf_nextscn(elf, section)) {
+        GElf_Shdr header;
+        bool is_dynamic = gelf_getshdr(section, &header) && header.sh_type == SHT_RELA &&
+                          header.sh_link == elf_ndxscn(symbols);
+        Elf_Data *data = is_dynamic ? elf_getdata(section, NULL) : NULL;
+        GElf_Rela relocation;
+        for (int i = 0; gelf_getrela(data, i, &relocation); i++) {
+            GElf_Sym entry;
+            const char *found = gelf_getsym(entries, (int)GELF_R_SYM(relocation.r_info), &entry)
+                                    ? elf_strptr(elf, table.sh_link, entry.st_name)
+                                    : NULL;
+            if (found && strcmp(found, name) == 0) {
+                return true;
+            }
+        }
+    }
+    return false;
+}

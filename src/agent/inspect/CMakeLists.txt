@@ -1,0 +1,14 @@
+if(NOT PHASM_DWARF_FOUND)
+    return()
+endif()
+find_path(PHASM_ZYDIS_INCLUDE_DIR Zydis/Zydis.h)
+find_library(PHASM_ZYDIS_LIBRARY Zydis)
+if(NOT PHASM_ZYDIS_INCLUDE_DIR OR NOT PHASM_ZYDIS_LIBRARY)
+    message(STATUS "No Zydis: to replace a function of a built program, install libzydis-dev")
+    return()
+endif()
+
+phasm_add_plugin(inspect assume.c bindings.c branches.c globals.c hazards.c instruction.c plugin.c
+    program.c prologue.c saved.c LINK phasm_binary "${PHASM_ZYDIS_LIBRARY}")
+target_include_directories(phasm_inspect SYSTEM PRIVATE "${PHASM_ZYDIS_INCLUDE_DIR}")
+target_compile_options(phasm_inspect PRIVATE $<$<CONFIG:>:-O2>)
