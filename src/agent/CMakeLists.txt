@@ -1,7 +1,14 @@
 # The agent is the library that is loaded into the user's program. It has its own copy of what it
 # uses of `base`, and reaches the runtime only through what libphasm exports. Its symbols are bound
 # at load, since the loader's resolver must not run inside a replaced call.
-phasm_add_plugin(agent start.c replace.c LINK phasm phasm_base)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$" AND CMAKE_SIZEOF_VOID_P EQUAL 8)
+    enable_language(ASM)
+    phasm_add_part(replace contact.c hook.c loader.c objects.c patch.c replace.c route.c stub.S
+        ../optics/thread_local.c USES base)
+else()
+    phasm_add_part(replace replace_elsewhere.c USES base)
+endif()
+phasm_add_plugin(agent start.c LINK phasm_replace phasm phasm_base)
 set(exports "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 set_target_properties(phasm_agent PROPERTIES LINK_DEPENDS "${exports}" INSTALL_RPATH "$ORIGIN/..")
 target_compile_options(phasm_agent PRIVATE $<$<CONFIG:>:-O2>)
@@ -15,5 +22,7 @@ if(NOT top_level)
 endif()
 
 # The command's side.
-phasm_add_part(supervisor supervisor/program.c supervisor/signals.c USES discover base)
+phasm_add_part(supervisor supervisor/plan.c supervisor/program.c supervisor/repeats.c
+    supervisor/service.c supervisor/signals.c supervisor/standstill.c supervisor/targets.c
+    USES discover store base)
 add_subdirectory(inspect)

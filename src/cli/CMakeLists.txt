@@ -6,6 +6,7 @@ set_target_properties(phasm_cli PROPERTIES
     OUTPUT_NAME phasm RUNTIME_OUTPUT_DIRECTORY "${PHASM_BIN_DIR}")
 target_compile_options(phasm_cli PRIVATE -fno-fast-math)
 target_link_libraries(phasm_cli PRIVATE phasm_mlflow phasm_tables phasm_predict phasm_report phasm_learn)
+target_sources(phasm_cli PRIVATE run.c)
 target_link_libraries(phasm_cli PRIVATE phasm_supervisor)
 target_sources(phasm_cli PRIVATE delivery.c discover.c)
 target_link_libraries(phasm_cli PRIVATE phasm_discover)

@@ -6,17 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const struct command *const commands[] = {&train_command,
-                                                 &info_command,
-                                                 &report_command,
-                                                 &export_command,
-                                                 &import_command,
-                                                 &use_command,
-                                                 &push_command,
-                                                 &pull_command,
-                                                 &discover_command,
-                                                 &roofline_command,
-                                                 NULL};
+static const struct command *const commands[] = {
+    &train_command,  &info_command,     &report_command,   &export_command,
+    &import_command, &use_command,      &run_command,      &push_command,
+    &pull_command,   &discover_command, &roofline_command, NULL};
 
 static void print_usage(FILE *stream) {
     fprintf(stream, "Usage: phasm COMMAND [OPTION...] [ARGUMENT...]\n\n"
@@ -40,7 +33,7 @@ static const struct command *find_command(const char *name, struct error *error)
     return NULL;
 }
 
-static enum status run_command(const struct command *command, char **words, size_t count) {
+static enum status invoke(const struct command *command, char **words, size_t count) {
     struct invocation invocation = {.command = command};
     struct error error;
     if (!options_parse(words, count, &invocation, &error)) {
@@ -98,7 +91,7 @@ static enum status dispatch(char **words, size_t count) {
         options_print_help(command);
         return STATUS_DONE;
     }
-    return run_command(command, words + 1, count - 1);
+    return invoke(command, words + 1, count - 1);
 }
 
 int main(int argc, char **argv) {

@@ -1,0 +1,11 @@
+/* Works out for the agent where each local of a binding lies in a call. */
+#ifndef PHASM_AGENT_SUPERVISOR_PLAN_H
+#define PHASM_AGENT_SUPERVISOR_PLAN_H
+
+#include "agent/protocol.h"
+
+/* Writes the plan and its binding as the protocol names them. `binding` is the replacement's. */
+bool plan_save(struct replacement *replacement, const struct binding *binding, const char *folder,
+               size_t number, struct error *error);
+
+#endif
