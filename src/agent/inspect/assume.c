@@ -1,8 +1,9 @@
-/* Guesses what a function reads and writes from its prototype: values and const pointers go in,
- * other pointers and the result come out, and a pointer leads to as much as is declared. Where a
- * guess would most likely be wrong, the binding is only a draft. */
+/* Guesses what a function reads and writes. Values and const pointers go in, other pointers and the
+ * result come out, and a pointer leads to as much as is declared, unless the function's own code
+ * shows otherwise. Where a guess would most likely be wrong, the binding is only a draft. */
 #include "agent/inspect/parts.h"
 
+#include "agent/inspect/usage.h"
 #include "discover/bind.h"
 #include "discover/verdict.h"
 
@@ -17,12 +18,23 @@ enum {
 struct guess {
     struct arena *arena;
     const struct prototype *prototype;
+    struct usage usage;
+    bool distrusts_const;
     struct description description;
     struct step steps[MOST_STEPS];
     struct place place;  /* the one being walked to */
+    size_t parameter;    /* that it lies behind, if it starts with STEP_DEREF */
+    bool is_guessed;     /* whether that is read or written is anyone's guess */
     const char *ignored; /* paths, with commas between; each list is null while it is empty */
-    const char *single;  /* pointers that are taken to lead to one number */
+    const char *single;  /* pointers that may lead to more than the one thing that is bound */
     const char *doubt;
+};
+
+/* What the code does with some bytes behind the parameter. */
+struct use {
+    bool is_read;
+    bool is_written;
+    bool is_all; /* nothing else happens to them */
 };
 
 static void list_add(struct guess *guess, const char **list, const char *item) {
@@ -49,6 +61,59 @@ static bool leads_to_no_data(const struct data_type *pointer) {
     enum data_kind kind = pointer->target->kind;
     return kind == DATA_VOID || kind == DATA_FUNCTION || kind == DATA_OPAQUE ||
            (is_text(pointer->target) && pointer->count == 0);
+}
+
+/* The place's bytes, or in an array all from its first element to its last. */
+static struct use use_here(const struct guess *guess, size_t size) {
+    if (guess->place.step_count == 0 || guess->steps[0].kind != STEP_DEREF) {
+        return (struct use){0};
+    }
+    size_t start = 0;
+    for (size_t i = 0; i < guess->place.step_count; i++) {
+        const struct step *step = &guess->steps[i];
+        start += step->offset;
+        size += step->kind == STEP_ELEMENTS ? (step->extent.count - 1) * step->extent.stride : 0;
+    }
+    struct use use = {.is_all = usage_is_complete(&guess->usage, guess->parameter)};
+    bool is_member = false;
+    for (size_t i = 0; i < guess->place.step_count; i++) {
+        is_member = is_member || guess->steps[i].kind == STEP_FIELD;
+    }
+    for (size_t i = 0; i < guess->usage.count; i++) {
+        const struct access *access = &guess->usage.accesses[i];
+        if (access->parameter != guess->parameter) {
+            continue;
+        }
+        if (access->size == 0 && is_member) {
+            use.is_all = false; /* it may be any member */
+        } else if (access->size == 0 || (access->offset < (int64_t)(start + size) &&
+                                         access->offset + (int64_t)access->size > (int64_t)start)) {
+            use.is_read = use.is_read || access->is_read;
+            use.is_written = use.is_written || access->is_written;
+        }
+    }
+    return use;
+}
+
+static bool is_untouched(struct use use) {
+    return use.is_all && !use.is_read && !use.is_written;
+}
+
+static void add_place(struct guess *guess, const struct data_type *type) {
+    struct use use = use_here(guess, type->size);
+    struct place place = guess->place;
+    place.type = type->primitive;
+    place.is_enum = type->is_enum;
+    if (use.is_written) {
+        place.role = use.is_read ? ROLE_BOTH : ROLE_OUTPUT;
+    } else if (use.is_all || (type->is_const && place.root.kind != ROOT_RESULT)) {
+        place.role = ROLE_INPUT;
+    } else if (use.is_read && place.role == ROLE_OUTPUT) {
+        place.role = ROLE_BOTH;
+    } else if (guess->is_guessed) {
+        doubt(guess, "whether it reads or writes");
+    }
+    description_add_place(&guess->description, &place);
 }
 
 static void walk(struct guess *guess, const struct data_type *type);
@@ -96,14 +161,13 @@ static void walk_members(struct guess *guess, const struct data_type *type, size
 }
 
 static void walk(struct guess *guess, const struct data_type *type) {
-    struct place place = guess->place;
-    bool is_result = place.root.kind == ROOT_RESULT;
+    bool is_result = guess->place.root.kind == ROOT_RESULT;
+    if (type->size > 0 && is_untouched(use_here(guess, type->size))) {
+        return;
+    }
     switch (type->kind) {
     case DATA_PRIMITIVE:
-        place.type = type->primitive;
-        place.is_enum = type->is_enum;
-        place.role = type->is_const && !is_result ? ROLE_INPUT : place.role;
-        description_add_place(&guess->description, &place);
+        add_place(guess, type);
         break;
     case DATA_ARRAY:
     case DATA_VECTOR:
@@ -129,18 +193,47 @@ static void walk(struct guess *guess, const struct data_type *type) {
     }
 }
 
+static bool has_array_member(const struct data_type *type) {
+    for (size_t i = 0; i < type->member_count; i++) {
+        if (type->members[i].type->kind == DATA_ARRAY || has_array_member(type->members[i].type)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* How many of its targets the code reaches through the parameter: 0 if that varies. */
+static size_t count_reached(const struct guess *guess, const struct data_type *target) {
+    size_t count = 1;
+    for (size_t i = 0; i < guess->usage.count && target->size > 0; i++) {
+        const struct access *access = &guess->usage.accesses[i];
+        if (access->parameter != guess->parameter) {
+            continue;
+        }
+        if (access->offset < 0 || (access->size == 0 && !has_array_member(target))) {
+            return 0;
+        }
+        size_t reached = ((size_t)access->offset + access->size + target->size - 1) / target->size;
+        count = reached > count ? reached : count;
+    }
+    return count;
+}
+
 static void walk_target(struct guess *guess, const struct data_type *pointer) {
     const struct data_type *target = pointer->target;
+    bool is_complete = usage_is_complete(&guess->usage, guess->parameter);
+    size_t count = pointer->count > 0 ? pointer->count : count_reached(guess, target);
     /* Debug information has `double m[2][3]` as a pointer to rows of three. */
-    bool is_array = pointer->count > 0 || pointer->is_open_array || target->kind == DATA_ARRAY;
-    if (!is_array && target->kind == DATA_PRIMITIVE &&
-        guess->prototype->language != LANGUAGE_FORTRAN) {
+    bool is_array =
+        count != 1 || pointer->count > 0 || pointer->is_open_array || target->kind == DATA_ARRAY;
+    if (!is_array && !is_complete && guess->prototype->language != LANGUAGE_FORTRAN &&
+        target->kind == DATA_PRIMITIVE) {
         list_add(guess, &guess->single, guess->place.root.name);
     }
     guess->steps[guess->place.step_count++] =
         (struct step){.kind = STEP_DEREF, .spelling = target->spelling};
     if (is_array) {
-        walk_elements(guess, target, pointer->count);
+        walk_elements(guess, target, pointer->count > 0 || is_complete ? count : 0);
     } else {
         walk(guess, target);
     }
@@ -150,72 +243,69 @@ static bool is_const(const struct data_type *type) {
     return type->is_const || (type->kind == DATA_ARRAY && is_const(type->target));
 }
 
-static void walk_parameter(struct guess *guess, const struct prototype_parameter *parameter,
-                           enum role of_pointers) {
+/* Only in C and C++ does a missing const say anything, and not of a method's object. */
+static void choose_role(struct guess *guess, const struct prototype_parameter *parameter) {
+    const struct prototype *prototype = guess->prototype;
+    bool is_telling = prototype->language != LANGUAGE_FORTRAN && !guess->distrusts_const &&
+                      strcmp(parameter->name, "this") != 0;
+    bool is_function = prototype->result->kind != DATA_VOID;
+    guess->place.role = is_const(parameter->type->target) ? ROLE_INPUT
+                        : is_telling                      ? ROLE_OUTPUT
+                        : is_function                     ? ROLE_INPUT
+                                                          : ROLE_BOTH;
+    guess->is_guessed = guess->place.role == ROLE_BOTH;
+}
+
+static void walk_parameter(struct guess *guess, const struct prototype_parameter *parameter) {
     const struct data_type *type = parameter->type;
     guess->place = (struct place){
         .root = {.kind = ROOT_PARAMETER, .name = parameter->name, .spelling = type->spelling},
         .steps = guess->steps,
         .role = ROLE_INPUT,
         .evidence = FROM_PROTOTYPE};
+    guess->is_guessed = false;
+    /* To the debug information a Fortran array of assumed shape is opaque. */
+    bool is_descriptor = guess->prototype->language == LANGUAGE_FORTRAN &&
+                         type->kind == DATA_POINTER && type->target->kind == DATA_OPAQUE;
     if (type->is_nontrivial) {
         walk_target(guess, &(struct data_type){.kind = DATA_POINTER, .target = type});
-        return;
-    }
-    /* To the debug information a Fortran array of assumed shape is opaque. */
-    if (type->kind != DATA_POINTER ||
-        (leads_to_no_data(type) &&
-         !(guess->prototype->language == LANGUAGE_FORTRAN && type->target->kind == DATA_OPAQUE))) {
+    } else if (type->kind == DATA_POINTER && (is_descriptor || !leads_to_no_data(type))) {
+        choose_role(guess, parameter);
+        walk_target(guess, type);
+    } else {
         walk(guess, type);
-        return;
     }
-    /* A method is seldom called to overwrite all of its object. */
-    bool is_object = strcmp(parameter->name, "this") == 0 && of_pointers == ROLE_OUTPUT;
-    guess->place.role = is_const(type->target) || is_object ? ROLE_INPUT : of_pointers;
-    walk_target(guess, type);
 }
 
-static void walk_prototype(struct guess *guess, enum role of_pointers) {
+static void walk_prototype(struct guess *guess) {
     const struct prototype *prototype = guess->prototype;
     guess->description.place_count = 0;
+    guess->description.places = NULL;
     guess->ignored = guess->single = guess->doubt = NULL;
-    for (size_t i = 0; i < prototype->parameter_count; i++) {
-        walk_parameter(guess, &prototype->parameters[i], of_pointers);
+    for (guess->parameter = 0; guess->parameter < prototype->parameter_count; guess->parameter++) {
+        walk_parameter(guess, &prototype->parameters[guess->parameter]);
     }
     guess->place = (struct place){
         .root = {.kind = ROOT_RESULT, .name = RESULT_NAME, .spelling = prototype->result->spelling},
         .steps = guess->steps,
         .role = ROLE_OUTPUT,
         .evidence = FROM_PROTOTYPE};
+    guess->is_guessed = false;
     if (prototype->result->kind != DATA_VOID) {
         walk(guess, prototype->result);
     }
 }
 
-/* The hidden length of a Fortran string says nothing of the author's habits. */
-static bool has_role(const struct guess *guess, enum role role) {
+/* Where the rule leaves no input, the author did not use const. */
+static void find_places(struct guess *guess) {
+    walk_prototype(guess);
     for (size_t i = 0; i < guess->description.place_count; i++) {
-        const struct place *place = &guess->description.places[i];
-        if (place->role == role &&
-            !(guess->prototype->language == LANGUAGE_FORTRAN && place->root.name[0] == '_')) {
-            return true;
+        if (role_is_input(guess->description.places[i].role)) {
+            return;
         }
     }
-    return false;
-}
-
-/* Where nothing is const, as in Fortran 77, the rule leaves no input. A function is then taken to
- * read its arguments, but of a subroutine nothing can be said. */
-static void find_places(struct guess *guess) {
-    walk_prototype(guess, ROLE_OUTPUT);
-    if (has_role(guess, ROLE_INPUT) && has_role(guess, ROLE_OUTPUT)) {
-        return;
-    }
-    bool has_result = guess->prototype->result->kind != DATA_VOID;
-    walk_prototype(guess, has_result ? ROLE_INPUT : ROLE_BOTH);
-    if (!has_result && !guess->doubt) {
-        guess->doubt = "which arguments are read and which are written";
-    }
+    guess->distrusts_const = true;
+    walk_prototype(guess);
 }
 
 static const char *place_line(struct arena *arena, const struct place *place) {
@@ -225,11 +315,14 @@ static const char *place_line(struct arena *arena, const struct place *place) {
             shape = arena_format(arena, "%s[%zu]", shape, place->steps[i].extent.count);
         }
     }
-    return arena_format(arena, "  %-3s  %s: %s%s\n", place->role == ROLE_INPUT ? "in" : "out",
-                        place_path(arena, place), type_names[place->type], shape);
+    const char *direction = place->role == ROLE_BOTH    ? "inout"
+                            : place->role == ROLE_INPUT ? "in"
+                                                        : "out";
+    return arena_format(arena, "  %-5s  %s: %s%s\n", direction, place_path(arena, place),
+                        type_names[place->type], shape);
 }
 
-static const char *tell(const struct guess *guess, bool is_from_header) {
+static const char *tell(const struct guess *guess) {
     struct arena *arena = guess->arena;
     const struct description *description = &guess->description;
     const char *lines = "";
@@ -241,37 +334,42 @@ static const char *tell(const struct guess *guess, bool is_from_header) {
             arena_format(arena, "%s  and %zu more\n", lines, description->place_count - MOST_SHOWN);
     }
     if (guess->single) {
-        lines = arena_format(arena, "%s  one number, not an array, lies behind: %s%s\n", lines,
-                             guess->single,
-                             is_from_header ? "" : " (only a header keeps a declared length)");
+        lines = arena_format(arena, "%s  taken for one number, not an array: %s\n", lines,
+                             guess->single);
     }
-    if (guess->ignored) {
-        lines = arena_format(arena, "%s  no answer depends on: %s\n", lines, guess->ignored);
+    const char *globals = "";
+    for (size_t i = 0; i < guess->usage.global_count && i < MOST_SHOWN; i++) {
+        globals = arena_format(arena, "%s%s%s", globals, i == 0 ? ", though it uses " : ", ",
+                               symbol_display_name(arena, guess->usage.globals[i]));
     }
-    return arena_format(arena, "%s  no global variable matters\n", lines);
+    return arena_format(arena, "%s  taken not to matter: %s%sglobal variables%s\n", lines,
+                        guess->ignored ? guess->ignored : "", guess->ignored ? ", " : "", globals);
 }
 
-bool assume_binding(struct arena *arena, const struct prototype *prototype, bool is_from_header,
+bool assume_binding(const struct subject *subject, const struct prototype *prototype,
                     struct assumption *assumption, struct error *error) {
     if (prototype->result->kind == DATA_POINTER) {
-        return REFUSE(error, "%s " POINTER_RESULT_REFUSAL, prototype->name);
+        return REFUSE(error, "%s " POINTER_RESULT_REFUSAL, subject->name);
     }
-    struct guess guess = {.arena = arena, .prototype = prototype};
+    struct guess guess = {.arena = subject->arena, .prototype = prototype};
     struct description *description = &guess.description;
+    struct error cause;
     char *binding = NULL;
-    if (signature_of(&description->arena, prototype, &description->signature, error)) {
+    if (signature_of(&description->arena, prototype, &description->signature, &cause)) {
+        guess.usage = usage_of(&description->arena, subject->binary, subject->symbol,
+                               &description->signature);
         find_places(&guess);
-        binding = description_to_binding(description, &(struct bind_options){0}, error);
+        binding = description_to_binding(description, &(struct bind_options){0}, &cause);
     }
     if (binding) {
-        *assumption = (struct assumption){arena_format(arena, "%s\n", binding),
-                                          tell(&guess, is_from_header), guess.doubt};
+        *assumption = (struct assumption){arena_format(subject->arena, "%s\n", binding),
+                                          tell(&guess), guess.doubt};
     } else {
-        struct error cause = *error;
         error_set(error, PHASM_ERROR_BINDING,
-                  "the prototype of %s gives no binding: %s; describe the function with `phasm "
-                  "discover` or `phasm trace`, and give that with --binding",
-                  prototype->name, cause.text);
+                  "the prototype of %s %s %s; describe the function with `phasm discover` or "
+                  "`phasm trace`, and give that with --binding",
+                  subject->name, guess.doubt ? "does not tell" : "gives no binding:",
+                  guess.doubt ? guess.doubt : cause.text);
     }
     free(binding);
     description_free(description);

@@ -183,8 +183,7 @@ static bool assume(struct choice *choice, struct error *error) {
         return false;
     }
     struct assumption assumption = {0};
-    bool is_assumed = prototype && assume_binding(subject->arena, prototype,
-                                                  request->header != NULL, &assumption, error);
+    bool is_assumed = prototype && assume_binding(subject, prototype, &assumption, error);
     enum saved_state state = request->folder
                                  ? saved_state(subject->arena, request->folder, assumption.binding)
                                  : SAVED_UNTOUCHED;

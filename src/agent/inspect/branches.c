@@ -4,6 +4,10 @@
 
 #include <string.h>
 
+enum {
+    LONGEST_BRANCH = 6 /* bytes, without prefixes */
+};
+
 struct search {
     const struct subject *subject;
     uint64_t start; /* of the function */
@@ -77,7 +81,7 @@ static bool part_enters(const struct search *search, const struct binary_symbol 
 
 /* ---- From the rest of the file --------------------------------------------------------------- */
 
-/* Reads five or more bytes as a branch, whether or not an instruction starts there. Returns the
+/* Reads six or more bytes as a branch, whether or not an instruction starts there. Returns the
  * width of its distance, or 0. This is many times quicker than decoding a large library. */
 static size_t apparent_branch(const unsigned char *bytes, uint64_t address, uint64_t *target) {
     unsigned family = bytes[0] & ~(unsigned)CONDITION_MASK;
@@ -85,12 +89,15 @@ static size_t apparent_branch(const unsigned char *bytes, uint64_t address, uint
         *target = address + 2 + (uint64_t)(int64_t)(int8_t)bytes[1];
         return 1;
     }
-    if (bytes[0] != OPCODE_CALL && bytes[0] != OPCODE_JUMP && family != OPCODE_NEAR_IF) {
+    bool is_near_if =
+        bytes[0] == OPCODE_ESCAPE && (bytes[1] & ~(unsigned)CONDITION_MASK) == OPCODE_NEAR_IF;
+    if (bytes[0] != OPCODE_CALL && bytes[0] != OPCODE_JUMP && !is_near_if) {
         return 0;
     }
+    size_t opcode_bytes = is_near_if ? 2 : 1;
     int32_t distance = 0;
-    memcpy(&distance, bytes + 1, sizeof distance);
-    *target = address + 1 + sizeof distance + (uint64_t)(int64_t)distance;
+    memcpy(&distance, bytes + opcode_bytes, sizeof distance);
+    *target = address + opcode_bytes + sizeof distance + (uint64_t)(int64_t)distance;
     return sizeof distance;
 }
 
@@ -112,7 +119,7 @@ static uint64_t find_entering(const struct search *search, const struct binary_s
     struct binary *binary = search->subject->binary;
     size_t size = 0;
     const unsigned char *bytes = binary_bytes(binary, segment->address, &size);
-    for (size_t at = 0; at + JUMP_BYTES <= size; at++) {
+    for (size_t at = 0; at + LONGEST_BRANCH <= size; at++) {
         uint64_t address = segment->address + at;
         uint64_t target = 0;
         size_t width = apparent_branch(bytes + at, address, &target);

@@ -59,7 +59,7 @@ struct assumption {
     const char *doubt;   /* null, or why it is only a draft, which must not be run */
 };
 
-bool assume_binding(struct arena *arena, const struct prototype *prototype, bool is_from_header,
+bool assume_binding(const struct subject *subject, const struct prototype *prototype,
                     struct assumption *assumption, struct error *error);
 
 enum saved_state {

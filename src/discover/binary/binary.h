@@ -94,6 +94,9 @@ bool binary_imports(struct binary *binary, const char *name);
 /* Whether the file's code reaches a symbol through the loader, even if the file defines it. */
 bool binary_looks_up(struct binary *binary, const char *name);
 
+/* The symbol whose address the loader puts at an address, or null. */
+const char *binary_looked_up_at(struct binary *binary, uint64_t address);
+
 /* The functions that a user may mean by a name, one for each address. The name is the linker's; or
  * C++'s, as `f`, `space::f` or `space::f(double)`; or Fortran's, as `f` or `module::f` in any
  * letter case. FILE:NAME picks a static one. It is quick when there is none. */

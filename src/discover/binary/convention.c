@@ -21,27 +21,44 @@ static bool is_argument_register(unsigned number) {
     return number - FIRST_VECTOR_REGISTER < VECTOR_REGISTERS;
 }
 
-static bool is_seated(Dwarf_Die *parameter, uint64_t address, const struct value *value,
-                      const struct seat *seat) {
+/* Only a list of locations is sure to hold as the function starts. */
+static bool has_location_list(Dwarf_Die *parameter) {
+    Dwarf_Attribute found;
+    return dwarf_attr(parameter, DW_AT_location, &found) &&
+           (dwarf_whatform(&found) == DW_FORM_sec_offset ||
+            dwarf_whatform(&found) == DW_FORM_loclistx);
+}
+
+static bool is_dropped(Dwarf_Die *parameter, uint64_t address, const struct value *value) {
     if (!dwarf_hasattr(parameter, DW_AT_location)) {
-        return value->classes[0] == CLASS_NONE;
+        return value->classes[0] != CLASS_NONE;
     }
     Dwarf_Op *operations = NULL;
-    if (parameter_location(parameter, address, &operations) == 0) {
-        return true;
-    }
-    uint8_t first = operations[0].atom;
-    if (first == DW_OP_constu || first == DW_OP_consts || first == DW_OP_implicit_value ||
-        (first >= DW_OP_lit0 && first <= DW_OP_lit31)) {
-        return false;
-    }
+    uint8_t first =
+        parameter_location(parameter, address, &operations) > 0 ? operations[0].atom : 0;
+    return first == DW_OP_constu || first == DW_OP_consts || first == DW_OP_implicit_value ||
+           (first >= DW_OP_lit0 && first <= DW_OP_lit31);
+}
+
+static bool is_moved(Dwarf_Die *parameter, uint64_t address, const struct value *value,
+                     const struct seat *seat) {
+    Dwarf_Op *operations = NULL;
+    uint8_t first =
+        parameter_location(parameter, address, &operations) > 0 ? operations[0].atom : 0;
     unsigned number = (unsigned)first - DW_OP_reg0;
     if (first < DW_OP_reg0 || first > DW_OP_reg31 || !is_argument_register(number)) {
-        return true;
+        return false;
     }
-    return !seat->in_memory && number == (value->classes[0] == CLASS_INTEGER
-                                              ? integer_registers[seat->registers[0]]
-                                              : FIRST_VECTOR_REGISTER + seat->registers[0]);
+    return seat->in_memory || number != (value->classes[0] == CLASS_INTEGER
+                                             ? integer_registers[seat->registers[0]]
+                                             : FIRST_VECTOR_REGISTER + seat->registers[0]);
+}
+
+static bool refuse_foreign(const char *name, struct error *error) {
+    return FAIL(error, PHASM_ERROR_BINDING,
+                "%s does not follow the System V convention; declare it without its attribute, or "
+                "replace its caller",
+                name);
 }
 
 static bool check_unchanged(struct binary *binary, const struct code_range *range, uint64_t address,
@@ -55,22 +72,23 @@ static bool check_unchanged(struct binary *binary, const struct code_range *rang
                     own->name);
     }
     if (convention >= DW_CC_lo_user) {
-        return FAIL(error, PHASM_ERROR_BINDING,
-                    "%s does not follow the System V convention; declare it without its attribute, "
-                    "or replace its caller",
-                    own->name);
+        return refuse_foreign(own->name, error);
     }
     const struct binary_symbol *symbol = binary_symbol_at(binary, address);
-    if (!range->unit->is_from_clang || (symbol && !symbol->is_static)) {
-        return true;
-    }
+    bool may_be_changed = range->unit->is_from_clang && (!symbol || symbol->is_static);
     struct parameter_entries entries = function_parameters(&binary->arena, &function);
     struct seating seating = signature_seat(&binary->arena, own);
     for (size_t i = 0; i < entries.count; i++) {
-        if (!is_seated(&entries.items[i], address, &own->parameters[i], &seating.parameters[i])) {
+        Dwarf_Die *entry = &entries.items[i];
+        bool moved = is_moved(entry, address, &own->parameters[i], &seating.parameters[i]);
+        if (may_be_changed && (moved || is_dropped(entry, address, &own->parameters[i]))) {
             return FAIL(error, PHASM_ERROR_BINDING,
                         "the compiler dropped or moved the argument %s of %s; " KEEP_WHOLE_CURE,
                         own->parameters[i].name, own->name);
+        }
+        /* gcc does not record the attribute ms_abi. */
+        if (moved && has_location_list(entry)) {
+            return refuse_foreign(own->name, error);
         }
     }
     return true;

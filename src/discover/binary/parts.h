@@ -55,6 +55,12 @@ struct debug_index {
     struct scoped_entries structs; /* that are complete and have a name, by name */
 };
 
+/* A place that the loader fills with a symbol's address. */
+struct lookup {
+    uint64_t address;
+    const char *name;
+};
+
 struct binary {
     struct arena arena;
     struct elf_file file;
@@ -67,6 +73,9 @@ struct binary {
     struct binary_symbols symbols;
     const char **imports;
     size_t import_count;
+    bool has_read_lookups;
+    struct lookup *lookups;
+    size_t lookup_count;
 
     bool has_sought_dwarf;
     Dwarf *dwarf;

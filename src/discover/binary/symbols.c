@@ -167,11 +167,12 @@ bool binary_imports(struct binary *binary, const char *name) {
     return false;
 }
 
-bool binary_looks_up(struct binary *binary, const char *name) {
+static void read_lookups(struct binary *binary) {
     Elf *elf = binary->file.elf;
     GElf_Shdr table = {0};
     Elf_Scn *symbols = elf_section_of_type(elf, SHT_DYNSYM, &table);
     Elf_Data *entries = elf_getdata(symbols, NULL);
+    binary->has_read_lookups = true;
     for (Elf_Scn *section = elf_nextscn(elf, NULL); section; section = elf_nextscn(elf, section)) {
         GElf_Shdr header;
         bool is_dynamic = gelf_getshdr(section, &header) && header.sh_type == SHT_RELA &&
@@ -180,13 +181,35 @@ bool binary_looks_up(struct binary *binary, const char *name) {
         GElf_Rela relocation;
         for (int i = 0; gelf_getrela(data, i, &relocation); i++) {
             GElf_Sym entry;
-            const char *found = gelf_getsym(entries, (int)GELF_R_SYM(relocation.r_info), &entry)
-                                    ? elf_strptr(elf, table.sh_link, entry.st_name)
-                                    : NULL;
-            if (found && strcmp(found, name) == 0) {
-                return true;
+            const char *name = gelf_getsym(entries, (int)GELF_R_SYM(relocation.r_info), &entry)
+                                   ? elf_strptr(elf, table.sh_link, entry.st_name)
+                                   : NULL;
+            if (name && *name) {
+                ARENA_APPEND(&binary->arena, binary->lookups, binary->lookup_count,
+                             (struct lookup){relocation.r_offset, name});
             }
         }
     }
-    return false;
+}
+
+/* By name, or else by address. */
+static const char *find_lookup(struct binary *binary, const char *name, uint64_t address) {
+    if (!binary->has_read_lookups) {
+        read_lookups(binary);
+    }
+    for (size_t i = 0; i < binary->lookup_count; i++) {
+        const struct lookup *lookup = &binary->lookups[i];
+        if (name ? strcmp(lookup->name, name) == 0 : lookup->address == address) {
+            return lookup->name;
+        }
+    }
+    return NULL;
+}
+
+bool binary_looks_up(struct binary *binary, const char *name) {
+    return find_lookup(binary, name, 0) != NULL;
+}
+
+const char *binary_looked_up_at(struct binary *binary, uint64_t address) {
+    return find_lookup(binary, NULL, address);
 }

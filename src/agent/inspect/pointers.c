@@ -1,0 +1,279 @@
+/* Follows pointers through single instructions. Wherever that could go wrong, a pointer is lost. */
+#include "agent/inspect/pointers.h"
+
+enum {
+    WORD = 8,
+    MOST_ACCESSES = 4096,
+    TRACKED_WRITES = 64 /* the bits of `written` */
+};
+
+static bool is_same(struct pointer one, struct pointer other) {
+    return one.origins == other.origins && one.offset == other.offset && one.varies == other.varies;
+}
+
+static struct pointer either(struct pointer one, struct pointer other) {
+    return !one.origins                            ? other
+           : !other.origins || is_same(one, other) ? one
+                                                   : blurred(one.origins | other.origins);
+}
+
+static struct pointer advanced(struct pointer pointer, int64_t by) {
+    pointer.offset += pointer.origins && !pointer.varies ? by : 0;
+    return pointer;
+}
+
+static bool is_slot(struct pointer address) {
+    return address.origins == FROM_STACK && !address.varies;
+}
+
+static struct slot *find_slot(struct pointers *state, int64_t at) {
+    for (size_t i = 0; i < state->slot_count; i++) {
+        if (state->slots[i].at == at) {
+            return &state->slots[i];
+        }
+    }
+    return NULL;
+}
+
+static void lose_slots(struct follower *follower, int64_t from, int64_t to) {
+    for (size_t i = 0; i < follower->now.slot_count; i++) {
+        const struct slot *slot = &follower->now.slots[i];
+        follower->usage.lost |= slot->at >= from && slot->at < to ? slot->held.origins : 0;
+    }
+}
+
+void pointers_lose(struct follower *follower, struct pointer pointer) {
+    follower->usage.lost |= pointer.origins;
+    if (pointer.origins & FROM_STACK) {
+        bool is_local = is_slot(pointer) && pointer.offset < 0;
+        lose_slots(follower, is_local ? pointer.offset : INT64_MIN, is_local ? 0 : INT64_MAX);
+    }
+}
+
+void pointers_store(struct follower *follower, struct pointers *state, struct slot slot) {
+    struct slot *known = find_slot(state, slot.at);
+    if (known) {
+        *known = slot;
+    } else if (slot.held.origins && state->slot_count < MOST_SLOTS) {
+        state->slots[state->slot_count++] = slot;
+    } else {
+        pointers_lose(follower, slot.held);
+    }
+}
+
+bool pointers_join(struct follower *follower, struct pointers *into) {
+    const struct pointers *now = &follower->now;
+    bool changed = (into->written & ~now->written) != 0;
+    into->written &= now->written;
+    for (size_t i = 0; i < REGISTER_COUNT; i++) {
+        struct pointer joined = either(into->registers[i], now->registers[i]);
+        changed = changed || !is_same(joined, into->registers[i]);
+        into->registers[i] = joined;
+    }
+    for (size_t i = 0; i < now->slot_count; i++) {
+        struct slot slot = now->slots[i];
+        const struct slot *known = find_slot(into, slot.at);
+        struct pointer before = known ? known->held : (struct pointer){0};
+        slot.held = either(before, slot.held);
+        slot.may_be_argument = slot.may_be_argument || (known && known->may_be_argument);
+        pointers_store(follower, into, slot);
+        changed = changed || (find_slot(into, slot.at) && !is_same(before, slot.held));
+    }
+    return changed;
+}
+
+/* ---- Operands -------------------------------------------------------------------------------- */
+
+/* Null unless it is all or a part of a general register. */
+static struct pointer *register_of(struct follower *follower, ZydisRegister name) {
+    ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);
+    return whole >= ZYDIS_REGISTER_RAX && whole <= ZYDIS_REGISTER_R15
+               ? &follower->now.registers[whole - ZYDIS_REGISTER_RAX]
+               : NULL;
+}
+
+static struct pointer value_in(struct follower *follower, ZydisRegister name) {
+    return ZydisRegisterGetClass(name) == ZYDIS_REGCLASS_GPR64 ? *register_of(follower, name)
+                                                               : (struct pointer){0};
+}
+
+static struct pointer address_of(struct follower *follower, const struct instruction *instruction,
+                                 const ZydisDecodedOperand *operand) {
+    struct pointer base = value_in(follower, operand->mem.base);
+    bool repeats = instruction->decoded.meta.category == ZYDIS_CATEGORY_STRINGOP;
+    return operand->mem.index == ZYDIS_REGISTER_NONE && !repeats
+               ? advanced(base, operand->mem.disp.value)
+               : blurred(base.origins | value_in(follower, operand->mem.index).origins);
+}
+
+static void note_access(struct follower *follower, struct pointer address, size_t size,
+                        bool is_write) {
+    struct usage *usage = &follower->usage;
+    uint64_t origins = address.origins;
+    if (origins == 0 || origins == FROM_STACK) {
+        return;
+    }
+    if ((origins & (origins - 1)) != 0 || usage->count == MOST_ACCESSES) {
+        usage->lost |= origins;
+        return;
+    }
+    struct access wanted = {.parameter = (size_t)__builtin_ctzll(origins),
+                            .offset = address.offset,
+                            .size = address.varies ? 0 : size};
+    size_t index = usage->count;
+    bool is_overwritten = false;
+    for (size_t i = 0; i < usage->count; i++) {
+        const struct access *known = &usage->accesses[i];
+        if (known->parameter == wanted.parameter) {
+            index = known->offset == wanted.offset && known->size == wanted.size ? i : index;
+            is_overwritten =
+                is_overwritten ||
+                (i < TRACKED_WRITES && (follower->now.written >> i & 1U) && wanted.size > 0 &&
+                 known->offset <= wanted.offset &&
+                 wanted.offset + (int64_t)size <= known->offset + (int64_t)known->size);
+        }
+    }
+    if (index == usage->count) {
+        ARENA_APPEND(follower->arena, usage->accesses, usage->count, wanted);
+    }
+    usage->accesses[index].is_written |= is_write;
+    usage->accesses[index].is_read |= !is_write && !is_overwritten;
+    follower->now.written |= is_write && index < TRACKED_WRITES ? UINT64_C(1) << index : 0;
+}
+
+static struct pointer read_operand(struct follower *follower, const struct instruction *instruction,
+                                   const ZydisDecodedOperand *operand) {
+    if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER) {
+        return value_in(follower, operand->reg.value);
+    }
+    if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY) {
+        return (struct pointer){0};
+    }
+    struct pointer address = address_of(follower, instruction, operand);
+    size_t size = operand->size / WORD;
+    note_access(follower, address, size, false);
+    if (is_slot(address) && size == WORD) {
+        const struct slot *slot = find_slot(&follower->now, address.offset);
+        return slot ? slot->held : (struct pointer){0};
+    }
+    if (is_slot(address) && size > WORD) {
+        lose_slots(follower, address.offset, address.offset + (int64_t)size);
+    } else if ((address.origins & FROM_STACK) && size >= WORD &&
+               follower->now.registers[RSP].varies) {
+        lose_slots(follower, INT64_MIN, INT64_MAX);
+    }
+    return (struct pointer){0};
+}
+
+static void write_operand(struct follower *follower, const struct instruction *instruction,
+                          const ZydisDecodedOperand *operand, struct pointer value) {
+    if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER) {
+        struct pointer *target = register_of(follower, operand->reg.value);
+        if (target) {
+            *target = operand->size == WORD * WORD ? value : (struct pointer){0};
+        } else if (ZydisRegisterGetClass(operand->reg.value) != ZYDIS_REGCLASS_FLAGS) {
+            pointers_lose(follower, value);
+        }
+        return;
+    }
+    struct pointer address = address_of(follower, instruction, operand);
+    note_access(follower, address, operand->size / WORD, true);
+    if (is_slot(address)) {
+        pointers_store(
+            follower, &follower->now,
+            (struct slot){address.offset, value, operand->mem.base == ZYDIS_REGISTER_RSP});
+    } else {
+        pointers_lose(follower, value);
+    }
+}
+
+/* ---- Instructions ---------------------------------------------------------------------------- */
+
+/* Whatever it writes may be made of any pointer that it reads. */
+static void step_generally(struct follower *follower, const struct instruction *instruction) {
+    uint64_t origins = 0;
+    for (size_t i = 0; i < instruction->decoded.operand_count; i++) {
+        const ZydisDecodedOperand *operand = &instruction->operands[i];
+        bool stays = operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+                     (operand->actions & ZYDIS_OPERAND_ACTION_CONDWRITE);
+        if ((operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ) || stays) {
+            origins |= read_operand(follower, instruction, operand).origins;
+        }
+    }
+    for (size_t i = 0; i < instruction->decoded.operand_count; i++) {
+        const ZydisDecodedOperand *operand = &instruction->operands[i];
+        if (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) {
+            write_operand(follower, instruction, operand, blurred(origins));
+        }
+    }
+}
+
+static void push(struct follower *follower, struct pointer value) {
+    struct pointer *stack = &follower->now.registers[RSP];
+    *stack = advanced(*stack, -WORD);
+    if (is_slot(*stack)) {
+        pointers_store(follower, &follower->now, (struct slot){stack->offset, value, true});
+    } else {
+        pointers_lose(follower, value);
+    }
+}
+
+static struct pointer pop(struct follower *follower) {
+    struct pointer *stack = &follower->now.registers[RSP];
+    struct slot *slot = is_slot(*stack) ? find_slot(&follower->now, stack->offset) : NULL;
+    *stack = advanced(*stack, WORD);
+    return slot ? slot->held : (struct pointer){0};
+}
+
+/* False unless it adds a constant, or clears a register. */
+static bool step_arithmetic(struct follower *follower, const struct instruction *instruction) {
+    ZydisMnemonic mnemonic = instruction->decoded.mnemonic;
+    const ZydisDecodedOperand *target = &instruction->operands[0];
+    const ZydisDecodedOperand *source = &instruction->operands[1];
+    struct pointer result = {0};
+    if (source->type == ZYDIS_OPERAND_TYPE_IMMEDIATE && mnemonic != ZYDIS_MNEMONIC_XOR) {
+        result =
+            advanced(read_operand(follower, instruction, target),
+                     mnemonic == ZYDIS_MNEMONIC_ADD ? source->imm.value.s : -source->imm.value.s);
+    } else if (mnemonic == ZYDIS_MNEMONIC_ADD || source->type != ZYDIS_OPERAND_TYPE_REGISTER ||
+               target->type != ZYDIS_OPERAND_TYPE_REGISTER ||
+               source->reg.value != target->reg.value) {
+        return false;
+    }
+    write_operand(follower, instruction, target, result);
+    return true;
+}
+
+void pointers_step(struct follower *follower, const struct instruction *instruction) {
+    const ZydisDecodedOperand *first = &instruction->operands[0];
+    const ZydisDecodedOperand *second = &instruction->operands[1];
+    switch (instruction->decoded.mnemonic) {
+    case ZYDIS_MNEMONIC_NOP:
+        break;
+    case ZYDIS_MNEMONIC_MOV:
+        write_operand(follower, instruction, first, read_operand(follower, instruction, second));
+        break;
+    case ZYDIS_MNEMONIC_LEA:
+        write_operand(follower, instruction, first, address_of(follower, instruction, second));
+        break;
+    case ZYDIS_MNEMONIC_PUSH:
+        push(follower, read_operand(follower, instruction, first));
+        break;
+    case ZYDIS_MNEMONIC_POP:
+        write_operand(follower, instruction, first, pop(follower));
+        break;
+    case ZYDIS_MNEMONIC_LEAVE:
+        follower->now.registers[RSP] = follower->now.registers[RBP];
+        follower->now.registers[RBP] = pop(follower);
+        break;
+    case ZYDIS_MNEMONIC_ADD:
+    case ZYDIS_MNEMONIC_SUB:
+    case ZYDIS_MNEMONIC_XOR:
+        if (!step_arithmetic(follower, instruction)) {
+            step_generally(follower, instruction);
+        }
+        break;
+    default:
+        step_generally(follower, instruction);
+    }
+}
