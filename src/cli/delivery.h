@@ -29,7 +29,7 @@ enum {
     [DELIVERY_MERGE] = {"merge", "FILE", NULL, "merge with what --json printed; may be repeated"}, \
     [DELIVERY_LENGTH] = {"length", "PATH=N", NULL, "an array's length: a number, or an input's path"}, \
     [DELIVERY_MAX_LENGTH] = {"max-length", "N", NULL, "the most elements of a length that varies (32)"}, \
-    [DELIVERY_PARTIAL] = {"partial", NULL, NULL, "write a binding even if it must leave places out"}
+    [DELIVERY_PARTIAL] = {"partial", NULL, NULL, "bind even what is impure or not understood"}
 /* clang-format on */
 
 /* Start from {0}. */

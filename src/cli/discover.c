@@ -22,13 +22,17 @@ static bool describe(const struct invocation *invocation, struct description *de
         .build_folder = invocation->values[BUILD_FOLDER],
         .flags = {(const char *const *)invocation->rest, invocation->rest_count},
     };
+    if (!request.build_folder && request.files.count == 0) {
+        return true; /* all comes from the files to merge */
+    }
     const struct source_plugin *plugin = source_load(error);
     return plugin && plugin->describe(&request, description, error);
 }
 
 static enum status run(const struct invocation *invocation) {
     struct error error;
-    if (invocation->argument_count < (invocation->values[BUILD_FOLDER] ? 1U : 2U)) {
+    bool needs_files = !invocation->values[BUILD_FOLDER] && !invocation->values[DELIVERY_MERGE];
+    if (invocation->argument_count < (needs_files ? 2U : 1U)) {
         error_set(&error, PHASM_ERROR_ARGUMENT,
                   "name a function, and its source files or a build folder (-p)");
         return options_refuse(invocation->command, &error);

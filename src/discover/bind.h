@@ -15,6 +15,7 @@ struct bind_options {
     const char *name;  /* of the surrogate; null for the function's */
     size_t max_length; /* of an array whose length varies, or a list; 0 leaves it to phasm */
     bool is_partial;   /* leave out what cannot be bound, rather than fail */
+    bool is_for_c;     /* a wrapper can name fewer variables than debug information can */
 };
 
 /* Adds an UNKNOWN_UNBINDABLE remark for each place that no binding can hold. */
@@ -27,5 +28,13 @@ void description_note_unbindable(struct description *description,
  * The caller frees it. Null on failure. */
 char *description_to_binding(const struct description *description,
                              const struct bind_options *options, struct error *error);
+
+/* Sentences on what the binding takes on trust, which its user should read. */
+struct cautions {
+    const char **lines;
+    size_t count;
+};
+struct cautions description_cautions(struct arena *arena, const struct description *description,
+                                     const struct bind_options *options);
 
 #endif

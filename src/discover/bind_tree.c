@@ -1,30 +1,20 @@
-/* Turns each place into a branch of the tree, or says why no binding can hold it. */
+/* Turns each place into a branch of the tree. */
 #include "discover/bind_tree.h"
 
-#include "base/text.h"
+#include "discover/bind_obstacles.h"
 #include "discover/verdict.h"
 
 #include <ctype.h>
 #include <string.h>
 
 enum {
-    NAME_ROOM = BINDING_MAX_NAME - 12, /* leaves room for "has_", ".count" and a number */
-    MOST_CONTROL_DEPTH = 8             /* a length of a length of ...; more is a circle */
-};
-
-struct grower {
-    struct bind_tree *tree;
-    const struct description *description;
-    const struct bind_options *options;
-    const char **paths; /* of each place */
+    NAME_ROOM = BINDING_MAX_NAME - 12 /* leaves room for "has_", ".count" and a number */
 };
 
 size_t bind_axis_room(const struct step *step, const struct bind_options *options) {
     const struct extent *extent = &step->extent;
     size_t first = extent->first > 0 ? (size_t)extent->first : 0;
-    size_t every = extent->element_size && extent->stride > extent->element_size
-                       ? extent->stride / extent->element_size
-                       : 1;
+    size_t every = extent_spacing(extent);
     size_t fits = extent->declared > first ? (extent->declared - first + every - 1) / every : 0;
     if (step->kind != STEP_LIST && !extent->length) {
         return extent->count ? extent->count : fits;
@@ -38,94 +28,6 @@ size_t bind_axis_room(const struct step *step, const struct bind_options *option
                                                                            : DEFAULT_MAX_LENGTH;
     }
     return most && most < wanted ? most : wanted;
-}
-
-/* ---- What cannot be bound -------------------------------------------------------------------- */
-
-static const struct place *find_control(const struct grower *grower, const char *path) {
-    for (size_t i = 0; i < grower->description->place_count; i++) {
-        const struct place *place = &grower->description->places[i];
-        if (strcmp(grower->paths[i], path) == 0) {
-            bool is_bits = place->step_count && place->steps[place->step_count - 1].bit_width;
-            return place->type && type_is_integer(place->type) && !is_bits ? place : NULL;
-        }
-    }
-    return NULL;
-}
-
-/* Of a pointer, only whether it is null. */
-static bool is_presence(const struct place *place) {
-    const struct step *last = place->step_count ? &place->steps[place->step_count - 1] : NULL;
-    return !place->type && place->role == ROLE_INPUT && last &&
-           (last->is_optional || last->kind == STEP_LIST);
-}
-
-static bool shares_union(const struct grower *grower, const struct place *place, size_t depth) {
-    struct arena *arena = &grower->tree->arena;
-    struct place outer = {.root = place->root, .steps = place->steps, .step_count = depth};
-    const char *path = place_path(arena, &outer);
-    for (size_t i = 0; i < grower->description->place_count; i++) {
-        outer = grower->description->places[i];
-        const struct step *step = depth < outer.step_count ? &outer.steps[depth] : NULL;
-        outer.step_count = depth;
-        if (step && step->in_union && role_is_output(outer.role) && step->name &&
-            step->offset == place->steps[depth].offset &&
-            strcmp(step->name, place->steps[depth].name) != 0 &&
-            strcmp(place_path(arena, &outer), path) == 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
-static const char *obstacle(const struct grower *grower, const struct place *place, int depth);
-
-static const char *step_obstacle(const struct grower *grower, const struct place *place,
-                                 size_t index, int depth) {
-    const struct step *step = &place->steps[index];
-    if (step->kind == STEP_ELEMENTS && step->extent.first < 0) {
-        return "it lies before the address that is passed";
-    }
-    if (step->kind == STEP_ELEMENTS && bind_axis_room(step, grower->options) == 0) {
-        return "its length is not known; give it with --length, or merge a trace";
-    }
-    if (step->kind == STEP_FIELD && step->in_union && !step->tag && role_is_output(place->role) &&
-        shares_union(grower, place, index)) {
-        return "several members of its union are written, and no tag tells which";
-    }
-    const char *controls[] = {step->tag, step->extent.length, step->extent.stride_factor};
-    for (size_t i = 0; i < COUNT_OF(controls); i++) {
-        const struct place *control = controls[i] ? find_control(grower, controls[i]) : NULL;
-        if (controls[i] &&
-            (!control || depth == MOST_CONTROL_DEPTH || obstacle(grower, control, depth + 1))) {
-            return arena_format(&grower->tree->arena,
-                                "it depends on %s, which is no integer that can be bound",
-                                controls[i]);
-        }
-    }
-    return NULL;
-}
-
-static const char *obstacle(const struct grower *grower, const struct place *place, int depth) {
-    if (!place->type && !is_presence(place)) {
-        return "it is no number, and a model neither sees nor moves a pointer";
-    }
-    size_t elements = 1;
-    for (size_t i = 0; i < place->step_count; i++) {
-        const struct step *step = &place->steps[i];
-        if (step->kind == STEP_DEREF && place->root.kind == ROOT_RESULT) {
-            return "it lies behind a pointer that the function returns, and a model makes none";
-        }
-        const char *reason = step_obstacle(grower, place, i, depth);
-        if (reason) {
-            return reason;
-        }
-        size_t room = step_is_axis(step) ? bind_axis_room(step, grower->options) : 1;
-        if (__builtin_mul_overflow(elements, room, &elements) || elements > BINDING_MAX_VALUES) {
-            return "it has more elements than a binding can hold";
-        }
-    }
-    return NULL;
 }
 
 /* ---- Names ----------------------------------------------------------------------------------- */
@@ -229,7 +131,7 @@ static struct bound_node *grow_root(struct bind_tree *tree, const struct place *
 static struct bound_variable *grow(struct grower *grower, const struct place *place);
 
 static struct bound_variable *grow_control(struct grower *grower, const char *path) {
-    const struct place *place = path ? find_control(grower, path) : NULL;
+    const struct place *place = path ? grower_find_control(grower, path) : NULL;
     struct bound_variable *variable = place ? grow(grower, place) : NULL;
     if (variable) {
         variable->is_control = true;
@@ -237,19 +139,22 @@ static struct bound_variable *grow_control(struct grower *grower, const char *pa
     return variable;
 }
 
-static const char *without_const(const char *spelling) {
-    return strncmp(spelling, "const ", strlen("const ")) == 0 ? spelling + strlen("const ")
-                                                              : spelling;
+static size_t rank_of(const char *spelling) {
+    size_t rank = 0;
+    for (const char *c = spelling; c && *c; c++) {
+        rank += *c == '[';
+    }
+    return rank;
 }
 
 static struct bound_node *grow_elements(struct grower *grower, struct bound_node *node,
-                                        const struct step *step) {
+                                        const struct step *step, bool follows_pointer) {
     struct bind_tree *tree = grower->tree;
     const struct extent *extent = &step->extent;
     size_t room = bind_axis_room(step, grower->options);
-    /* The step enters a declared array if it changes the type, and else walks on from here. */
-    bool enters = node->spelling && step->spelling &&
-                  strcmp(without_const(node->spelling), without_const(step->spelling)) != 0;
+    /* The step enters a declared array, or else walks on from a pointer's target. */
+    bool enters =
+        !follows_pointer || (rank_of(node->spelling) > rank_of(step->spelling) && step->spelling);
     bool is_whole = enters && extent->first == 0 && room == extent->declared &&
                     extent->stride == extent->element_size && step_is_axis(step);
     if (extent->first > 0 || (enters && !is_whole)) {
@@ -326,7 +231,7 @@ static struct bound_node *grow_step(struct grower *grower, struct bound_node *no
         return grow_field(grower, node, step);
     }
     if (step->kind == STEP_ELEMENTS) {
-        return grow_elements(grower, node, step);
+        return grow_elements(grower, node, step, index > 0 && step[-1].kind == STEP_DEREF);
     }
     if (step->kind == STEP_DEREF && (index > 0 || !passes_pointer(place))) {
         node = descend(grower->tree, node,
@@ -359,6 +264,7 @@ static void grow_bits(struct bind_tree *tree, struct bound_node *node, const str
 static struct bound_variable *grow(struct grower *grower, const struct place *place) {
     struct bind_tree *tree = grower->tree;
     struct bound_node *node = grow_root(tree, place);
+    node->evidence |= place->evidence;
     struct bound_variable variable = {
         .name = plain_name(&tree->arena, place_path(&tree->arena, place)),
         .type = place->type,
@@ -370,6 +276,9 @@ static struct bound_variable *grow(struct grower *grower, const struct place *pl
     for (size_t i = 0; i < place->step_count; i++) {
         const struct step *step = &place->steps[i];
         node = grow_step(grower, node, place, i);
+        for (struct bound_node *above = node; above; above = above->parent) {
+            above->evidence |= place->evidence;
+        }
         if (step->bit_width > 0) {
             grow_bits(tree, node, step, variable);
             return NULL;
@@ -418,7 +327,7 @@ void bind_tree_build(const struct description *description, const struct bind_op
             continue;
         }
         const char *reason = tree->variable_count < BINDING_MAX_VARIABLES
-                                 ? obstacle(&grower, place, 0)
+                                 ? grower_obstacle(&grower, place)
                                  : "the binding has as many variables as it can hold";
         if (reason) {
             ARENA_APPEND(arena, tree->left_out, tree->left_out_count,

@@ -33,7 +33,8 @@ struct bound_node {
     struct bound_node *parent;
     struct bound_node **children;
     size_t child_count;
-    size_t number; /* from 0, in the order made */
+    unsigned evidence; /* of the places at or below it */
+    size_t number;     /* from 0, in the order made */
 };
 
 struct bound_variable {

@@ -91,6 +91,10 @@ struct value_range {
     double high;
 };
 
+enum {
+    DESCRIPTION_MAX_STEPS = 256 /* of a place */
+};
+
 struct place {
     struct root root;
     const struct step *steps;
@@ -127,10 +131,11 @@ enum remark_kind {
     UNKNOWN_CPP,
     UNKNOWN_PARSE_ERROR,
     UNKNOWN_EXTENT,
-    UNKNOWN_MEMORY,     /* an access that leads from no root, or has no known type */
-    UNKNOWN_UNREACHED,  /* lines that a trace never ran */
-    UNKNOWN_UNBINDABLE, /* understood, but no binding can express it */
-    UNKNOWN_LIMIT,      /* the analysis gave up */
+    UNKNOWN_MEMORY,       /* an access that leads from no root, or has no known type */
+    UNKNOWN_UNREACHED,    /* lines that a trace never ran */
+    UNKNOWN_UNBINDABLE,   /* understood, but no binding can express it */
+    UNKNOWN_LIMIT,        /* the analysis gave up */
+    UNKNOWN_DISAGREEMENT, /* between the source and a trace */
     REMARK_KIND_COUNT
 };
 

@@ -8,7 +8,6 @@
 #define DESCRIPTION_FORMAT "phasm-description"
 enum {
     DESCRIPTION_VERSION = 1,
-    DESCRIPTION_MAX_STEPS = 256, /* of a place */
     DESCRIPTION_MAX_JSON_BYTES = 1 << 26
 };
 

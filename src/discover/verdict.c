@@ -27,6 +27,7 @@ const char *const remark_names[REMARK_KIND_COUNT] = {
     [UNKNOWN_UNREACHED] = "unreached",
     [UNKNOWN_UNBINDABLE] = "unbindable",
     [UNKNOWN_LIMIT] = "limit",
+    [UNKNOWN_DISAGREEMENT] = "disagreement",
 };
 
 enum verdict description_verdict(const struct description *description) {
@@ -49,6 +50,33 @@ enum verdict description_verdict(const struct description *description) {
 bool step_is_axis(const struct step *step) {
     return step->kind == STEP_LIST ||
            (step->kind == STEP_ELEMENTS && (step->extent.count != 1 || step->extent.length));
+}
+
+bool step_lacks_length(const struct step *step) {
+    const struct extent *extent = &step->extent;
+    return step->kind == STEP_ELEMENTS && !extent->length &&
+           (extent->count == 0 || extent->is_observed);
+}
+
+const struct step *place_observed_step(const struct place *place) {
+    for (size_t i = 0; i < place->step_count; i++) {
+        const struct step *step = &place->steps[i];
+        if (step_lacks_length(step) && step->extent.count && !step->extent.declared) {
+            return step;
+        }
+    }
+    return NULL;
+}
+
+size_t extent_spacing(const struct extent *extent) {
+    return extent->element_size && extent->stride > extent->element_size
+               ? extent->stride / extent->element_size
+               : 1;
+}
+
+const char *file_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
 }
 
 const struct value *signature_parameter(const struct signature *signature, const char *name) {

@@ -31,6 +31,18 @@ static inline bool role_is_output(enum role role) {
 /* Whether the step adds an axis to the tensor. One element of an array does not. */
 bool step_is_axis(const struct step *step);
 
+/* Whether it enters an array whose length is unknown, or only the largest in a trace. */
+bool step_lacks_length(const struct step *step);
+
+/* The first step whose fixed length is only the largest in a trace, or null. */
+const struct step *place_observed_step(const struct place *place);
+
+/* How many elements on the next one of the place is; at least 1. */
+size_t extent_spacing(const struct extent *extent);
+
+/* What follows the last slash. */
+const char *file_name(const char *path);
+
 /* Null if no parameter has that name. */
 const struct value *signature_parameter(const struct signature *signature, const char *name);
 

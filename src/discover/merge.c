@@ -1,0 +1,344 @@
+/* Merges two descriptions: first their remarks, then place by place. */
+#include "discover/merge.h"
+
+#include "discover/overlap.h"
+#include "discover/verdict.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Shares that add up to the whole may fall short of it by rounding. */
+static const double WHOLE = 1 - 1e-9;
+
+static bool check_same_function(const struct signature *one, const struct signature *other,
+                                struct error *error) {
+    if (strcmp(one->name, other->name) != 0) {
+        return FAIL(error, PHASM_ERROR_ARGUMENT, "it describes %.100s, not %.100s", other->name,
+                    one->name);
+    }
+    bool same =
+        one->parameter_count == other->parameter_count && one->result.size == other->result.size;
+    for (size_t i = 0; same && i < one->parameter_count; i++) {
+        same = strcmp(one->parameters[i].name, other->parameters[i].name) == 0 &&
+               one->parameters[i].size == other->parameters[i].size;
+    }
+    return same || FAIL(error, PHASM_ERROR_ARGUMENT,
+                        "its %.100s has other parameters or another result; make both "
+                        "descriptions from the same version of the code",
+                        one->name);
+}
+
+/* ---- Remarks --------------------------------------------------------------------------------- */
+
+static bool has_remark(const struct description *description, unsigned kinds) {
+    for (size_t i = 0; i < description->remark_count; i++) {
+        if (kinds >> description->remarks[i].kind & 1) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Behind these lies code that the source did not show. */
+static const unsigned HIDES_CODE = 1U << UNKNOWN_FUNCTION_POINTER | 1U << UNKNOWN_MISSING_BODY |
+                                   1U << UNKNOWN_CPP | 1U << UNKNOWN_LIMIT;
+/* What running the line reveals. */
+static const unsigned TRACEABLE =
+    HIDES_CODE | 1U << UNKNOWN_ASSEMBLY | 1U << UNKNOWN_CAST | 1U << UNKNOWN_MEMORY;
+
+/* The two may have been made in different folders, so only names of files are compared. */
+static bool covers_line(const struct remark *region, struct location at) {
+    unsigned last = region->last_line ? region->last_line : region->at.line;
+    return region->at.file && at.file && at.line >= region->at.line && at.line <= last &&
+           strcmp(file_name(region->at.file), file_name(at.file)) == 0;
+}
+
+static bool is_unreached(const struct description *trace, struct location at) {
+    for (size_t i = 0; i < trace->remark_count; i++) {
+        if (trace->remarks[i].kind == UNKNOWN_UNREACHED && covers_line(&trace->remarks[i], at)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool was_run(const struct description *trace, const struct remark *remark) {
+    bool ran = (trace->evidence & FROM_TRACE) && !is_unreached(trace, remark->at);
+    for (size_t i = 0; ran && i < remark->chain_length; i++) {
+        ran = !is_unreached(trace, remark->chain[i].at);
+    }
+    return ran;
+}
+
+static const char *function_of(const struct remark *remark) {
+    return remark->chain_length ? remark->chain[remark->chain_length - 1].function : "";
+}
+
+/* A trace lists no lines of a function that it never entered. */
+static bool has_entered(const struct description *trace, const char *function) {
+    bool entered = strcmp(function, trace->signature.name) == 0;
+    for (size_t i = 0; !entered && *function && i < trace->remark_count; i++) {
+        entered = trace->remarks[i].kind == UNKNOWN_UNREACHED &&
+                  strcmp(function_of(&trace->remarks[i]), function) == 0;
+    }
+    return entered;
+}
+
+static bool is_reached_by(const struct description *other, const struct remark *region) {
+    if (other->evidence & FROM_SOURCE) {
+        return !has_remark(other, HIDES_CODE | 1U << UNKNOWN_PARSE_ERROR) &&
+               !is_unreached(other, region->at);
+    }
+    for (size_t i = 0; i < other->remark_count; i++) {
+        if (other->remarks[i].kind == UNKNOWN_UNREACHED &&
+            (covers_line(region, other->remarks[i].at) ||
+             covers_line(&other->remarks[i], region->at))) {
+            return false;
+        }
+    }
+    return has_entered(other, function_of(region));
+}
+
+static void keep_unsettled(struct description *merged, const struct description *own,
+                           const struct description *other) {
+    for (size_t i = 0; i < own->remark_count; i++) {
+        const struct remark *remark = &own->remarks[i];
+        bool is_settled = remark->kind == UNKNOWN_UNBINDABLE; /* to be worked out again */
+        if (remark->kind == UNKNOWN_UNREACHED) {
+            is_settled = is_reached_by(other, remark);
+        } else if (TRACEABLE >> remark->kind & 1 && remark->evidence == FROM_SOURCE) {
+            is_settled = other->evidence == FROM_TRACE && was_run(other, remark);
+        }
+        if (!is_settled) {
+            description_add_remark(merged, remark);
+        }
+    }
+}
+
+/* ---- Places ---------------------------------------------------------------------------------- */
+
+struct merger {
+    struct description *merged;
+    bool trusts_source; /* the places so far are from source, and the new ones from a trace */
+    bool is_complete;   /* the source left nothing open, so a trace should add nothing */
+};
+
+static bool is_conditional(const struct place *place) {
+    bool found = false;
+    for (size_t i = 0; i < place->step_count; i++) {
+        const struct step *step = &place->steps[i];
+        found |= step->is_optional || step->tag || step->extent.length || step->kind == STEP_LIST;
+    }
+    return found;
+}
+
+/* Whether some calls of a function that gives a place this role could show a trace that one. */
+static bool role_allows(const struct place *known, const struct place *seen) {
+    bool reads = role_is_input(seen->role) || seen->role == ROLE_CONSTANT;
+    switch (known->role) {
+    case ROLE_INPUT:
+    case ROLE_CONSTANT:
+        return seen->role == ROLE_INPUT || seen->role == ROLE_CONSTANT;
+    case ROLE_OUTPUT:
+    case ROLE_SCRATCH:
+        /* Both is also for what only some calls wrote. */
+        return !reads || (seen->role == ROLE_BOTH && !seen->read.known &&
+                          (known->role == ROLE_SCRATCH || is_conditional(known)));
+    default:
+        return true;
+    }
+}
+
+static void disagree(struct merger *merger, const struct place *seen, const char *source_says) {
+    struct arena *arena = &merger->merged->arena;
+    description_add_remark(
+        merger->merged,
+        &(struct remark){.kind = UNKNOWN_DISAGREEMENT,
+                         .text = arena_format(arena, "the trace has it as %s, and the source %s",
+                                              role_names[seen->role], source_says),
+                         .path = place_path(arena, seen),
+                         .at = seen->used,
+                         .evidence = FROM_SOURCE | FROM_TRACE});
+}
+
+static void join_range(struct value_range *range, const struct value_range *other) {
+    if (other->known) {
+        *range = !range->known ? *other
+                               : (struct value_range){true, fmin(range->low, other->low),
+                                                      fmax(range->high, other->high)};
+    }
+}
+
+static void join(struct merger *merger, struct place *known, const struct place *seen) {
+    bool is_trusted = merger->trusts_source && known->evidence & FROM_SOURCE;
+    if (!is_trusted && known->role != seen->role) {
+        bool only_read =
+            role_allows(known, seen) && (known->role == ROLE_INPUT || known->role == ROLE_CONSTANT);
+        known->role = only_read ? ROLE_INPUT : ROLE_BOTH;
+    } else if (is_trusted && !role_allows(known, seen)) {
+        disagree(merger, seen,
+                 arena_format(&merger->merged->arena, "as %s", role_names[known->role]));
+        known->role = ROLE_BOTH;
+    }
+    known->evidence |= seen->evidence;
+    if (!known->root.symbol) {
+        known->root.symbol = arena_string(&merger->merged->arena, seen->root.symbol);
+    }
+    join_range(&known->read, &seen->read);
+    join_range(&known->written, &seen->written);
+}
+
+/* One place takes in all that `seen` touches. Only some of its elements may then be written. */
+static void unite(struct merger *merger, const struct place *seen) {
+    struct description *merged = merger->merged;
+    struct place *first = NULL;
+    size_t kept = 0;
+    for (size_t i = 0; i < merged->place_count; i++) {
+        struct place place = merged->places[i];
+        bool overlaps = place_share(&place, seen) > 0;
+        if (overlaps && first) {
+            place_widen(&merged->arena, first, &place);
+            join(&(struct merger){.merged = merged}, first, &place);
+            continue;
+        }
+        merged->places[kept++] = place;
+        first = overlaps ? &merged->places[kept - 1] : first;
+    }
+    merged->place_count = kept;
+    if (first) {
+        place_widen(&merged->arena, first, seen);
+        first->role = first->role == ROLE_OUTPUT ? ROLE_BOTH : first->role;
+    }
+}
+
+static void merge_place(struct merger *merger, const struct place *seen) {
+    struct description *merged = merger->merged;
+    double covered = 0;
+    bool was_observed = false;
+    for (size_t i = 0; i < merged->place_count; i++) {
+        struct place *known = &merged->places[i];
+        double share = place_share(known, seen);
+        if (share > 0) {
+            covered += share;
+            was_observed |= place_observed_step(known) != NULL;
+            join(merger, known, seen);
+        }
+    }
+    bool is_news = merger->is_complete && seen->role <= ROLE_BOTH && !was_observed;
+    if (covered == 0) {
+        description_add_place(merged, seen);
+    } else if (covered < WHOLE) {
+        unite(merger, seen);
+    }
+    if (covered < WHOLE && is_news) {
+        disagree(merger, seen, covered == 0 ? "lacks it" : "has fewer elements");
+    }
+}
+
+static bool has_uncounted_array(const struct place *place) {
+    bool found = false;
+    for (size_t i = 0; i < place->step_count; i++) {
+        found |= step_lacks_length(&place->steps[i]) && place->steps[i].extent.count == 0;
+    }
+    return found;
+}
+
+/* A trace may cut one array of the source into several, so this waits until all have met it. */
+static void learn_lengths(struct description *merged, const struct description *trace) {
+    for (size_t i = 0; i < merged->place_count; i++) {
+        struct place *known = &merged->places[i];
+        const struct place before = *known;
+        for (size_t k = 0; k < trace->place_count; k++) {
+            if (place_share(&before, &trace->places[k]) > 0) {
+                place_learn_lengths(&merged->arena, known, &trace->places[k]);
+            }
+        }
+        if (has_uncounted_array(&before) && !has_uncounted_array(known)) {
+            description_settle_extent(merged, &before);
+        }
+    }
+}
+
+/* ---- The whole ------------------------------------------------------------------------------- */
+
+static struct work join_work(struct work one, struct work other) {
+    uint64_t calls = one.calls + other.calls;
+    double share = calls ? (double)other.calls / (double)calls : 0;
+#define MEAN(member) .member = one.member + (other.member - one.member) * share
+    return (struct work){.calls = calls,
+                         MEAN(float_flops),
+                         MEAN(double_flops),
+                         MEAN(instructions),
+                         MEAN(bytes_read),
+                         MEAN(bytes_written),
+                         MEAN(distinct_bytes)};
+#undef MEAN
+}
+
+static struct value copy_value(struct arena *arena, struct value value) {
+    value.name = arena_string(arena, value.name);
+    value.spelling = arena_string(arena, value.spelling);
+    return value;
+}
+
+static void copy_all_but_remarks(struct description *copy, const struct description *original) {
+    struct arena *arena = &copy->arena;
+    const struct signature *signature = &original->signature;
+    struct value *parameters = ARENA_NEW(arena, struct value, signature->parameter_count);
+    for (size_t i = 0; i < signature->parameter_count; i++) {
+        parameters[i] = copy_value(arena, signature->parameters[i]);
+    }
+    copy->signature = *signature;
+    copy->signature.name = arena_string(arena, signature->name);
+    copy->signature.symbol = arena_string(arena, signature->symbol);
+    copy->signature.result = copy_value(arena, signature->result);
+    copy->signature.parameters = parameters;
+    const char **headers = ARENA_NEW(arena, const char *, original->header_count);
+    for (size_t i = 0; i < original->header_count; i++) {
+        headers[i] = arena_string(arena, original->headers[i]);
+    }
+    copy->headers = headers;
+    copy->header_count = original->header_count;
+    copy->defined =
+        (struct location){arena_string(arena, original->defined.file), original->defined.line};
+    copy->is_static = original->is_static;
+    for (size_t i = 0; i < original->place_count; i++) {
+        description_add_place(copy, &original->places[i]);
+    }
+}
+
+bool description_merge(struct description *into, const struct description *other,
+                       struct error *error) {
+    if (into->evidence && !check_same_function(&into->signature, &other->signature, error)) {
+        return false;
+    }
+    bool leads =
+        (into->evidence & FROM_SOURCE) || (into->evidence && !(other->evidence & FROM_SOURCE));
+    const struct description *base = leads ? into : other;
+    const struct description *added = leads ? other : into;
+    struct description merged = {.evidence = base->evidence | added->evidence,
+                                 .work = join_work(base->work, added->work)};
+    copy_all_but_remarks(&merged, base);
+    for (size_t i = 0; !added->evidence && i < base->remark_count; i++) {
+        if (base->remarks[i].kind != UNKNOWN_UNBINDABLE) {
+            description_add_remark(&merged, &base->remarks[i]);
+        }
+    }
+    if (added->evidence) {
+        keep_unsettled(&merged, base, added);
+        keep_unsettled(&merged, added, base);
+    }
+    struct merger merger = {&merged,
+                            (base->evidence & FROM_SOURCE) && added->evidence == FROM_TRACE, false};
+    merger.is_complete = merger.trusts_source && base->evidence == FROM_SOURCE &&
+                         !has_remark(base, ~(1U << UNKNOWN_UNBINDABLE));
+    for (size_t i = 0; i < added->place_count; i++) {
+        merge_place(&merger, &added->places[i]);
+    }
+    if (added->evidence & FROM_TRACE) {
+        learn_lengths(&merged, added);
+    }
+    description_free(into);
+    *into = merged;
+    return true;
+}
