@@ -9,6 +9,7 @@ if(NOT PHASM_ZYDIS_INCLUDE_DIR OR NOT PHASM_ZYDIS_LIBRARY)
 endif()
 
 phasm_add_plugin(inspect assume.c bindings.c branches.c globals.c hazards.c instruction.c plugin.c
-    pointers.c program.c prologue.c saved.c usage.c LINK phasm_binary "${PHASM_ZYDIS_LIBRARY}")
+    pointers.c program.c prologue.c saved.c usage.c usage_query.c
+    LINK phasm_binary "${PHASM_ZYDIS_LIBRARY}")
 target_include_directories(phasm_inspect SYSTEM PRIVATE "${PHASM_ZYDIS_INCLUDE_DIR}")
 target_compile_options(phasm_inspect PRIVATE $<$<CONFIG:>:-O2>)

@@ -30,13 +30,6 @@ struct guess {
     const char *doubt;
 };
 
-/* What the code does with some bytes behind the parameter. */
-struct use {
-    bool is_read;
-    bool is_written;
-    bool is_all; /* nothing else happens to them */
-};
-
 static void list_add(struct guess *guess, const char **list, const char *item) {
     *list = *list ? arena_format(guess->arena, "%s, %s", *list, item) : item;
 }
@@ -63,36 +56,8 @@ static bool leads_to_no_data(const struct data_type *pointer) {
            (is_text(pointer->target) && pointer->count == 0);
 }
 
-/* The place's bytes, or in an array all from its first element to its last. */
 static struct use use_here(const struct guess *guess, size_t size) {
-    if (guess->place.step_count == 0 || guess->steps[0].kind != STEP_DEREF) {
-        return (struct use){0};
-    }
-    size_t start = 0;
-    for (size_t i = 0; i < guess->place.step_count; i++) {
-        const struct step *step = &guess->steps[i];
-        start += step->offset;
-        size += step->kind == STEP_ELEMENTS ? (step->extent.count - 1) * step->extent.stride : 0;
-    }
-    struct use use = {.is_all = usage_is_complete(&guess->usage, guess->parameter)};
-    bool is_member = false;
-    for (size_t i = 0; i < guess->place.step_count; i++) {
-        is_member = is_member || guess->steps[i].kind == STEP_FIELD;
-    }
-    for (size_t i = 0; i < guess->usage.count; i++) {
-        const struct access *access = &guess->usage.accesses[i];
-        if (access->parameter != guess->parameter) {
-            continue;
-        }
-        if (access->size == 0 && is_member) {
-            use.is_all = false; /* it may be any member */
-        } else if (access->size == 0 || (access->offset < (int64_t)(start + size) &&
-                                         access->offset + (int64_t)access->size > (int64_t)start)) {
-            use.is_read = use.is_read || access->is_read;
-            use.is_written = use.is_written || access->is_written;
-        }
-    }
-    return use;
+    return usage_of_place(&guess->usage, guess->parameter, &guess->place, size);
 }
 
 static bool is_untouched(struct use use) {
@@ -130,13 +95,30 @@ static void walk_into(struct guess *guess, struct step step, const struct data_t
     guess->place.step_count--;
 }
 
-static void walk_elements(struct guess *guess, const struct data_type *element, size_t count) {
-    if (count == 0 || element->size == 0) {
-        doubt(guess, "the length of");
-        count = 2; /* the least that leaves the draft an array to edit */
+/* For a draft: the path of the first integer parameter, or null. */
+static const char *likely_length(const struct guess *guess) {
+    for (size_t i = 0; i < guess->prototype->parameter_count; i++) {
+        const struct prototype_parameter *parameter = &guess->prototype->parameters[i];
+        const struct data_type *type = parameter->type;
+        bool is_reference = guess->prototype->language == LANGUAGE_FORTRAN &&
+                            type->kind == DATA_POINTER && type->count == 0 && !type->is_open_array;
+        type = is_reference ? type->target : type;
+        if (type->kind == DATA_PRIMITIVE && type_is_integer(type->primitive) &&
+            type->size >= sizeof(int)) {
+            return arena_format(guess->arena, "%s%s", is_reference ? "*" : "", parameter->name);
+        }
     }
+    return NULL;
+}
+
+static void walk_elements(struct guess *guess, const struct data_type *element, size_t count) {
     struct extent extent = {
         .count = count, .declared = count, .stride = element->size, .element_size = element->size};
+    if (count == 0 || element->size == 0) {
+        doubt(guess, "the length of");
+        extent.count = DEFAULT_MAX_LENGTH;
+        extent.length = likely_length(guess);
+    }
     walk_into(guess, (struct step){.kind = STEP_ELEMENTS, .extent = extent}, element);
 }
 
@@ -193,36 +175,12 @@ static void walk(struct guess *guess, const struct data_type *type) {
     }
 }
 
-static bool has_array_member(const struct data_type *type) {
-    for (size_t i = 0; i < type->member_count; i++) {
-        if (type->members[i].type->kind == DATA_ARRAY || has_array_member(type->members[i].type)) {
-            return true;
-        }
-    }
-    return false;
-}
-
-/* How many of its targets the code reaches through the parameter: 0 if that varies. */
-static size_t count_reached(const struct guess *guess, const struct data_type *target) {
-    size_t count = 1;
-    for (size_t i = 0; i < guess->usage.count && target->size > 0; i++) {
-        const struct access *access = &guess->usage.accesses[i];
-        if (access->parameter != guess->parameter) {
-            continue;
-        }
-        if (access->offset < 0 || (access->size == 0 && !has_array_member(target))) {
-            return 0;
-        }
-        size_t reached = ((size_t)access->offset + access->size + target->size - 1) / target->size;
-        count = reached > count ? reached : count;
-    }
-    return count;
-}
-
 static void walk_target(struct guess *guess, const struct data_type *pointer) {
     const struct data_type *target = pointer->target;
     bool is_complete = usage_is_complete(&guess->usage, guess->parameter);
-    size_t count = pointer->count > 0 ? pointer->count : count_reached(guess, target);
+    size_t count = pointer->count > 0
+                       ? pointer->count
+                       : usage_count_reached(&guess->usage, guess->parameter, target);
     /* Debug information has `double m[2][3]` as a pointer to rows of three. */
     bool is_array =
         count != 1 || pointer->count > 0 || pointer->is_open_array || target->kind == DATA_ARRAY;

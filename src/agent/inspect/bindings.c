@@ -163,7 +163,9 @@ static bool use_assumed(struct choice *choice, const struct assumption *assumpti
     if (assumption->doubt) {
         return REFUSE(
             error, "the prototype of %s does not tell %s; %s", subject->name, assumption->doubt,
-            path ? arena_format(arena, "correct the draft %s, or accept it with --binding", path)
+            path ? arena_format(arena,
+                                "correct the draft %s, or if it is right give it with --binding",
+                                path)
                  : "give a binding with --binding");
     }
     add_line(choice, arena_format(arena, "%s: assumed from %s\n%s  %s %s", subject->name,

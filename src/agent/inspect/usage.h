@@ -35,4 +35,19 @@ static inline bool usage_is_complete(const struct usage *usage, size_t parameter
     return parameter < MOST_FOLLOWED && !(usage->lost >> parameter & 1U);
 }
 
+/* What the code does with some bytes behind a parameter. */
+struct use {
+    bool is_read;
+    bool is_written;
+    bool is_all; /* nothing else happens to them */
+};
+
+/* `size` is that of the place's type. An array counts from its first element to its last. */
+struct use usage_of_place(const struct usage *usage, size_t parameter, const struct place *place,
+                          size_t size);
+
+/* How many of its targets the code reaches through a parameter, at least 1; or 0 if that varies. */
+size_t usage_count_reached(const struct usage *usage, size_t parameter,
+                           const struct data_type *target);
+
 #endif
