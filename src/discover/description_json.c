@@ -263,6 +263,19 @@ static bool read_remarks(struct json list, struct description *description, stru
     return true;
 }
 
+static bool check_whole(const struct json *root, const struct description *description,
+                        struct error *error) {
+    struct json evidence = json_member(root, "evidence");
+    struct json outputs = json_member(root, "outputs");
+    int count = 0;
+    for (size_t i = 0; i < description->place_count; i++) {
+        count += role_is_output(description->places[i].role);
+    }
+    return (description->evidence || FAIL_JSON(&evidence, error, "must not be empty")) &&
+           (count == cJSON_GetArraySize(outputs.value) ||
+            FAIL_JSON(&outputs, error, "a place whose role is both must be here and in inputs"));
+}
+
 bool description_from_json(const struct json *root, struct description *description,
                            struct error *error) {
     struct json function = json_member(root, SIGNATURE_KEY);
@@ -274,7 +287,8 @@ bool description_from_json(const struct json *root, struct description *descript
         done = !place_lists[role] || read_places(root, role, description, error);
     }
     description_sort(description);
-    return done && read_remarks(json_member(root, "impurities"), description, error) &&
+    return done && check_whole(root, description, error) &&
+           read_remarks(json_member(root, "impurities"), description, error) &&
            read_remarks(json_member(root, "not_understood"), description, error);
 }
 

@@ -259,6 +259,18 @@ static void learn_lengths(struct description *merged, const struct description *
     }
 }
 
+/* What only some traces wrote, only some calls write. */
+static void weaken_outputs(struct description *merged, const struct description *trace) {
+    for (size_t i = 0; i < merged->place_count; i++) {
+        struct place *place = &merged->places[i];
+        bool is_sure = place->role != ROLE_OUTPUT || (place->evidence & FROM_SOURCE);
+        for (size_t k = 0; !is_sure && k < trace->place_count; k++) {
+            is_sure = place_share(place, &trace->places[k]) > 0;
+        }
+        place->role = is_sure ? place->role : ROLE_BOTH;
+    }
+}
+
 /* ---- The whole ------------------------------------------------------------------------------- */
 
 static struct work join_work(struct work one, struct work other) {
@@ -337,6 +349,10 @@ bool description_merge(struct description *into, const struct description *other
     }
     if (added->evidence & FROM_TRACE) {
         learn_lengths(&merged, added);
+    }
+    if (base->evidence & added->evidence & FROM_TRACE) {
+        weaken_outputs(&merged, base);
+        weaken_outputs(&merged, added);
     }
     description_free(into);
     *into = merged;

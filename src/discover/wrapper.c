@@ -256,7 +256,8 @@ static const char *write_surrogate(struct wrapper *wrapper, struct text *code) {
     text_append(&statements, "}\n");
     wrapper_add_section(code, &declarations);
     wrapper_add_section(code, &statements);
-    c_line(code, 0, "static phasm_surrogate *%s(void) {", surrogate);
+    c_line(code, 0, "phasm_surrogate *%s(void);", surrogate);
+    c_line(code, 0, "phasm_surrogate *%s(void) {", surrogate);
     c_line(code, INDENT, "static phasm_once once;");
     c_line(code, INDENT, "return phasm_build_once(&once, %s, %s);", c_string(arena, name), define);
     text_append(code, "}\n\n");
