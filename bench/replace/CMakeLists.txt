@@ -1,0 +1,11 @@
+if(NOT TARGET example_pointing OR NOT TARGET phasm_inspect)
+    message(STATUS "phasm: the replace benchmark is left out; it needs the examples and Zydis")
+    return()
+endif()
+
+configure_file(replace.py "${PHASM_BIN_DIR}/bench_replace" COPYONLY)
+foreach(file earth.py epv00.h)
+    configure_file(${file} "${CMAKE_CURRENT_BINARY_DIR}/${file}" COPYONLY)
+endforeach()
+add_custom_target(bench_replace)
+add_dependencies(bench_replace example_pointing phasm_cli phasm_agent phasm_inspect)
