@@ -4,3 +4,4 @@ target_sources(phasm_discover PRIVATE bind.c bind_obstacles.c bind_tree.c c_text
     description_json.c lengths.c merge.c overlap.c record_json.c signature_json.c verdict.c wrapper.c
     wrapper_builder.c wrapper_preface.c)
 add_subdirectory(source)
+add_subdirectory(tracer)
