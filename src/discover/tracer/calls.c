@@ -5,7 +5,6 @@
 
 #include <pub_tool_aspacemgr.h>
 #include <pub_tool_hashtable.h>
-#include <pub_tool_libcassert.h>
 #include <pub_tool_machine.h>
 #include <pub_tool_threadstate.h>
 #include <pub_tool_vki.h>
@@ -164,7 +163,7 @@ static void end_call(void) {
     channel_flush();
     running_is_in_call = running->is_in_call = False;
     if (calls_left > 0 && --calls_left == 0) {
-        VG_(exit)(0);
+        channel_pause();
     }
 }
 

@@ -87,8 +87,8 @@ static void await_answer(void) {
     }
 }
 
-void channel_started(void) {
-    channel_begin(TRACE_STARTED, 0);
+void channel_pause(void) {
+    channel_begin(TRACE_PAUSE, 0);
     await_answer();
 }
 

@@ -225,7 +225,7 @@ static void open_run(struct translation *translation, const IRSB *original,
                      const struct trace_watch *watch) {
     IRSB *out = translation->out;
     if (watch && watch->kind == WATCH_START) {
-        call(out, NULL, HELPER(channel_started), mkIRExprVec_0());
+        call(out, NULL, HELPER(channel_pause), mkIRExprVec_0());
     } else if (watch && watch->kind > WATCH_START) {
         call(out, NULL, HELPER(heap_enter), mkIRExprVec_2(IRExpr_GSPTR(), word(watch->kind)));
     } else if (watch) {

@@ -33,7 +33,7 @@ static Bool take_option(const HChar *word) {
 static void print_usage(void) {
     VG_(printf)
     ("    --socket=PATH  where to write the trace\n"
-     "    --calls=N      end the program after N calls\n");
+     "    --calls=N      pause after N calls\n");
 }
 
 static void mapped(Addr address, SizeT size, Bool is_readable, Bool is_writable, Bool is_executable,

@@ -27,7 +27,7 @@ void channel_write_list(XArray *list, SizeT item_size);
 void channel_flush(void);
 void channel_announce(Addr address);
 void channel_forget(Addr address, SizeT size);
-void channel_started(void);
+void channel_pause(void); /* until the command answers, or ends the program */
 const struct trace_watch *channel_watch_at(Addr address);
 
 /* ---- calls.c: calls under way ---------------------------------------------------------------- */
