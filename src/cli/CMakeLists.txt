@@ -9,6 +9,7 @@ target_link_libraries(phasm_cli PRIVATE phasm_mlflow phasm_tables phasm_predict 
 target_sources(phasm_cli PRIVATE run.c)
 target_link_libraries(phasm_cli PRIVATE phasm_supervisor)
 target_sources(phasm_cli PRIVATE delivery.c description_text.c discover.c)
+target_sources(phasm_cli PRIVATE trace.c tracing.c)
 target_link_libraries(phasm_cli PRIVATE phasm_discover)
 if(PHASM_WITH_TORCH)
     add_dependencies(phasm_cli phasm_torch)

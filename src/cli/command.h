@@ -77,6 +77,7 @@ extern const struct command push_command;
 extern const struct command report_command;
 extern const struct command roofline_command;
 extern const struct command run_command;
+extern const struct command trace_command;
 extern const struct command train_command;
 extern const struct command use_command;
 

@@ -27,12 +27,13 @@ static bool describe(const struct invocation *invocation, int most_calls,
     };
     const char *warning = NULL;
     bool has_run = tracing_run(&tracing, error);
-    bool done = has_run && tracing.plugin->describe(tracing.session, 0, description, &warning, error);
+    bool done =
+        has_run && tracing.plugin->describe(tracing.session, 0, description, &warning, error);
     if (has_run && tracing.mishap) {
-        log_message(PHASM_LOG_WARNING, "%s", tracing.mishap);
+        log_message(PHASM_LOG_ERROR, "%s", tracing.mishap);
     }
     if (warning) {
-        log_message(PHASM_LOG_WARNING, "%s: %s", name, warning);
+        log_message(PHASM_LOG_ERROR, "%s: %s", name, warning);
     }
     tracing_free(&tracing);
     return done;

@@ -40,19 +40,18 @@ static bool lend_tool(struct program *program, struct arena *arena, struct error
 
 static bool put_under_valgrind(const struct tracing *tracing, struct program *program,
                                struct arena *arena, struct error *error) {
-    const char *options[] = {
-        "valgrind",
-        "--tool=phasm",
-        "--quiet",
-        "--command-line-only=yes",
-        "--vgdb=no",
-        "--default-suppressions=no",
-        "--trace-children=yes",
-        "--fair-sched=try",
-        "--sigill-diagnostics=no",
-        arena_format(arena, "--socket=%s", tracing->request.socket),
-        arena_format(arena, "--calls=%" PRIu64, tracing->request.most_calls),
-        "--"};
+    const char *options[] = {"valgrind",
+                             "--tool=phasm",
+                             "--quiet",
+                             "--command-line-only=yes",
+                             "--vgdb=no",
+                             "--default-suppressions=no",
+                             "--trace-children=yes",
+                             "--fair-sched=try",
+                             "--sigill-diagnostics=no",
+                             arena_format(arena, "--socket=%s", tracing->request.socket),
+                             arena_format(arena, "--calls=%" PRIu64, tracing->request.most_calls),
+                             "--"};
     char **words = NULL;
     size_t count = 0;
     for (size_t i = 0; i < COUNT_OF(options); i++) {
@@ -73,8 +72,8 @@ static bool start(const struct tracing *tracing, struct program *program, struct
         fflush(stdout);
         dup2(STDERR_FILENO, STDOUT_FILENO);
     }
-    bool has_started = program_start(program, error) ||
-                       FAIL_WITHIN(error, "install valgrind, and put it on PATH");
+    bool has_started =
+        program_start(program, error) || FAIL_WITHIN(error, "install valgrind, and put it on PATH");
     if (output >= 0) {
         dup2(output, STDOUT_FILENO);
         close(output);

@@ -5,3 +5,4 @@ target_sources(phasm_discover PRIVATE bind.c bind_obstacles.c bind_tree.c c_text
     wrapper_builder.c wrapper_preface.c)
 add_subdirectory(source)
 add_subdirectory(tracer)
+add_subdirectory(trace)

@@ -20,3 +20,12 @@ foreach(name IN LISTS names)
     set_property(TEST discover.${name} APPEND PROPERTY ENVIRONMENT "CC=${CMAKE_C_COMPILER}"
         "PHASM_LIBRARY=$<TARGET_FILE:phasm>" "REPLAY_LIBRARIES=${libraries}")
 endforeach()
+
+if(TARGET phasm_trace)
+    # Beside the command, so that it finds the plugin and the tracer as the command does.
+    add_executable(test_trace_many trace_many.c "${PROJECT_SOURCE_DIR}/src/cli/tracing.c")
+    phasm_configure_target(test_trace_many)
+    set_target_properties(test_trace_many PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PHASM_BIN_DIR}")
+    target_link_libraries(test_trace_many PRIVATE phasm_supervisor)
+    add_dependencies(test_trace_many phasm_trace)
+endif()

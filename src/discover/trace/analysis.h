@@ -70,7 +70,8 @@ struct analysis {
     size_t answer_count;
 };
 
-/* ---- records.c -------------------------------------------------------------------------------- */
+/* ---- records.c --------------------------------------------------------------------------------
+ */
 
 /* The largest body of a record: each cell may bring a heap block. */
 #define TRACE_MOST_RECORD_BYTES                                                                    \
@@ -86,7 +87,8 @@ void analysis_free(struct analysis *analysis);
 /* Ends the analysis. The first failure stands. */
 void analysis_fail(struct analysis *analysis, const struct error *error);
 
-/* ---- files.c ---------------------------------------------------------------------------------- */
+/* ---- files.c ----------------------------------------------------------------------------------
+ */
 
 /* Adds the addresses to watch to the answer. */
 void process_map(struct analysis *analysis, struct process *process,
@@ -100,7 +102,8 @@ bool file_is_foreign(const struct program_file *file, const struct subject *subj
 bool file_is_writable(const struct program_file *file, uint64_t address);
 struct location process_line_at(const struct process *process, uint64_t instruction);
 
-/* ---- The rest --------------------------------------------------------------------------------- */
+/* ---- The rest ---------------------------------------------------------------------------------
+ */
 
 struct call {
     const struct trace_call *head;

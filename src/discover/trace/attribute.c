@@ -42,7 +42,7 @@ static struct walk start_walk(const struct attribution *attribution, struct trac
 }
 
 static void keep_pointer(struct attribution *attribution, const struct walk *walk, size_t origin) {
-    attribution->by_origin[origin] = walk->found ? walk->found
+    attribution->by_origin[origin] = walk->found            ? walk->found
                                      : walk->is_passed_over ? &into_runtime
                                                             : NULL;
     if (walk->found && walk->found->address) {
@@ -51,7 +51,8 @@ static void keep_pointer(struct attribution *attribution, const struct walk *wal
     }
 }
 
-/* ---- Parameters and the result ----------------------------------------------------------------- */
+/* ---- Parameters and the result -----------------------------------------------------------------
+ */
 
 static struct node *value_root(struct subject *subject, const struct value *value,
                                const struct data_type *type) {
@@ -84,7 +85,8 @@ struct image {
 };
 
 static struct image image_of(const struct value *value, const struct seat *seat,
-                             const uint64_t *integers, const uint8_t (*vectors)[TRACE_VECTOR_BYTES]) {
+                             const uint64_t *integers,
+                             const uint8_t (*vectors)[TRACE_VECTOR_BYTES]) {
     struct image image = {0};
     for (size_t i = 0; i < COUNT_OF(value->classes); i++) {
         unsigned char *part = image.bytes + i * TRACE_WORD;
@@ -190,7 +192,8 @@ static bool walk_result(struct attribution *attribution, struct walk *walk) {
     return true;
 }
 
-/* ---- Static storage ---------------------------------------------------------------------------- */
+/* ---- Static storage ----------------------------------------------------------------------------
+ */
 
 /* A program has its own copy of each variable of a library that it names, but not the type. */
 static const struct binary_variable *with_type(const struct process *process,
@@ -217,8 +220,8 @@ static const struct binary_variable *with_type(const struct process *process,
 static bool walk_variables(struct attribution *attribution, struct walk *walk,
                            const struct program_file *file, uint64_t bias, bool is_thread_local) {
     struct subject *subject = attribution->subject;
-    bool is_runtime_access =
-        file->is_static && process_is_foreign(attribution->process, subject, walk->cell.instruction);
+    bool is_runtime_access = file->is_static && process_is_foreign(attribution->process, subject,
+                                                                   walk->cell.instruction);
     bool is_found = false;
     for (uint64_t next = walk->cell.address; next - walk->cell.address < TRACE_WORD; next++) {
         bool is_touched = (walk->cell.read | walk->cell.written) >> (next - walk->cell.address) & 1;
@@ -239,7 +242,8 @@ static bool walk_variables(struct attribution *attribution, struct walk *walk,
         while (inner->kind == DATA_ARRAY && !inner->is_const) {
             inner = inner->target;
         }
-        root->is_constant = inner->is_const || text_starts_with(variable->root.name, "vtable for") ||
+        root->is_constant = inner->is_const ||
+                            text_starts_with(variable->root.name, "vtable for") ||
                             (!is_thread_local && !file_is_writable(file, placed->address));
         walk_object(walk, &(struct spot){.node = root}, bias + placed->address);
     }
@@ -279,7 +283,8 @@ static bool walk_static(struct attribution *attribution, struct walk *walk) {
            !walk->cell.written;
 }
 
-/* ---- Pointers ---------------------------------------------------------------------------------- */
+/* ---- Pointers ----------------------------------------------------------------------------------
+ */
 
 static const struct trace_block *block_at(const struct call *call, uint64_t address) {
     size_t low = 0;
@@ -328,15 +333,16 @@ static const struct pointer *nearest_pointer(const struct attribution *attributi
 static void note_stray(struct attribution *attribution, const struct trace_cell *cell) {
     const struct trace_block *block = block_at(attribution->call, cell->address);
     bool is_on_stack = cell->address - attribution->call->head->stack_pointer < FARTHEST_ON_STACK;
-    const char *text = arena_format(
-        &attribution->subject->tally.call_arena, "%s %s that no parameter or variable leads to",
-        cell->written ? "writes" : "reads",
-        block         ? "a heap block"
-        : is_on_stack ? "a part of its callers' stack"
-                      : "memory");
-    subject_remark(attribution->subject, (struct remark){.kind = UNKNOWN_MEMORY,
-                                                         .text = text,
-                                                         .at = line_of(attribution, cell->instruction)});
+    const char *text = arena_format(&attribution->subject->tally.call_arena,
+                                    "%s %s that no parameter or variable leads to",
+                                    cell->written ? "writes" : "reads",
+                                    block         ? "a heap block"
+                                    : is_on_stack ? "a part of its callers' stack"
+                                                  : "memory");
+    subject_remark(attribution->subject,
+                   (struct remark){.kind = UNKNOWN_MEMORY,
+                                   .text = text,
+                                   .at = line_of(attribution, cell->instruction)});
 }
 
 static void attribute(struct attribution *attribution, struct walk *walk) {
@@ -369,12 +375,12 @@ void subject_take_call(struct subject *subject, const struct process *process,
                        const struct call *call) {
     size_t count = call->head->cell_count;
     tally_begin_call(&subject->tally);
-    struct attribution attribution = {
-        .subject = subject,
-        .process = process,
-        .call = call,
-        .by_origin = ARENA_NEW(&subject->tally.call_arena, const struct pointer *,
-                               ORIGIN_FIRST_CELL + count)};
+    struct attribution attribution = {.subject = subject,
+                                      .process = process,
+                                      .call = call,
+                                      .by_origin = ARENA_NEW(&subject->tally.call_arena,
+                                                             const struct pointer *,
+                                                             ORIGIN_FIRST_CELL + count)};
     take_registers(&attribution);
     for (size_t i = 0; i < count; i++) {
         const struct trace_cell *cell = &call->cells[i];

@@ -53,13 +53,17 @@ static int compare_overlap(const void *key, const void *item) {
 static void note_regions(struct subject *subject, const char *function, const struct line *lines,
                          size_t count) {
     const char *text = arena_format(&subject->tally.arena, "lines of %s that never ran", function);
-    struct remark region = {.kind = UNKNOWN_UNREACHED, .text = text};
+    struct chain_link link = {.function = function};
+    struct remark region = {
+        .kind = UNKNOWN_UNREACHED, .text = text, .chain = &link, .chain_length = 1};
     for (size_t i = 0; i <= count; i++) {
-        bool is_same_file = i > 0 && i < count && strcmp(lines[i].at.file, lines[i - 1].at.file) == 0;
+        bool is_same_file =
+            i > 0 && i < count && strcmp(lines[i].at.file, lines[i - 1].at.file) == 0;
         if (is_same_file && lines[i].at.line == lines[i - 1].at.line) {
             continue;
         }
         if (region.at.file && (!is_same_file || lines[i].is_reached)) {
+            link.at = region.at;
             subject_remark(subject, region);
             region.at.file = NULL;
         }

@@ -94,7 +94,8 @@ static void take_code(const struct scene *scene, const struct trace_event *event
     enum remark_kind kind;
     subject->hands_work_out |= is_among(symbol->name, to_threads, COUNT_OF(to_threads));
     /* The user's own function called `time` is read like any other. */
-    if ((is_foreign || mapped->file != subject->file) && impurity_of_function(symbol->name, &kind)) {
+    if ((is_foreign || mapped->file != subject->file) &&
+        impurity_of_function(symbol->name, &kind)) {
         struct arena *arena = &subject->tally.arena;
         remark(scene, kind,
                arena_format(arena, "calls %s", symbol_display_name(arena, symbol->name)));
@@ -114,11 +115,12 @@ static void take_system_call(const struct scene *scene, uint64_t number) {
 
 /* A runtime also keeps blocks for itself, such as the buffer of a stream. */
 static bool is_users_block(const struct scene *scene) {
-    static const char *const allocators[] = {"_Zn",     "_Zd",          "strdup",  "__strdup",
+    static const char *const allocators[] = {"_Zn",     "_Zd",          "strdup",   "__strdup",
                                              "strndup", "reallocarray", "__strndup"};
     const struct binary_symbol *caller =
         scene->site_count ? symbol_at(scene->process, scene->sites[scene->site_count - 1]) : NULL;
-    return is_from_user(scene) || (caller && is_among(caller->name, allocators, COUNT_OF(allocators)));
+    return is_from_user(scene) ||
+           (caller && is_among(caller->name, allocators, COUNT_OF(allocators)));
 }
 
 void subject_take_event(struct subject *subject, const struct process *process,

@@ -9,9 +9,10 @@ enum {
 };
 
 static const char *const runtimes[] = {
-    "ld-linux", "libc.so",     "libm.so",     "libmvec.so",  "libdl.so",  "libpthread.so",
-    "librt.so", "libgcc_s.so", "libstdc++.so", "libc++.so",  "libc++abi.so", "libgfortran.so",
-    "libgomp.so", "libomp.so", "libquadmath.so", "libc-2.", "libm-2.", "ld-2.", "vgpreload_"};
+    "ld-linux",      "libc.so",        "libm.so",     "libmvec.so",   "libdl.so",
+    "libpthread.so", "librt.so",       "libgcc_s.so", "libstdc++.so", "libc++.so",
+    "libc++abi.so",  "libgfortran.so", "libgomp.so",  "libomp.so",    "libquadmath.so",
+    "libc-2.",       "libm-2.",        "ld-2.",       "vgpreload_"};
 
 static const char *const ways_to_more_code[] = {
     "dlopen", "dlmopen", "execl",  "execle",      "execlp",       "execv", "execve",
@@ -21,10 +22,14 @@ static const struct {
     const char *name;
     enum trace_watch_kind kind;
 } hooks[] = {
-    {"__libc_start_main", WATCH_START}, {"malloc", WATCH_MALLOC},
-    {"valloc", WATCH_MALLOC},           {"calloc", WATCH_CALLOC},
-    {"realloc", WATCH_REALLOC},         {"memalign", WATCH_MEMALIGN},
-    {"aligned_alloc", WATCH_MEMALIGN},  {"posix_memalign", WATCH_POSIX_MEMALIGN},
+    {"__libc_start_main", WATCH_START},
+    {"malloc", WATCH_MALLOC},
+    {"valloc", WATCH_MALLOC},
+    {"calloc", WATCH_CALLOC},
+    {"realloc", WATCH_REALLOC},
+    {"memalign", WATCH_MEMALIGN},
+    {"aligned_alloc", WATCH_MEMALIGN},
+    {"posix_memalign", WATCH_POSIX_MEMALIGN},
     {"free", WATCH_FREE},
 };
 
@@ -36,7 +41,8 @@ static void watch_hooks(struct analysis *analysis, struct program_file *file) {
     struct binary_symbols symbols = binary_symbols(file->binary);
     for (size_t i = 0; i < symbols.count; i++) {
         const struct binary_symbol *symbol = &symbols.items[i];
-        bool is_public = symbol->kind == SYMBOL_FUNCTION && (symbol->is_exported || file->is_static);
+        bool is_public =
+            symbol->kind == SYMBOL_FUNCTION && (symbol->is_exported || file->is_static);
         for (size_t k = 0; is_public && k < COUNT_OF(hooks); k++) {
             if (strcmp(symbol->name, hooks[k].name) == 0) {
                 watch(analysis, file, (struct trace_watch){symbol->address, hooks[k].kind, 0});
@@ -91,7 +97,8 @@ static void watch_function(struct analysis *analysis, struct program_file *file,
     if (symbol->kind != SYMBOL_INDIRECT) {
         learn_signature(analysis, subject);
         watch(analysis, file,
-              (struct trace_watch){symbol->address, subject->prototype ? WATCH_FUNCTION : WATCH_WORK,
+              (struct trace_watch){symbol->address,
+                                   subject->prototype ? WATCH_FUNCTION : WATCH_WORK,
                                    (uint32_t)analysis->subject_count});
     }
     ARENA_APPEND(&analysis->arena, analysis->subjects, analysis->subject_count, subject);

@@ -56,7 +56,8 @@ static bool explain_absence(struct analysis *analysis, const char *name, struct 
         bool is_program = file->binary && !file->is_runtime &&
                           (file->is_static || binary_facts(file->binary)->interpreter);
         /* A script runs the system's programs before and after the user's. */
-        if (is_program && (!program || strncmp(file->path, "/usr/bin/", strlen("/usr/bin/")) != 0)) {
+        if (is_program &&
+            (!program || strncmp(file->path, "/usr/bin/", strlen("/usr/bin/")) != 0)) {
             program = file;
         }
     }

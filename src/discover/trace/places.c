@@ -28,7 +28,8 @@ struct path {
     const struct axis *unsettled; /* whose extent varies in a way that no path can say */
 };
 
-/* ---- Steps ------------------------------------------------------------------------------------ */
+/* ---- Steps ------------------------------------------------------------------------------------
+ */
 
 static void add_step(struct path *path, struct step step) {
     ARENA_APPEND(path->arena, path->steps, path->place.step_count, step);
@@ -102,7 +103,8 @@ static const struct node *tail_of(const struct node *head) {
     const struct node *tail = NULL;
     for (size_t i = 0; head->kind == STEP_DEREF && i < head->type->member_count; i++) {
         const struct node *field = head->children[i];
-        const struct node *next = field && field->type->kind == DATA_POINTER ? *field->children : NULL;
+        const struct node *next =
+            field && field->type->kind == DATA_POINTER ? *field->children : NULL;
         if (next && next->kind == STEP_LIST && next->deepest > 0) {
             if (tail || head->is_array) {
                 return NULL;
@@ -178,7 +180,8 @@ static void add_steps(struct path *path, const struct node *node) {
     }
 }
 
-/* ---- Roles ------------------------------------------------------------------------------------ */
+/* ---- Roles ------------------------------------------------------------------------------------
+ */
 
 /* Whether each call wrote all that it was given. A call with a null pointer or a length of 0 was
  * given nothing. */
@@ -234,7 +237,8 @@ static enum role refine(const struct node *node, const struct place *place, enum
     return role == ROLE_OUTPUT && is_private ? ROLE_SCRATCH : role;
 }
 
-/* ---- Places ----------------------------------------------------------------------------------- */
+/* ---- Places -----------------------------------------------------------------------------------
+ */
 
 /* The first link of a list and the rest come to the same path. */
 static void keep_place(struct writer *writer, const struct place *place, bool may_repeat) {
@@ -314,7 +318,8 @@ static void write_leaf(struct writer *writer, const struct node *node) {
             elements[count++] = element;
         }
     }
-    struct boxes boxes = partition(&writer->tally->arena, elements, count, node->axis_count, varies);
+    struct boxes boxes =
+        partition(&writer->tally->arena, elements, count, node->axis_count, varies);
     for (size_t i = 0; i < boxes.count; i++) {
         write_box(writer, node, &boxes.items[i], is_steady);
     }

@@ -91,8 +91,9 @@ static bool take_call(struct analysis *analysis, struct process *process, struct
     struct subject *subject = subject_numbered(analysis, head->function);
     add_work(subject, head);
     if (subject->prototype && (head->flags & CALL_RETURNED)) {
-        subject_take_call(subject, process,
-                          &(struct call){head, cells, blocks, (void *)(blocks + head->block_count)});
+        subject_take_call(
+            subject, process,
+            &(struct call){head, cells, blocks, (void *)(blocks + head->block_count)});
     }
     analysis->is_over |= ++analysis->calls == analysis->request.most_calls;
     return true;

@@ -108,7 +108,8 @@ struct tally {
     bool is_full;
 };
 
-/* ---- tally.c ---------------------------------------------------------------------------------- */
+/* ---- tally.c ----------------------------------------------------------------------------------
+ */
 
 struct node *tally_root(struct tally *tally, const void *key, const struct root *root,
                         const struct data_type *type);
@@ -126,7 +127,8 @@ void tally_free(struct tally *tally);
 
 void range_widen(struct value_range *range, struct value_range other);
 
-/* ---- walk.c: from a word of memory to the numbers in it ---------------------------------------- */
+/* ---- walk.c: from a word of memory to the numbers in it ----------------------------------------
+ */
 
 struct pointer {
     struct spot target; /* with no node, if what it leads to is passed over */
@@ -147,7 +149,8 @@ struct walk {
 void walk_object(struct walk *walk, struct spot *spot, uint64_t address);
 void walk_target(struct walk *walk, const struct pointer *pointer);
 
-/* ---- partition.c and places.c ------------------------------------------------------------------ */
+/* ---- partition.c and places.c ------------------------------------------------------------------
+ */
 
 /* Elements with one role. */
 struct box {

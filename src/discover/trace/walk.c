@@ -37,7 +37,8 @@ static void complain(const struct walk *walk, struct node *node, enum remark_kin
     }
 }
 
-/* ---- Numbers ---------------------------------------------------------------------------------- */
+/* ---- Numbers ----------------------------------------------------------------------------------
+ */
 
 /* Two words as they were read, or as they were left. */
 struct contents {
@@ -162,7 +163,8 @@ static void walk_number(struct walk *walk, const struct spot *spot, uint64_t add
     }
 }
 
-/* ---- Pointers --------------------------------------------------------------------------------- */
+/* ---- Pointers ---------------------------------------------------------------------------------
+ */
 
 static const char *without_const(const char *spelling) {
     return spelling + (text_starts_with(spelling, "const ") ? strlen("const ") : 0);
@@ -212,8 +214,9 @@ static void follow(struct walk *walk, struct spot *spot) {
         spot->node = NULL;
         return;
     }
-    spot->node = tally_child(walk->tally, node, 0,
-                             &(struct node){.kind = is_link ? STEP_LIST : STEP_DEREF, .type = target});
+    spot->node =
+        tally_child(walk->tally, node, 0,
+                    &(struct node){.kind = is_link ? STEP_LIST : STEP_DEREF, .type = target});
     if (spot->node) {
         spot->index[spot->node->axis_count - 1] = 0;
     }
@@ -256,7 +259,8 @@ static void walk_pointer(struct walk *walk, const struct spot *spot, uint64_t ad
     }
 }
 
-/* ---- Aggregates ------------------------------------------------------------------------------- */
+/* ---- Aggregates -------------------------------------------------------------------------------
+ */
 
 static int64_t floor_divide(int64_t dividend, int64_t divisor) {
     return dividend / divisor - (dividend % divisor < 0);
@@ -297,8 +301,8 @@ static void walk_members(struct walk *walk, struct spot *spot, uint64_t address)
     size_t met = 0;
     for (size_t i = 0; i < type->member_count; i++) {
         const struct data_member *member = &type->members[i];
-        bool is_open = i + 1 == type->member_count && ends_in_open_array(type) &&
-                       node->kind == STEP_DEREF;
+        bool is_open =
+            i + 1 == type->member_count && ends_in_open_array(type) && node->kind == STEP_DEREF;
         uint64_t size = member->bit_width ? bit_field_bytes(member)
                         : is_open         ? UINT64_C(1) << 40
                                           : member->type->size;
@@ -352,8 +356,9 @@ void walk_object(struct walk *walk, struct spot *spot, uint64_t address) {
         }
     } else {
         complain(walk, node, UNKNOWN_MEMORY,
-                 walk->cell.written ? "is written, but the debug information gives it no usable type"
-                                    : "is read, but the debug information gives it no usable type");
+                 walk->cell.written
+                     ? "is written, but the debug information gives it no usable type"
+                     : "is read, but the debug information gives it no usable type");
     }
 }
 

@@ -21,7 +21,7 @@ enum {
 enum trace_record_kind {
     TRACE_HELLO = 1,
     TRACE_MAPPING = 2, /* is answered */
-    TRACE_PAUSE = 3, /* is answered; has no body */
+    TRACE_PAUSE = 3,   /* is answered; has no body */
     TRACE_EVENT = 4,
     TRACE_CALL = 5,
     TRACE_UNDECODED = 6
