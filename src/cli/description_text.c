@@ -96,12 +96,12 @@ static const char *notes_on(struct printer *printer, const struct place *place) 
                                           factor ? " * " : "", factor ? factor : ""));
         }
     }
-    const struct value_range *ranges[] = {&place->read, &place->written};
+    const struct value_range ranges[] = {place->read, place->written};
     for (size_t i = 0; i < COUNT_OF(ranges); i++) {
-        if (ranges[i]->known) {
+        if (ranges[i].known) {
             notes = add_note(arena, notes,
                              arena_format(arena, "%s %.4g to %.4g", i == 0 ? "read" : "wrote",
-                                          ranges[i]->low, ranges[i]->high));
+                                          ranges[i].low, ranges[i].high));
         }
     }
     if (place->evidence != printer->description->evidence) {

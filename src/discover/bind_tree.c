@@ -90,7 +90,8 @@ static bool same_node(const struct bound_node *one, const struct bound_node *oth
            one->count == other->count && one->stride == other->stride &&
            one->control == other->control && one->factor == other->factor &&
            one->tag_value == other->tag_value &&
-           (one->form == FIELD_BYTE || !one->name || strcmp(one->name, other->name) == 0);
+           (one->form == FIELD_BYTE || !one->name || !other->name ||
+            strcmp(one->name, other->name) == 0);
 }
 
 static struct bound_node *descend(struct bind_tree *tree, struct bound_node *parent,

@@ -61,6 +61,8 @@ struct cautions description_cautions(struct arena *arena, const struct descripti
     if (description->evidence == FROM_TRACE) {
         add(arena, &cautions,
             "This holds for the calls that were traced; merge with phasm discover for the rest.");
+    } else if (description->evidence & FROM_TRACE) {
+        add(arena, &cautions, "What the source left open holds for the calls that were traced.");
     }
     const char *caches = list_caches(arena, description);
     if (caches) {

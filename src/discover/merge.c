@@ -105,7 +105,7 @@ static void keep_unsettled(struct description *merged, const struct description 
         const struct remark *remark = &own->remarks[i];
         bool is_settled = remark->kind == UNKNOWN_UNBINDABLE; /* to be worked out again */
         if (remark->kind == UNKNOWN_UNREACHED) {
-            is_settled = is_reached_by(other, remark);
+            is_settled = other->evidence && is_reached_by(other, remark);
         } else if (TRACEABLE >> remark->kind & 1 && remark->evidence == FROM_SOURCE) {
             is_settled = other->evidence == FROM_TRACE && was_run(other, remark);
         }
@@ -255,6 +255,7 @@ static void learn_lengths(struct description *merged, const struct description *
         }
         if (has_uncounted_array(&before) && !has_uncounted_array(known)) {
             description_settle_extent(merged, &before);
+            known->role = known->role == ROLE_OUTPUT ? ROLE_BOTH : known->role;
         }
     }
 }
@@ -273,18 +274,15 @@ static void weaken_outputs(struct description *merged, const struct description 
 
 /* ---- The whole ------------------------------------------------------------------------------- */
 
-static struct work join_work(struct work one, struct work other) {
-    uint64_t calls = one.calls + other.calls;
-    double share = calls ? (double)other.calls / (double)calls : 0;
-#define MEAN(member) .member = one.member + (other.member - one.member) * share
-    return (struct work){.calls = calls,
-                         MEAN(float_flops),
-                         MEAN(double_flops),
-                         MEAN(instructions),
-                         MEAN(bytes_read),
-                         MEAN(bytes_written),
-                         MEAN(distinct_bytes)};
-#undef MEAN
+static void add_work(struct work *work, const struct work *other) {
+    work->calls += other->calls;
+    double share = work->calls ? (double)other->calls / (double)work->calls : 0;
+    work->float_flops += (other->float_flops - work->float_flops) * share;
+    work->double_flops += (other->double_flops - work->double_flops) * share;
+    work->instructions += (other->instructions - work->instructions) * share;
+    work->bytes_read += (other->bytes_read - work->bytes_read) * share;
+    work->bytes_written += (other->bytes_written - work->bytes_written) * share;
+    work->distinct_bytes += (other->distinct_bytes - work->distinct_bytes) * share;
 }
 
 static struct value copy_value(struct arena *arena, struct value value) {
@@ -328,18 +326,11 @@ bool description_merge(struct description *into, const struct description *other
         (into->evidence & FROM_SOURCE) || (into->evidence && !(other->evidence & FROM_SOURCE));
     const struct description *base = leads ? into : other;
     const struct description *added = leads ? other : into;
-    struct description merged = {.evidence = base->evidence | added->evidence,
-                                 .work = join_work(base->work, added->work)};
+    struct description merged = {.evidence = base->evidence | added->evidence, .work = base->work};
+    add_work(&merged.work, &added->work);
     copy_all_but_remarks(&merged, base);
-    for (size_t i = 0; !added->evidence && i < base->remark_count; i++) {
-        if (base->remarks[i].kind != UNKNOWN_UNBINDABLE) {
-            description_add_remark(&merged, &base->remarks[i]);
-        }
-    }
-    if (added->evidence) {
-        keep_unsettled(&merged, base, added);
-        keep_unsettled(&merged, added, base);
-    }
+    keep_unsettled(&merged, base, added);
+    keep_unsettled(&merged, added, base);
     struct merger merger = {&merged,
                             (base->evidence & FROM_SOURCE) && added->evidence == FROM_TRACE, false};
     merger.is_complete = merger.trusts_source && base->evidence == FROM_SOURCE &&

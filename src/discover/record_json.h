@@ -24,8 +24,8 @@ enum slot_kind {
 /* A table ends with a null key. A member that is zero is left out unless it is required. */
 struct slot {
     const char *key;
-    enum slot_kind kind;
     size_t offset;
+    enum slot_kind kind;
     bool is_required;
     const char *const *words;
     size_t word_count;

@@ -26,7 +26,8 @@ static void write_linking(struct wrapper *wrapper, const char *path, struct text
     const struct description *description = wrapper->description;
     const char *name = description->signature.name;
     const char *own = shell_word(wrapper->arena, file_name(path));
-    const char *source = description->defined.file ? file_name(description->defined.file) : "FILE";
+    const char *source =
+        description->defined.file ? file_name(description->defined.file) : "its file";
     if (!wrapper->is_inside) {
         c_comment(code, "Compile this file with the program's flags, and add to its link command:");
         c_comment(code, "    %s -Wl,--wrap=%s $(pkg-config --cflags --libs phasm)", own,

@@ -176,10 +176,10 @@ TEST(seats_are_where_the_compiler_puts_the_values) {
                                        &pointer};
     const void *values[] = {singles, &mixed, singles + 1, singles + 2, &pair,
                             &large,  &wide,  singles + 3, &last,       singles + 4};
-    struct signature signature = signature_for(triple, types, COUNT_OF(types));
+    struct signature signature = signature_for(triple, types, COUNT_OF(values));
     struct seating seating = signature_seat(&arena, &signature);
     assert_int_equal(seating.stack_bytes, 72);
-    for (size_t i = 0; i < COUNT_OF(types); i++) {
+    for (size_t i = 0; i < COUNT_OF(values); i++) {
         const struct seat *seat = &seating.parameters[i];
         size_t size = types[i] == &extended ? 10 : types[i]->size;
         uint64_t words[2] = {0};
