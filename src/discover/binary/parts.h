@@ -3,7 +3,7 @@
 #define PHASM_DISCOVER_BINARY_PARTS_H
 
 #include "discover/binary/binary.h"
-#include "discover/binary/memo.h"
+#include "discover/memo.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>

@@ -1,6 +1,6 @@
 /* Remembers what was made of something that is known by its address. */
-#ifndef PHASM_DISCOVER_BINARY_MEMO_H
-#define PHASM_DISCOVER_BINARY_MEMO_H
+#ifndef PHASM_DISCOVER_MEMO_H
+#define PHASM_DISCOVER_MEMO_H
 
 #include "discover/arena.h"
 

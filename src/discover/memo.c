@@ -1,5 +1,5 @@
 /* A hash table with open addressing, never more than half full. */
-#include "discover/binary/memo.h"
+#include "discover/memo.h"
 
 #include <stdint.h>
 
