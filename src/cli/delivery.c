@@ -191,9 +191,10 @@ static bool write_files(const struct invocation *invocation, struct description 
     if (!binding_path && !wrapping.path) {
         return true;
     }
+    wrapping.bind.is_for_c = wrapping.path != NULL; /* so that the two files mean the same */
     bool done = options->is_partial || check_trustworthy(description, error);
     char *binding =
-        done && binding_path ? description_to_binding(description, options, error) : NULL;
+        done && binding_path ? description_to_binding(description, &wrapping.bind, error) : NULL;
     done = done && (binding || !binding_path);
     char *code =
         done && wrapping.path ? description_to_wrapper(description, &wrapping, error) : NULL;

@@ -39,6 +39,11 @@ static bool has_remark(const struct description *description, unsigned kinds) {
     return false;
 }
 
+static bool is_whole_source(const struct description *description) {
+    return description->evidence == FROM_SOURCE &&
+           !has_remark(description, ~(1U << UNKNOWN_UNBINDABLE));
+}
+
 /* Behind these lies code that the source did not show. */
 static const unsigned HIDES_CODE = 1U << UNKNOWN_FUNCTION_POINTER | 1U << UNKNOWN_MISSING_BODY |
                                    1U << UNKNOWN_CPP | 1U << UNKNOWN_LIMIT;
@@ -106,6 +111,9 @@ static void keep_unsettled(struct description *merged, const struct description 
         bool is_settled = remark->kind == UNKNOWN_UNBINDABLE; /* to be worked out again */
         if (remark->kind == UNKNOWN_UNREACHED) {
             is_settled = other->evidence && is_reached_by(other, remark);
+        } else if (remark->kind == UNKNOWN_CAST && remark->evidence == FROM_TRACE) {
+            is_settled =
+                is_whole_source(other); /* a trace sees bytes, and the source their types */
         } else if (TRACEABLE >> remark->kind & 1 && remark->evidence == FROM_SOURCE) {
             is_settled = other->evidence == FROM_TRACE && was_run(other, remark);
         }
@@ -211,6 +219,15 @@ static void unite(struct merger *merger, const struct place *seen) {
     }
 }
 
+/* A trace names every member of a union that lies on the bytes that it saw. */
+static bool is_guessed_member(const struct place *seen) {
+    bool found = false;
+    for (size_t i = 0; i < seen->step_count; i++) {
+        found |= seen->steps[i].in_union;
+    }
+    return found;
+}
+
 static void merge_place(struct merger *merger, const struct place *seen) {
     struct description *merged = merger->merged;
     double covered = 0;
@@ -223,6 +240,9 @@ static void merge_place(struct merger *merger, const struct place *seen) {
             was_observed |= place_observed_step(known) != NULL;
             join(merger, known, seen);
         }
+    }
+    if (covered == 0 && merger->is_complete && is_guessed_member(seen)) {
+        return;
     }
     bool is_news = merger->is_complete && seen->role <= ROLE_BOTH && !was_observed;
     if (covered == 0) {
@@ -333,8 +353,7 @@ bool description_merge(struct description *into, const struct description *other
     keep_unsettled(&merged, added, base);
     struct merger merger = {&merged,
                             (base->evidence & FROM_SOURCE) && added->evidence == FROM_TRACE, false};
-    merger.is_complete = merger.trusts_source && base->evidence == FROM_SOURCE &&
-                         !has_remark(base, ~(1U << UNKNOWN_UNBINDABLE));
+    merger.is_complete = merger.trusts_source && is_whole_source(base);
     for (size_t i = 0; i < added->place_count; i++) {
         merge_place(&merger, &added->places[i]);
     }

@@ -140,6 +140,11 @@ class Merging(DescriptionTest):
         merged = self.both_ways(source, trace)
         self.assertEqual((roles(merged)["*v"], unknown(merged)), (("both",), []))
 
+    def test_the_source_tells_which_member_of_a_union_was_meant(self):
+        members = [place("input", "v", deref(), field(name, 0, in_union=True)) for name in "ab"]
+        merged = self.both_ways(describe(members[:1]), traced(members, [remark("cast")]))
+        self.assertEqual((roles(merged), unknown(merged)), ({"v->a": ("input",)}, []))
+
     def test_a_trace_may_cut_places_differently(self):
         link = {"step": "list", "name": "next", "offset": 8}
         pieces = [array("input", 1), array("output", 2, first=1), array("both", 2, first=3)]

@@ -19,8 +19,3 @@ void store(double *place, double value) {
 void report(double x) {
     fprintf(stderr, "%g is negative\n", x);
 }
-
-void halve_then_recurse(int depth, double *value) {
-    *value /= 2;
-    mutually_recursive(depth, value);
-}

@@ -158,7 +158,6 @@ double until_sentinel(const double *v);
 double norm(const struct point *p);
 void store(double *place, double value);
 void report(double x);
-void halve_then_recurse(int depth, double *value);
 
 /* driver.c, which the analysis is not shown */
 double missing(double x);

@@ -102,6 +102,15 @@ static struct shape *shape(void) {
     return NEW(struct shape, (enum shape_kind)form(2), {.sides = point()});
 }
 
+/* Static, so that the bits beside the fields are the same in every run. */
+static struct switches *switches(void) {
+    static struct switches made;
+    made.doubled = whole(2) & 1;
+    made.power = whole(8) & 7;
+    made.base = real();
+    return block(&made, sizeof made);
+}
+
 static struct layer *layers(int count) {
     return count ? NEW(struct layer, real(), real(), layers(count - 1)) : NULL;
 }
@@ -152,7 +161,7 @@ double missing(double x) {
     X((void), cell_area, NEW(struct cell, 4, {point(), point(), point(), point()}, real())) \
     X((void), through_pointers, NEW(struct zone, NEW(struct material, real(), real()), real(), reals(1))) \
     X(keep, pointer_to_pointer, NEW(double *, reals(1))) \
-    X(keep, bit_fields, NEW(struct switches, whole(2) & 1, whole(8) & 7, real())) \
+    X(keep, bit_fields, switches()) \
     X(keep, old_style, real(), whole(9), reals(1)) \
     X(keep, with_macros, NEW(struct point, real(), real()), real()) \
     X((void), written_then_read, real(), reals(1)) \

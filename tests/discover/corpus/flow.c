@@ -91,6 +91,11 @@ double recursive(double x, int depth) {
     return depth <= 0 ? x : cos(recursive(x, depth - 1));
 }
 
+static void halve_then_recurse(int depth, double *value) {
+    *value /= 2;
+    mutually_recursive(depth, value);
+}
+
 /* in: depth; both: *value */
 void mutually_recursive(int depth, double *value) {
     if (depth > 0) {
