@@ -30,22 +30,14 @@ static bool is_in_function(const struct search *search, uint64_t address) {
 
 /* ---- Within the function --------------------------------------------------------------------- */
 
-/* A switch's table holds addresses, or in position-independent code distances from the table. It
- * is taken to end at the first entry that leads out of the function. */
-static bool table_enters(const struct search *search, uint64_t table, bool is_relative) {
-    size_t size = 0;
-    const unsigned char *bytes = binary_bytes(search->subject->binary, table, &size);
-    size_t width = is_relative ? sizeof(int32_t) : sizeof(uint64_t);
-    for (size_t at = 0; at + width <= size; at += width) {
-        int32_t distance = 0;
-        uint64_t target = 0;
-        memcpy(is_relative ? (void *)&distance : &target, bytes + at, width);
-        target = is_relative ? table + (uint64_t)(int64_t)distance : target;
-        if (!is_in_function(search, target) || is_in_first_bytes(search, target)) {
+/* A table is taken to end at the first entry that leads out of the function. */
+static bool table_enters(const struct search *search, struct jump_table table) {
+    for (size_t i = 0;; i++) {
+        uint64_t target = table_target(search->subject->binary, table, i);
+        if (target == 0 || !is_in_function(search, target) || is_in_first_bytes(search, target)) {
             return is_in_first_bytes(search, target);
         }
     }
-    return false;
 }
 
 /* A jump back to the very start counts too: it is a loop, whose registers are not arguments. */
@@ -54,16 +46,11 @@ static bool enters_from_within(const struct search *search, const struct instruc
         return is_in_first_bytes(search, instruction->target) &&
                !(instruction_is_call(instruction) && instruction->target == search->start);
     }
-    ZydisMnemonic mnemonic = instruction->decoded.mnemonic;
-    if (mnemonic == ZYDIS_MNEMONIC_LEA && instruction->is_rip_relative) {
-        return is_in_function(search, instruction->target)
-                   ? instruction->target > search->start && instruction->target < search->end
-                   : table_enters(search, instruction->target, true);
-    }
-    const ZydisDecodedOperand *first = &instruction->operands[0];
-    return mnemonic == ZYDIS_MNEMONIC_JMP && first->type == ZYDIS_OPERAND_TYPE_MEMORY &&
-           first->mem.base == ZYDIS_REGISTER_NONE && first->mem.scale == sizeof(uint64_t) &&
-           table_enters(search, (uint64_t)first->mem.disp.value, false);
+    struct jump_table table = instruction_table(instruction);
+    /* The address of a label, or else of the function itself. */
+    return is_in_function(search, table.address)
+               ? table.address > search->start && table.address < search->end
+               : table_enters(search, table);
 }
 
 static bool part_enters(const struct search *search, const struct binary_symbol *part) {

@@ -72,17 +72,19 @@ static bool is_another_function(const struct subject *subject, const struct bina
 
 static bool check_not_folded(const struct subject *subject, struct error *error) {
     struct binary_symbols symbols = binary_symbols(subject->binary);
-    for (size_t i = 0; i < symbols.count; i++) {
+    const char *twin = NULL;
+    for (size_t i = 0; i < symbols.count && !twin; i++) {
         const struct binary_symbol *other = &symbols.items[i];
         if (other->address == subject->symbol->address && other->kind == SYMBOL_FUNCTION &&
             is_another_function(subject, other)) {
-            return REFUSE(error,
-                          "%s and %s are folded to one address, so both would be replaced; compile "
-                          "with -g -fno-ipa-icf, and link without --icf",
-                          subject->name, symbol_display_name(subject->arena, other->name));
+            twin = symbol_display_name(subject->arena, other->name);
         }
     }
-    return true;
+    twin = twin ? twin : binary_folded_with(subject->binary, subject->symbol->address);
+    return !twin || REFUSE(error,
+                           "%s and %s are folded to one address, so both would be replaced; "
+                           "compile with -g -fno-ipa-icf, and link without --icf",
+                           subject->name, twin);
 }
 
 bool check_whole(const struct subject *subject, struct error *error) {

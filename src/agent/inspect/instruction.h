@@ -30,6 +30,18 @@ struct instruction {
 /* False if there is none at that address. */
 bool instruction_at(struct binary *binary, uint64_t address, struct instruction *instruction);
 
+/* A switch's table holds addresses, or in position-independent code distances from the table. */
+struct jump_table {
+    uint64_t address;
+    bool is_relative;
+};
+
+/* The table that an instruction may be naming. Its address is 0 if there can be none. */
+struct jump_table instruction_table(const struct instruction *instruction);
+
+/* Where an entry leads, or 0 past the end of the file's bytes. */
+uint64_t table_target(struct binary *binary, struct jump_table table, size_t index);
+
 static inline bool instruction_is_call(const struct instruction *instruction) {
     return instruction->decoded.mnemonic == ZYDIS_MNEMONIC_CALL;
 }

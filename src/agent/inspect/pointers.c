@@ -84,17 +84,17 @@ bool pointers_join(struct follower *follower, struct pointers *into) {
 
 /* ---- Operands -------------------------------------------------------------------------------- */
 
-/* Null unless it is all or a part of a general register. */
-static struct pointer *register_of(struct follower *follower, ZydisRegister name) {
-    ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);
-    return whole >= ZYDIS_REGISTER_RAX && whole <= ZYDIS_REGISTER_R15
-               ? &follower->now.registers[whole - ZYDIS_REGISTER_RAX]
-               : NULL;
+/* Of the general register that it is all or a part of, or else at least REGISTER_COUNT. */
+static unsigned register_index(ZydisRegister name) {
+    return (unsigned)ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name) -
+           ZYDIS_REGISTER_RAX;
 }
 
-static struct pointer value_in(struct follower *follower, ZydisRegister name) {
-    return ZydisRegisterGetClass(name) == ZYDIS_REGCLASS_GPR64 ? *register_of(follower, name)
-                                                               : (struct pointer){0};
+static struct pointer value_in(const struct follower *follower, ZydisRegister name) {
+    unsigned index = register_index(name);
+    return index < REGISTER_COUNT && ZydisRegisterGetClass(name) == ZYDIS_REGCLASS_GPR64
+               ? follower->now.registers[index]
+               : (struct pointer){0};
 }
 
 static struct pointer address_of(struct follower *follower, const struct instruction *instruction,
@@ -168,9 +168,10 @@ static struct pointer read_operand(struct follower *follower, const struct instr
 static void write_operand(struct follower *follower, const struct instruction *instruction,
                           const ZydisDecodedOperand *operand, struct pointer value) {
     if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER) {
-        struct pointer *target = register_of(follower, operand->reg.value);
-        if (target) {
-            *target = operand->size == WORD * WORD ? value : (struct pointer){0};
+        unsigned index = register_index(operand->reg.value);
+        if (index < REGISTER_COUNT) {
+            follower->now.registers[index] =
+                operand->size == WORD * WORD ? value : (struct pointer){0};
         } else if (ZydisRegisterGetClass(operand->reg.value) != ZYDIS_REGCLASS_FLAGS) {
             pointers_lose(follower, value);
         }

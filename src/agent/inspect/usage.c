@@ -23,6 +23,7 @@ struct flow {
     const struct binary_symbol *function;
     struct pointers **arrivals; /* by offset into the function: what jumps bring there */
     bool is_reached;            /* by the instruction before */
+    struct jump_table table;    /* the last that was named */
     bool must_repeat;
 };
 
@@ -56,9 +57,8 @@ static bool starts_with_any(const char *name, const char *const *starts, size_t 
 
 /* Pointers often still lie in the argument registers at a call of sin or pow. */
 static bool takes_only_numbers(const char *name) {
-    static const char *const helpers[] = {"__powi",        "__muldc3", "__divdc3",
-                                          "__mulsc3",      "__divsc3", "__stack_chk_fail",
-                                          "_gfortran_pow_"};
+    static const char *const helpers[] = {"__powi",   "__muldc3", "__divdc3",
+                                          "__mulsc3", "__divsc3", "_gfortran_pow_"};
     static const char *const with_pointers[] = {"sincos", "modf", "frexp", "remquo", "fe"};
     if (starts_with_any(name, with_pointers, COUNT_OF(with_pointers)) || strstr(name, "_r")) {
         return false;
@@ -73,14 +73,24 @@ static bool takes_only_numbers(const char *name) {
     return is_mathematical || starts_with_any(name, helpers, COUNT_OF(helpers));
 }
 
+static bool never_returns(const char *name) {
+    static const char *const starts[] = {"__stack_chk_fail", "__assert_fail", "_gfortran_stop_",
+                                         "_gfortran_error_stop_", "_gfortran_runtime_error"};
+    return strcmp(name, "abort") == 0 || strcmp(name, "exit") == 0 ||
+           starts_with_any(name, starts, COUNT_OF(starts));
+}
+
 static void follow_call(struct flow *flow, const char *callee) {
     struct follower *follower = &flow->follower;
     struct pointers *now = &follower->now;
+    if (callee && never_returns(callee)) {
+        flow->is_reached = false;
+        return;
+    }
     if (callee && takes_only_numbers(callee)) {
         for (size_t i = 0; i < COUNT_OF(scratch_registers); i++) {
             now->registers[scratch_registers[i]] = (struct pointer){0};
         }
-        flow->is_reached = strcmp(callee, "__stack_chk_fail") != 0;
         return;
     }
     /* gcc may keep a value in any register that it knows the callee to leave alone. */
@@ -94,21 +104,37 @@ static void follow_call(struct flow *flow, const char *callee) {
     }
 }
 
+static bool is_within(const struct flow *flow, uint64_t address) {
+    return address - flow->function->address < flow->function->size;
+}
+
+/* False if the target is outside the function. */
+static bool arrive(struct flow *flow, const struct instruction *jump, uint64_t target) {
+    if (!is_within(flow, target)) {
+        return false;
+    }
+    struct follower *follower = &flow->follower;
+    struct pointers **arrival = &flow->arrivals[target - flow->function->address];
+    bool changed = !*arrival || pointers_join(follower, *arrival);
+    if (!*arrival) {
+        *arrival = arena_copy(follower->arena, &follower->now, 1, sizeof follower->now);
+    }
+    flow->must_repeat = flow->must_repeat || (changed && target <= jump->address);
+    return true;
+}
+
 static void follow_jump(struct flow *flow, const struct instruction *jump) {
     struct follower *follower = &flow->follower;
-    uint64_t offset = jump->target - flow->function->address;
-    if (jump->is_direct_branch && offset < flow->function->size) {
-        struct pointers **arrival = &flow->arrivals[offset];
-        bool changed = !*arrival || pointers_join(follower, *arrival);
-        if (!*arrival) {
-            *arrival = arena_copy(follower->arena, &follower->now, 1, sizeof follower->now);
-        }
-        flow->must_repeat = flow->must_repeat || (changed && jump->target <= jump->address);
+    if (jump->is_direct_branch && arrive(flow, jump, jump->target)) {
         return;
+    }
+    for (size_t i = 0; !jump->is_direct_branch &&
+                       arrive(flow, jump, table_target(flow->binary, flow->table, i));) {
+        i++;
     }
     const char *callee = callee_name(flow->binary, jump);
     if (!callee || !takes_only_numbers(callee)) {
-        /* A switch, a cold part or a tail call. */
+        /* A cold part, a tail call, or a switch that may have cases beyond those found. */
         for (size_t i = 0; i < REGISTER_COUNT; i++) {
             pointers_lose(follower, blurred(follower->now.registers[i].origins));
         }
@@ -142,6 +168,10 @@ static void note_global(struct flow *flow, uint64_t address) {
 }
 
 static void follow(struct flow *flow, const struct instruction *instruction) {
+    struct jump_table table = instruction_table(instruction);
+    if (is_within(flow, table_target(flow->binary, table, 0))) {
+        flow->table = table;
+    }
     switch (instruction->decoded.meta.category) {
     case ZYDIS_CATEGORY_CALL:
         follow_call(flow, callee_name(flow->binary, instruction));

@@ -134,6 +134,10 @@ bool binary_has_code_from_clang(struct binary *binary);
 /* Equal for two addresses of one function, its cold part included. 0 without debug information. */
 uint64_t binary_function_start(struct binary *binary, uint64_t address);
 
+/* The name of another function than the symbol's whose code starts at an address, or null. A linker
+ * that folds two may drop the symbol of one. */
+const char *binary_folded_with(struct binary *binary, uint64_t address);
+
 /* The prototype of the function that starts at an address. Null, with the cure, if the debug
  * information does not give it. */
 const struct prototype *binary_prototype(struct binary *binary, uint64_t address,

@@ -199,6 +199,23 @@ static bool is_wanted(struct binary *binary, const struct wanted_name *wanted,
            (!wanted->file || wanted_is_in_file(wanted, entry_declared(binary, function).file));
 }
 
+const char *binary_folded_with(struct binary *binary, uint64_t address) {
+    const struct debug_index *index = binary_index(binary);
+    const struct binary_symbol *symbol = binary_symbol_at(binary, address);
+    const char *own = symbol ? symbol_bare_name(&binary->arena, symbol->name) : "";
+    const char *first = NULL;
+    size_t after = count_up_to(index->ranges, index->range_count, sizeof *index->ranges,
+                               offsetof(struct code_range, address), address);
+    while (after > 0 && index->ranges[--after].address == address) {
+        const char *name = entry_function_name(binary, &index->ranges[after].function);
+        if (first && strcmp(name, first) != 0 && index->ranges[after].unit->has_types) {
+            return strcmp(name, own) == 0 ? first : name;
+        }
+        first = index->ranges[after].unit->has_types ? name : first;
+    }
+    return NULL;
+}
+
 bool binary_has_source_of(struct binary *binary, const char *name) {
     struct wanted_name wanted = wanted_name_of(&binary->arena, name);
     struct scoped_entries functions = binary_index(binary)->functions;

@@ -65,25 +65,26 @@ struct binary {
     struct arena arena;
     struct elf_file file;
     struct elf_file separate; /* with the debug information, once binary_separate has looked */
-    bool has_sought_separate;
     struct binary_facts facts;
 
-    bool has_read_symbols;
-    bool is_stripped;
     struct binary_symbols symbols;
     const char **imports;
     size_t import_count;
-    bool has_read_lookups;
     struct lookup *lookups;
     size_t lookup_count;
 
-    bool has_sought_dwarf;
     Dwarf *dwarf;
     struct debug_index *index;
     struct memo types;
     struct memo paths;
-    bool has_read_variables;
     struct binary_variables variables;
+
+    bool has_sought_separate;
+    bool has_read_symbols;
+    bool is_stripped;
+    bool has_read_lookups;
+    bool has_sought_dwarf;
+    bool has_read_variables;
 };
 
 /* The separate file of debug information, or null. */
