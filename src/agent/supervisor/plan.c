@@ -5,8 +5,11 @@
 #include "base/files.h"
 #include "discover/verdict.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 enum {
     WORD = 8,
@@ -94,6 +97,17 @@ static bool add_global(struct replacement_plan *plan, const struct global_site *
                 site->name, LONGEST_SYMBOL);
 }
 
+/* No agent looks before it is told, and none after a crash, so there is no need to sync. */
+static bool save(const char *path, const void *data, size_t size, struct error *error) {
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    if (descriptor < 0) {
+        return FAIL_ERRNO(error, "cannot write %s", path);
+    }
+    bool written = file_write_at(descriptor, path, data, size, 0, error);
+    close(descriptor);
+    return written;
+}
+
 bool plan_save(struct replacement *replacement, const struct binding *binding, const char *folder,
                size_t number, struct error *error) {
     if (binding->local_count > MOST_LOCALS) {
@@ -121,7 +135,7 @@ bool plan_save(struct replacement *replacement, const struct binding *binding, c
             return false;
         }
     }
-    return file_replace(arena_format(arena, PLAN_PATH, folder, number), plan, size, error) &&
-           file_replace(arena_format(arena, PLAN_BINDING_PATH, folder, number),
-                        replacement->binding, strlen(replacement->binding), error);
+    return save(arena_format(arena, PLAN_PATH, folder, number), plan, size, error) &&
+           save(arena_format(arena, PLAN_BINDING_PATH, folder, number), replacement->binding,
+                strlen(replacement->binding), error);
 }
