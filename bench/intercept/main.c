@@ -39,6 +39,7 @@ static inline void wrapped(PARAMETERS) {
     }
 LOOP(replaced)
 LOOP(wrapped)
+LOOP(untouched)
 
 static void loop_empty(void *context, size_t calls) {
     (void)context;
@@ -47,21 +48,31 @@ static void loop_empty(void *context, size_t calls) {
     }
 }
 
-static void measure(const char *mode, const char *path) {
+static void measure(const char *mode, const char *peer_name, void (*peer)(void *, size_t)) {
     double values[INPUTS + OUTPUTS] = {0.3, 0.4, 0.5, 0.6, 0.5, 0.4};
     struct timing_entry entries[] = {{.run = loop_replaced, .context = values},
-                                     {.run = loop_wrapped, .context = values},
+                                     {.run = peer, .context = values},
                                      {.run = loop_empty}};
     phasm_configure("PHASM_CALL_MODE", mode);
     timing_compare(entries, 3, SECONDS_PER_MODE);
     double added = entries[0].nanoseconds - entries[1].nanoseconds;
-    printf("| `%s`: %s | %.1f ns | %.1f ns | %.1f ns | %.2f ns | %.1f | at most %d |\n", mode, path,
-           entries[0].nanoseconds, entries[1].nanoseconds, added, entries[2].nanoseconds,
+    printf("| `%s` | %.1f ns | %s | %.1f ns | %.1f ns | %.2f ns | %.1f | at most %d |\n", mode,
+           entries[0].nanoseconds, peer_name, entries[1].nanoseconds, added, entries[2].nanoseconds,
            added / entries[2].nanoseconds, TARGET);
 }
 
-/* The replaced function's own counters are on stderr at the end. */
+/* A fallback would be cheaper than an answer. The model's floats differ from the exact sum. */
+static bool is_answered(void) {
+    double answered[INPUTS + OUTPUTS] = {0.3, 0.4, 0.5, 0.6, 0.5, 0.4};
+    double expected[INPUTS + OUTPUTS] = {0.3, 0.4, 0.5, 0.6, 0.5, 0.4};
+    phasm_configure("PHASM_CALL_MODE", "infer");
+    loop_replaced(answered, 1);
+    loop_wrapped(expected, 1);
+    return answered[INPUTS] == expected[INPUTS] && answered[INPUTS] != answered[0] + answered[1];
+}
+
 static bool measure_all(const char *binding) {
+    phasm_configure("PHASM_LOG", "error");
     phasm_configure("PHASM_AUDIT", "0");
     phasm_configure("PHASM_CALL_MODE", "capture");
     if (!(twin = phasm_finish(phasm_builder_load(binding)))) {
@@ -75,13 +86,16 @@ static bool measure_all(const char *binding) {
         loop_wrapped(values, 1);
     }
     store_linear_model(twin);
-    printf("| Mode | Replaced | Wrapped | Added | Empty call | Ratio | Target |\n"
-           "|---|--:|--:|--:|--:|--:|---|\n");
-    measure("original", "counts the call");
-    measure("infer", "keeps the registers once");
-    measure("summary", "keeps them before and after the original");
-    return phasm_count(twin, PHASM_COUNT_ANSWERED) > 0 &&
-           phasm_count(twin, PHASM_COUNT_FALLBACKS) == 0;
+    if (!is_answered()) {
+        fprintf(stderr, "the model does not answer for the replaced function\n");
+        return false;
+    }
+    printf("| Mode | Replaced | Peer | | Added | Empty call | Ratio | Target |\n"
+           "|---|--:|---|--:|--:|--:|--:|---|\n");
+    measure("original", "the plain call", loop_untouched);
+    measure("infer", "`PHASM_CALL`", loop_wrapped);
+    measure("summary", "`PHASM_CALL`", loop_wrapped);
+    return true;
 }
 
 static bool run_under_phasm(void) {

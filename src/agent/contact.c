@@ -3,7 +3,7 @@
 
 #include "base/environment.h"
 #include "base/files.h"
-#include "base/text.h"
+#include "base/log.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -75,8 +75,12 @@ static bool converse(int connection, struct exchange *exchange) {
 enum inspection contact_ask(struct exchange *exchange) {
     int connection = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
     if (connection < 0 || !converse(connection, exchange)) {
-        exchange->reply.outcome = INSPECTION_REFUSED;
+        exchange->reply.outcome = INSPECTION_ABSENT;
         error_set_errno(&exchange->reply.error, "cannot reach `phasm run`, which may have ended");
+        static atomic_flag said = ATOMIC_FLAG_INIT;
+        if (!atomic_flag_test_and_set(&said)) {
+            log_message(PHASM_LOG_ERROR, "%s. Replacing nothing more.", exchange->reply.error.text);
+        }
     }
     if (connection >= 0) {
         close(connection);

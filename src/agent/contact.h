@@ -13,7 +13,8 @@ struct exchange {
     struct reply reply;
 };
 
-/* Always fills in the reply, and returns its outcome: a refusal if the supervisor has gone. */
+/* Always fills in the reply, and returns its outcome: INSPECTION_ABSENT if the supervisor
+ * cannot be reached, since a process that outlives it must be left to run. */
 enum inspection contact_ask(struct exchange *exchange);
 
 /* Has the supervisor tell the user. */

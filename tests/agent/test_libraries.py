@@ -3,7 +3,7 @@
 import shutil
 import unittest
 
-from running import CAPTURE, INFER, RunTest, calls_seen, replacing
+from running import CAPTURE, INFER, PHASM, RunTest, calls_seen, replacing
 
 GLOBALS = [("global", "scale"), ("global", "shift"), ("thread_local", "bias")]
 
@@ -66,6 +66,16 @@ class Libraries(RunTest):
         _, errors = self.under_phasm(replacing("cubed"), *words)
         self.assertRegex(errors, "cubed: warning: saw no calls, since no file .* no symbol cubed")
         self.under_phasm(replacing("cubed"), *words, settings={"PHASM_STRICT": "1"}, status=1)
+
+    def test_a_process_that_outlives_the_command_goes_on(self):
+        # It opens its library only at the end of stdin, when the command has gone.
+        script = 'exec 3<&0; "$0" - "$1" <&3 & until [ -e waiting ]; do sleep 0.01; done'
+        words = ["--", "sh", "-c", script, self.opening, self.library]
+        process = self.start([PHASM, "run", *replacing("cube"), *words])
+        process.wait(timeout=60)
+        output, errors = self.finish(process)
+        self.assertEqual(output, "223\n")
+        self.assertIn("cannot reach `phasm run`", errors)
 
     def test_two_files_with_one_function_are_a_warning(self):
         copy = shutil.copy(self.library, self.home / "copy.so")

@@ -108,8 +108,8 @@ static bool save(const char *path, const void *data, size_t size, struct error *
     return written;
 }
 
-bool plan_save(struct replacement *replacement, const struct binding *binding, const char *folder,
-               size_t number, struct error *error) {
+static bool save_for_binding(struct replacement *replacement, const struct binding *binding,
+                             const char *folder, size_t number, struct error *error) {
     if (binding->local_count > MOST_LOCALS) {
         return FAIL(error, PHASM_ERROR_BINDING,
                     "its binding has over %d locals; wrap the function in the source", MOST_LOCALS);
@@ -138,4 +138,13 @@ bool plan_save(struct replacement *replacement, const struct binding *binding, c
     return save(arena_format(arena, PLAN_PATH, folder, number), plan, size, error) &&
            save(arena_format(arena, PLAN_BINDING_PATH, folder, number), replacement->binding,
                 strlen(replacement->binding), error);
+}
+
+bool plan_save(struct replacement *replacement, const char *folder, size_t number,
+               struct error *error) {
+    struct binding *binding =
+        binding_parse(replacement->binding, strlen(replacement->binding), error);
+    bool saved = binding && save_for_binding(replacement, binding, folder, number, error);
+    binding_free(binding);
+    return saved;
 }

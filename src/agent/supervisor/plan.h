@@ -4,8 +4,8 @@
 
 #include "agent/protocol.h"
 
-/* Writes the plan and its binding as the protocol names them. `binding` is the replacement's. */
-bool plan_save(struct replacement *replacement, const struct binding *binding, const char *folder,
-               size_t number, struct error *error);
+/* Writes the plan and its binding as the protocol names them. */
+bool plan_save(struct replacement *replacement, const char *folder, size_t number,
+               struct error *error);
 
 #endif

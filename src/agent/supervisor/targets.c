@@ -7,9 +7,14 @@
 #include "base/text.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #define PLAIN_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
@@ -68,37 +73,72 @@ bool targets_add(struct targets *targets, const struct replace_wish *wish, size_
     return true;
 }
 
-static bool adopt(struct targets *targets, struct target *target, struct replacement *replacement,
-                  struct error *error) {
-    struct binding *binding =
-        binding_parse(replacement->binding, strlen(replacement->binding), error);
-    if (!binding ||
-        !plan_save(replacement, binding, targets->private_folder, targets->plan_count, error)) {
-        binding_free(binding);
-        return false;
-    }
-    binding_free(target->binding);
-    target->binding = binding;
-    return true;
-}
-
-static void decide(struct targets *targets, struct target *target, const char *object,
-                   struct decision *decision) {
+static void inspect(const struct targets *targets, const struct target *target, const char *object,
+                    struct reply *reply) {
     const struct replace_wish *wish = &target->wish;
     const struct replace_request request = {wish->function, wish->binding, wish->header,
                                             target->folder};
     struct replacement replacement = {0};
-    struct error error = {0};
-    decision->outcome = targets_equip(targets, &error)
-                            ? targets->plugin->inspect(object, &request, &replacement, &error)
-                            : INSPECTION_REFUSED;
-    if (decision->outcome == INSPECTION_READY && !adopt(targets, target, &replacement, &error)) {
-        decision->outcome = INSPECTION_REFUSED;
+    reply->outcome = targets->plugin->inspect(object, &request, &replacement, &reply->error);
+    if (reply->outcome == INSPECTION_READY &&
+        !plan_save(&replacement, targets->private_folder, targets->plan_count, &reply->error)) {
+        reply->outcome = INSPECTION_REFUSED;
     }
+    snprintf(reply->notes, sizeof reply->notes, "%s",
+             replacement.assumptions ? replacement.assumptions : "");
+    arena_free(&replacement.arena);
+}
+
+/* In a child, since the program would end with the supervisor if a file crashed its reader. */
+static bool inspect_apart(const struct targets *targets, const struct target *target,
+                          const char *object, struct reply *reply) {
+    struct reply *shared =
+        mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (shared == MAP_FAILED) {
+        return FAIL_MEMORY(&reply->error);
+    }
+    pid_t child = fork();
+    if (child == 0) {
+        inspect(targets, target, object, shared);
+        _exit(EXIT_SUCCESS);
+    }
+    int status = 0;
+    bool done = (child > 0 && TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) == child) ||
+                FAIL_ERRNO(&reply->error, "cannot start a process to read %s", object);
+    done = done && (status == 0 ||
+                    FAIL(&reply->error, PHASM_ERROR_FILE,
+                         "reading %s crashed, or ran out of memory; try a build without debug "
+                         "information, and give a binding with --binding",
+                         object));
+    if (done) {
+        *reply = *shared;
+    }
+    munmap(shared, sizeof *shared);
+    return done;
+}
+
+static bool adopt_binding(struct targets *targets, struct target *target, struct error *error) {
+    struct binding *binding =
+        binding_read(arena_format(&targets->arena, PLAN_BINDING_PATH, targets->private_folder,
+                                  targets->plan_count),
+                     error);
+    if (binding) {
+        binding_free(target->binding);
+        target->binding = binding;
+    }
+    return binding != NULL;
+}
+
+static void decide(struct targets *targets, struct target *target, const char *object,
+                   struct decision *decision) {
+    struct reply reply = {0};
+    bool decided =
+        targets_equip(targets, &reply.error) && inspect_apart(targets, target, object, &reply) &&
+        (reply.outcome != INSPECTION_READY || adopt_binding(targets, target, &reply.error));
+    decision->outcome = decided ? reply.outcome : INSPECTION_REFUSED;
     bool is_ready = decision->outcome == INSPECTION_READY;
     decision->plan_number = is_ready ? targets->plan_count++ : 0;
-    decision->text = arena_string(&targets->arena, is_ready ? replacement.assumptions : error.text);
-    arena_free(&replacement.arena);
+    decision->text = arena_string(&targets->arena, is_ready ? reply.notes : reply.error.text);
 }
 
 static const struct decision *recall(const struct target *target, const struct stat *file) {
@@ -121,7 +161,7 @@ static void announce(struct targets *targets, struct target *target, const struc
                     target->name, target->object, request->object);
     }
     target->object = arena_string(&targets->arena, request->object);
-    while (lines && *lines && !request->is_further) {
+    while (*lines && !request->is_further) {
         size_t length = strcspn(lines, "\n");
         log_message(PHASM_LOG_INFO, "%.*s", (int)length, lines);
         lines += length + (lines[length] == '\n');
@@ -146,7 +186,7 @@ void targets_inspect(struct targets *targets, const struct request *request, str
     reply->outcome = decision.outcome;
     reply->number = decision.plan_number;
     if (decision.outcome == INSPECTION_READY) {
-        snprintf(reply->notes, sizeof reply->notes, "%s", decision.text ? decision.text : "");
+        snprintf(reply->notes, sizeof reply->notes, "%s", decision.text);
         if (!known) {
             announce(targets, target, request, decision.text);
         }

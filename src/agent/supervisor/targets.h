@@ -12,7 +12,7 @@ struct decision {
     struct stat file;
     enum inspection outcome;
     size_t plan_number;
-    const char *text; /* the assumptions, or why not; may be null */
+    const char *text; /* the assumptions, or why not */
 };
 
 struct target {

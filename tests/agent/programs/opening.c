@@ -1,5 +1,5 @@
 /* Opens, calls and closes each library that is named, as a daemon would that has closed all of its
- * descriptors and cleared its environment. */
+ * descriptors and cleared its environment. For "-" it waits for stdin. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <stdio.h>
@@ -14,6 +14,11 @@ int main(int count, char **words) {
     }
     unsetenv("PHASM_SUPERVISOR");
     for (int i = 1; i < count; i++) {
+        if (strcmp(words[i], "-") == 0) {
+            fclose(fopen("waiting", "w"));
+            getchar();
+            continue;
+        }
         void *library = dlopen(words[i], RTLD_NOW | RTLD_LOCAL);
         void *symbol = library ? dlsym(library, "outer") : NULL;
         Dl_info place;
