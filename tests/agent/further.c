@@ -21,7 +21,8 @@ DEFINE(1)
 DEFINE(2)
 DEFINE(3)
 DEFINE(4)
-DEFINE(5) DEFINE(6) DEFINE(7)
+DEFINE(5)
+DEFINE(6) DEFINE(7)
 
     static long (*const functions[])(long) = {add_0, add_1, add_2, add_3,
                                               add_4, add_5, add_6, add_7};
