@@ -95,9 +95,10 @@ static void refuse_later(size_t number, const struct error *error) {
 static void follow_objects(struct objects loaded) {
     for (size_t number = 0; number < MOST_FUNCTIONS; number++) {
         struct function *function = &functions[number];
-        if (function->hook && !objects_have(&loaded, &function->hook->object)) {
-            hook_free(function->hook);
+        struct hook *hook = function->hook;
+        if (hook && !objects_have(&loaded, &hook->object)) {
             function->hook = NULL;
+            hook_free(hook);
         }
         struct error error;
         if (function->is_wanted && !function->hook &&
@@ -105,8 +106,9 @@ static void follow_objects(struct objects loaded) {
             refuse_later(number, &error);
         }
     }
-    free(searched.items);
+    struct object *earlier = searched.items;
     searched = loaded;
+    free(earlier);
 }
 
 static void on_loader_change(void) {
@@ -157,21 +159,16 @@ static bool replace_named(void) {
     return is_missing;
 }
 
-static void take_lock(void) {
-    pthread_mutex_lock(&lock);
-}
-
-static void release_lock(void) {
-    pthread_mutex_unlock(&lock);
-}
-
 static void season_counts(void) {
     stub_salt = (uint64_t)getpid();
 }
 
+/* A fork cannot wait for the lock: it goes on to take the runtime's, whose holder may be loading
+ * libtorch, and so need this one. Nothing is freed until it is out of reach, so the child is safe.
+ */
 static void after_fork_in_child(void) {
     season_counts();
-    release_lock();
+    lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 }
 
 void replace_start(void) {
@@ -179,7 +176,7 @@ void replace_start(void) {
         return;
     }
     season_counts();
-    pthread_atfork(take_lock, release_lock, after_fork_in_child);
+    pthread_atfork(NULL, NULL, after_fork_in_child);
     bool is_missing = replace_named();
     struct error error;
     is_watching = (is_missing || environment_value(CONSOLE_VARIABLE)) &&
@@ -212,11 +209,11 @@ static bool get_number(const struct replace_wish *wish, struct exchange *exchang
 
 /* Marks the function as under way, and gives the name of its file for the caller to free. */
 static struct hook *find_further(struct exchange *exchange, char **library, struct error *error) {
-    take_lock();
+    pthread_mutex_lock(&lock);
     while (!loader_is_consistent()) {
-        release_lock();
+        pthread_mutex_unlock(&lock);
         clock_sleep(LOADER_WAIT_SECONDS);
-        take_lock();
+        pthread_mutex_lock(&lock);
     }
     struct function *function = &functions[exchange->request.function];
     struct objects loaded = {0};
@@ -229,7 +226,7 @@ static struct hook *find_further(struct exchange *exchange, char **library, stru
     }
     *library = hook ? strdup(hook->object.name) : NULL;
     function->is_underway |= hook != NULL;
-    release_lock();
+    pthread_mutex_unlock(&lock);
     free(loaded.items);
     return hook;
 }
@@ -254,13 +251,13 @@ static bool write_further(struct function *function, struct hook *hook, const ch
         phasm_free(function->kept.surrogate);
         function->kept.surrogate = NULL;
     }
-    take_lock();
+    pthread_mutex_lock(&lock);
     function->is_underway = false;
     if (written) {
         function->hook = hook;
         function->is_wanted = true;
     }
-    release_lock();
+    pthread_mutex_unlock(&lock);
     /* If nothing would tell of its unloading, it stays. */
     if (pin && (is_watching || !written)) {
         dlclose(pin);

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -22,10 +23,10 @@ DEFINE(2)
 DEFINE(3)
 DEFINE(4)
 DEFINE(5)
-DEFINE(6) DEFINE(7)
+DEFINE(6)
+DEFINE(7)
 
-    static long (*const functions[])(long) = {add_0, add_1, add_2, add_3,
-                                              add_4, add_5, add_6, add_7};
+static long (*const functions[])(long) = {add_0, add_1, add_2, add_3, add_4, add_5, add_6, add_7};
 static atomic_long current;
 static atomic_long turns;
 static atomic_bool is_lingering;
@@ -66,8 +67,24 @@ static void ask(const char *function) {
     free(notes);
 }
 
-int main(void) {
-    replace_start();
+static void follow_library(const char *path) {
+    for (int turn = 0; turn < 3; turn++) {
+        void *library = dlopen(path, RTLD_NOW);
+        void *symbol = library ? dlsym(library, "outer") : NULL;
+        double (*outer)(double) = NULL;
+        memcpy(&outer, &symbol, sizeof outer);
+        if (!library || !outer) {
+            abort();
+        }
+        if (turn == 0) {
+            ask("cube");
+        }
+        printf("%g\n", outer(1));
+        dlclose(library);
+    }
+}
+
+static void patch_among_threads(void) {
     sigaction(SIGTRAP, &(struct sigaction){.sa_sigaction = linger, .sa_flags = SA_SIGINFO}, NULL);
     pthread_t crew[2];
     for (size_t i = 0; i < COUNT_OF(crew); i++) {
@@ -94,5 +111,14 @@ int main(void) {
     }
     ask("add_0");
     ask("add_8");
+}
+
+int main(int count, char **words) {
+    replace_start();
+    if (count > 1) {
+        follow_library(words[1]);
+    } else {
+        patch_among_threads();
+    }
     return 0;
 }

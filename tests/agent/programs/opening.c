@@ -30,8 +30,9 @@ int main(int count, char **words) {
         printf("%g\n", outer(i));
         dlclose(library);
         /* Every other time, the next must go elsewhere. */
-        if (i % 2 == 0) {
-            mmap(place.dli_fbase, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if (i % 2 == 0 && mmap(place.dli_fbase, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1,
+                               0) == MAP_FAILED) {
+            return 1;
         }
     }
     return 0;
