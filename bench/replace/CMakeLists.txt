@@ -1,5 +1,5 @@
-if(NOT TARGET example_pointing OR NOT TARGET phasm_inspect)
-    message(STATUS "phasm: the replace benchmark is left out; it needs the examples and Zydis")
+if(NOT TARGET example_pointing OR NOT TARGET phasm_inspect OR NOT TARGET phasm_source)
+    message(STATUS "phasm: the replace benchmark is left out; it needs PAL, Zydis and libclang")
     return()
 endif()
 
@@ -8,4 +8,4 @@ foreach(file earth.py epv00.h)
     configure_file(${file} "${CMAKE_CURRENT_BINARY_DIR}/${file}" COPYONLY)
 endforeach()
 add_custom_target(bench_replace)
-add_dependencies(bench_replace example_pointing phasm_cli phasm_agent phasm_inspect)
+add_dependencies(bench_replace example_pointing phasm_cli phasm_agent phasm_inspect phasm_source)

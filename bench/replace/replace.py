@@ -81,6 +81,10 @@ def run(words: list[str | Path], mode: str = "original") -> tuple[float, str]:
     return time.perf_counter() - start, result.stderr
 
 
+def rounded(value: float) -> str:
+    return f"{float(f'{value:.2g}'):,g}"
+
+
 def measure(program: Program, steps: str) -> str:
     replace: list[str | Path] = [PHASM, "run", "--replace", program.function]
     replace += ["--header", program.header, "--", *program.words]
@@ -105,8 +109,8 @@ def measure(program: Program, steps: str) -> str:
         f"{replaced:.2f} s",
         f"{plain / replaced:.1f}×",
         answered[1] if answered else "none",
-        f"{math.sqrt(np.mean(errors**2)):.3g} {program.unit}",
-        f"{errors.max():.3g} {program.unit}",
+        f"{rounded(math.sqrt(np.mean(errors**2)))} {program.unit}",
+        f"{rounded(errors.max())} {program.unit}",
     ]
     return f"| {' | '.join(cells)} |"
 

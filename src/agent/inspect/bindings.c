@@ -141,10 +141,11 @@ static bool use_edited(struct choice *choice, enum saved_state state, struct err
     const struct subject *subject = choice->subject;
     const char *path = saved_path(subject->arena, subject->request->folder);
     if (state == SAVED_OUTDATED) {
-        return REFUSE(error,
-                      "%s was edited for other types than %s has now; move it away to get a new "
-                      "one, or insist on it with --binding",
-                      path, subject->name);
+        return REFUSE(
+            error,
+            "%s was edited for another build or declaration of %s; move it away to get a new "
+            "one, or insist on it with --binding",
+            path, subject->name);
     }
     add_line(choice, arena_format(subject->arena, "%s: using the edited %s", subject->name, path));
     return read_file(choice, path, error);
