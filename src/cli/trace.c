@@ -30,10 +30,10 @@ static bool describe(const struct invocation *invocation, int most_calls,
     bool done =
         has_run && tracing.plugin->describe(tracing.session, 0, description, &warning, error);
     if (has_run && tracing.mishap) {
-        log_message(PHASM_LOG_ERROR, "%s", tracing.mishap);
+        log_message(PHASM_LOG_ERROR, "%s: warning: %s", name, tracing.mishap);
     }
     if (warning) {
-        log_message(PHASM_LOG_ERROR, "%s: %s", name, warning);
+        log_message(PHASM_LOG_ERROR, "%s: warning: %s", name, warning);
     }
     tracing_free(&tracing);
     return done;

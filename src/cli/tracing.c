@@ -72,8 +72,8 @@ static bool start(const struct tracing *tracing, struct program *program, struct
         fflush(stdout);
         dup2(STDERR_FILENO, STDOUT_FILENO);
     }
-    bool has_started =
-        program_start(program, error) || FAIL_WITHIN(error, "install valgrind, and put it on PATH");
+    bool has_started = program_start(program, error) ||
+                       FAIL_WITHIN(error, "install valgrind, and put it on PATH: ");
     if (output >= 0) {
         dup2(output, STDOUT_FILENO);
         close(output);

@@ -219,13 +219,17 @@ static void unite(struct merger *merger, const struct place *seen) {
     }
 }
 
-/* A trace names every member of a union that lies on the bytes that it saw. */
-static bool is_guessed_member(const struct place *seen) {
-    bool found = false;
-    for (size_t i = 0; i < seen->step_count; i++) {
-        found |= seen->steps[i].in_union;
+/* A trace takes every argument in a register for an input, and cannot tell apart the members of a
+ * union, or bit-fields that share a byte. */
+static bool is_presumed(const struct place *place) {
+    bool is_argument = place->root.kind == ROOT_PARAMETER;
+    for (size_t i = 0; i < place->step_count; i++) {
+        if (place->steps[i].in_union || place->steps[i].bit_width) {
+            return true;
+        }
+        is_argument &= place->steps[i].kind != STEP_DEREF;
     }
-    return found;
+    return is_argument;
 }
 
 static void merge_place(struct merger *merger, const struct place *seen) {
@@ -241,7 +245,7 @@ static void merge_place(struct merger *merger, const struct place *seen) {
             join(merger, known, seen);
         }
     }
-    if (covered == 0 && merger->is_complete && is_guessed_member(seen)) {
+    if (covered == 0 && merger->is_complete && is_presumed(seen)) {
         return;
     }
     bool is_news = merger->is_complete && seen->role <= ROLE_BOTH && !was_observed;

@@ -201,7 +201,7 @@ struct binary_frames {
 
 struct binary_frames binary_frames_at(struct binary *binary, uint64_t address);
 
-/* Instructions that come from one line. */
+/* Instructions that come from one line. Optimised code may pass a line without any. */
 struct line_range {
     uint64_t address;
     uint64_t size;

@@ -119,7 +119,6 @@ struct line_ranges binary_function_lines(struct binary *binary, uint64_t address
     }
     struct line_range *lines = NULL;
     size_t count = 0;
-    bool is_statement = false; /* of any row at this address: only the last has instructions */
     for (size_t i = 0; i + 1 < row_count; i++) {
         Dwarf_Line *row = dwarf_onesrcline(rows, i);
         uint64_t start = row_address(rows, i);
@@ -133,13 +132,11 @@ struct line_ranges binary_function_lines(struct binary *binary, uint64_t address
         }
         uint64_t end = row_address(rows, i + 1);
         end = end < holder->end ? end : holder->end;
-        is_statement = is_statement || begins;
-        if (end > start) {
+        if (end > start || (begins && end == start)) {
             ARENA_APPEND(&binary->arena, lines, count,
                          (struct line_range){start, end - start,
                                              row_location(binary, &range->unit->entry, row),
-                                             is_statement});
-            is_statement = false;
+                                             begins});
         }
     }
     return (struct line_ranges){lines, count};

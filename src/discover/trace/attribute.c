@@ -8,7 +8,7 @@ enum {
     ALL_BYTES = 0xff,
     THREAD_HEADER_BYTES = 0x900, /* glibc's own, with the stack protector's value */
     MOST_POINTERS_SEARCHED = 1024,
-    FARTHEST_ON_STACK = 1 << 20,
+    FARTHEST_ON_STACK = 1 << 23,
     X87_BYTES = 16
 };
 
@@ -255,19 +255,21 @@ static bool walk_thread_locals(struct attribution *attribution, struct walk *wal
     const struct process *process = attribution->process;
     const struct call *call = attribution->call;
     size_t module = 0;
+    bool is_found = false;
     for (size_t i = 0; i < process->mapped_count && module < call->head->module_count; i++) {
         const struct program_file *file = process->mapped[i].file;
         uint64_t size = binary_facts(file->binary)->thread_local_size;
         uint64_t start = size ? call->modules[module++] : 0;
-        if (start && walk->cell.address + (TRACE_WORD - 1) - start < size + (TRACE_WORD - 1)) {
-            walk->is_passed_over = file_is_foreign(file, attribution->subject) ||
-                                   !walk_variables(attribution, walk, file, start, true);
-            if (!walk->is_passed_over || walk->cell.address >= start) {
-                return true;
-            }
+        if (!start || walk->cell.address + (TRACE_WORD - 1) - start >= size + (TRACE_WORD - 1)) {
+            continue;
         }
+        /* Two files' blocks may share a word. */
+        bool is_foreign = file_is_foreign(file, attribution->subject);
+        walk->is_passed_over |= is_foreign;
+        is_found |= !is_foreign && walk_variables(attribution, walk, file, start, true);
     }
-    return walk->cell.address - call->head->thread_pointer < THREAD_HEADER_BYTES;
+    walk->is_passed_over |= walk->cell.address - call->head->thread_pointer < THREAD_HEADER_BYTES;
+    return is_found || walk->is_passed_over;
 }
 
 /* What a file holds outside its variables is literals and the linker's tables. */
@@ -330,9 +332,23 @@ static const struct pointer *nearest_pointer(const struct attribution *attributi
     return nearest;
 }
 
+static bool is_callers(const struct call *call, uint64_t address) {
+    return address - call->head->stack_pointer < FARTHEST_ON_STACK;
+}
+
+/* The user's data may also be reached by a runtime's code, or through a pointer that it keeps. */
+static bool is_runtimes_own(const struct attribution *attribution, const struct trace_cell *cell) {
+    bool by_its_pointer = attribution->by_origin[cell->origin] == &into_runtime;
+    bool by_its_code =
+        process_is_foreign(attribution->process, attribution->subject, cell->instruction);
+    bool may_be_users =
+        block_at(attribution->call, cell->address) || is_callers(attribution->call, cell->address);
+    return may_be_users ? by_its_pointer && by_its_code : by_its_pointer || by_its_code;
+}
+
 static void note_stray(struct attribution *attribution, const struct trace_cell *cell) {
     const struct trace_block *block = block_at(attribution->call, cell->address);
-    bool is_on_stack = cell->address - attribution->call->head->stack_pointer < FARTHEST_ON_STACK;
+    bool is_on_stack = is_callers(attribution->call, cell->address);
     const char *text = arena_format(&attribution->subject->tally.call_arena,
                                     "%s %s that no parameter or variable leads to",
                                     cell->written ? "writes" : "reads",
@@ -362,8 +378,7 @@ static void attribute(struct attribution *attribution, struct walk *walk) {
         pointer == &into_runtime ? NULL : nearest_pointer(attribution, cell->address);
     if (nearest) {
         walk_target(walk, nearest);
-    } else if (pointer == &into_runtime ||
-               process_is_foreign(attribution->process, attribution->subject, cell->instruction)) {
+    } else if (is_runtimes_own(attribution, cell)) {
         walk->is_passed_over = true;
     } else if (cell->instruction != attribution->last_stray) {
         attribution->last_stray = cell->instruction;

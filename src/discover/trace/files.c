@@ -1,6 +1,7 @@
 /* The files that a traced process has loaded, and the addresses to watch in each. */
 #include "base/text.h"
 #include "discover/trace/analysis.h"
+#include "discover/verdict.h"
 
 #include <string.h>
 
@@ -31,6 +32,7 @@ static const struct {
     {"aligned_alloc", WATCH_MEMALIGN},
     {"posix_memalign", WATCH_POSIX_MEMALIGN},
     {"free", WATCH_FREE},
+    {"__tls_get_addr", WATCH_HIDDEN},
 };
 
 static void watch(struct analysis *analysis, struct program_file *file, struct trace_watch wanted) {
@@ -118,7 +120,7 @@ static struct program_file *open_file(struct analysis *analysis, const char *pat
     if (!file->binary) {
         return file;
     }
-    const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+    const char *name = file_name(path);
     for (size_t i = 0; i < COUNT_OF(runtimes); i++) {
         file->is_runtime |= text_starts_with(name, runtimes[i]);
     }

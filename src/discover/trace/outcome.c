@@ -68,7 +68,7 @@ static bool explain_absence(struct analysis *analysis, const char *name, struct 
                     name);
     }
     binary_function(program->binary, name, error);
-    return FAIL_WITHIN(error, "%s is in no file that the program loaded", name);
+    return FAIL_WITHIN(error, "%s is in no file that the program loaded: ", name);
 }
 
 static bool explain_silence(struct analysis *analysis, const struct subject *subject,

@@ -157,6 +157,10 @@ static void walk_number(struct walk *walk, const struct spot *spot, uint64_t add
         element->is_read = true;
         note_values(walk, node, address, false, &element->read);
         note_integer(walk, spot, address);
+        if (walk->cell.flags & CELL_SCANNED) {
+            complain(walk, spot->node, UNKNOWN_EXTENT,
+                     "is read in whole blocks, as strlen and memcmp do, so less of it may be real");
+        }
     }
     if (element && (walk->cell.written & bytes)) {
         note_values(walk, node, address, true, &element->written);

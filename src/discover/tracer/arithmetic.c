@@ -54,6 +54,7 @@ static void count(struct run *run, IROp operation, IROp *first) {
 }
 
 static void note_special(struct run *run, const HChar *helper) {
+    run->compares_bytes |= VG_(strstr)(helper, "PCMPxSTRx") != NULL;
     Bool is_clock = VG_(strstr)(helper, "RDTSC") != NULL;
     if (is_clock || VG_(strstr)(helper, "RDRAND") || VG_(strstr)(helper, "RDSEED")) {
         run->event = is_clock ? EVENT_CLOCK : EVENT_RANDOM;
@@ -65,6 +66,7 @@ struct run *run_measure(const IRSB *block) {
     struct run *run = VG_(perm_malloc)(sizeof *run, sizeof(Addr));
     *run = (struct run){.ends_in_call = block->jumpkind == Ijk_Call};
     IROp first = Iop_INVALID;
+    Bool jumps_through_slot = False;
     for (Int i = 0; i < block->stmts_used; i++) {
         const IRStmt *statement = block->stmts[i];
         if (statement->tag == Ist_IMark) {
@@ -73,12 +75,18 @@ struct run *run_measure(const IRSB *block) {
             run->size += statement->Ist.IMark.len;
             first = Iop_INVALID;
         } else if (statement->tag == Ist_WrTmp) {
-            count(run, operation_of(statement->Ist.WrTmp.data), &first);
+            const IRExpr *value = statement->Ist.WrTmp.data;
+            IROp operation = operation_of(value);
+            count(run, operation, &first);
+            run->compares_bytes |= operation == Iop_CmpEQ8x16 || operation == Iop_CmpEQ8x32;
+            jumps_through_slot |= value->tag == Iex_Load &&
+                                  value->Iex.Load.addr->tag == Iex_Const &&
+                                  block->next->tag == Iex_RdTmp &&
+                                  block->next->Iex.RdTmp.tmp == statement->Ist.WrTmp.tmp;
         } else if (statement->tag == Ist_Dirty) {
             note_special(run, statement->Ist.Dirty.details->cee->name);
         }
     }
-    run->is_stub =
-        run->instructions <= 2 && block->jumpkind == Ijk_Boring && block->next->tag != Iex_Const;
+    run->is_stub = run->instructions <= 2 && block->jumpkind == Ijk_Boring && jumps_through_slot;
     return run;
 }

@@ -115,7 +115,7 @@ void call_enter(VexGuestAMD64State *state, UWord function, UWord kind) {
     running->stack_floor = stack_floor(state->guest_RSP);
     running->interrupted_at = 0;
     running->last_site = 0;
-    running->has_new_frame = False;
+    running->last_run = NULL;
     VG_(dropTailXA)(running->frames, VG_(sizeXA)(running->frames));
     VG_(dropTailXA)(running->blocks, VG_(sizeXA)(running->blocks));
     footprint_clear(&running->footprint);
@@ -203,6 +203,20 @@ static void report_run(struct run *run) {
     }
 }
 
+static void follow_stack(Addr stack_pointer) {
+    const struct run *last = running->last_run;
+    while (top_frame() && top_frame()->stack_pointer < stack_pointer) {
+        VG_(dropTailXA)(running->frames, 1);
+    }
+    const struct frame *top = top_frame();
+    Bool is_jump = last && last->is_stub &&
+                   (!top || (top->site != running->last_site &&
+                             !(top->is_jump && top->stack_pointer == stack_pointer)));
+    if (is_jump || (last && last->ends_in_call)) {
+        VG_(addToXA)(running->frames, &(struct frame){running->last_site, stack_pointer, is_jump});
+    }
+}
+
 void call_step(VexGuestAMD64State *state, struct run *run) {
     struct trace_call *call = &running->call;
     Addr stack_pointer = state->guest_RSP;
@@ -217,13 +231,8 @@ void call_step(VexGuestAMD64State *state, struct run *run) {
         end_call();
         return;
     }
-    while (top_frame() && top_frame()->stack_pointer < stack_pointer) {
-        VG_(dropTailXA)(running->frames, 1);
-    }
-    if (running->has_new_frame) {
-        VG_(addToXA)(running->frames, &(struct frame){running->last_site, stack_pointer});
-    }
-    running->has_new_frame = run->ends_in_call;
+    follow_stack(stack_pointer);
+    running->last_run = run;
     call->instructions += run->instructions;
     call->float_flops += run->float_flops;
     call->double_flops += run->double_flops;

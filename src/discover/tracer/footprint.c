@@ -5,7 +5,7 @@
 
 enum {
     FIRST_CAPACITY = 1 << 10,
-    MOST_WORDS = 1 << 25,
+    MOST_WORDS = 1 << 23, /* 64 MiB of the program's data, in a table of 512 MiB */
     /* A word that many pointers lead to gets a new cell rather than a long search. */
     MOST_CELLS_SEARCHED = 8,
     HALF_BITS = 32
@@ -136,6 +136,7 @@ static UWord record(const struct access *access, struct word *word, UChar bytes,
         UInt known = cell->read | (access->origin ? cell->written : word->written);
         copy_bytes(cell->before, word->address, bytes & ~known);
         cell->read |= (UChar)(bytes & ~known);
+        cell->flags |= access->flags & ACCESS_SCANS ? CELL_SCANNED : 0;
     }
     return word->written ? word->stored : origin;
 }

@@ -54,7 +54,8 @@ enum trace_watch_kind {
     WATCH_REALLOC = 6,
     WATCH_MEMALIGN = 7,
     WATCH_POSIX_MEMALIGN = 8,
-    WATCH_FREE = 9
+    WATCH_FREE = 9,
+    WATCH_HIDDEN = 10 /* like an allocator, but what it allocates is not the call's own */
 };
 
 struct trace_watch {
@@ -89,6 +90,10 @@ enum trace_origin {
     ORIGIN_FIRST_CELL = 8      /* the value that cell 0 first held; then cell 1, and so on */
 };
 
+enum trace_cell_flag {
+    CELL_SCANNED = 1 /* read as part of a vector of bytes that were compared, as strlen does */
+};
+
 /* What a call did to one aligned word, through pointers of one origin. */
 struct trace_cell {
     uint64_t address;
@@ -98,7 +103,7 @@ struct trace_cell {
     uint32_t origin;
     uint8_t read; /* a bit for each byte that was read before it was written */
     uint8_t written;
-    uint16_t reserved;
+    uint16_t flags;
 };
 
 struct trace_block {

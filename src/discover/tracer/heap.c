@@ -99,6 +99,8 @@ void heap_return(VexGuestAMD64State *state) {
         if ((Int)result == 0) {
             add(*(const Addr *)arguments[0], arguments[2]);
         }
+    } else if (kind == WATCH_HIDDEN) {
+        origins_of(state)->guest_RAX = ORIGIN_NONE;
     } else if (kind != WATCH_FREE && result) {
         add(result, kind == WATCH_MALLOC   ? arguments[0]
                     : kind == WATCH_CALLOC ? arguments[0] * arguments[1]

@@ -27,6 +27,7 @@ struct translation {
     IRSB *out;
     struct shadow *shadows; /* for each temporary of the original */
     IRExpr *is_in_call;
+    Bool compares_bytes;
     Addr instruction;
 };
 
@@ -79,7 +80,9 @@ static IRExpr *guarded(struct translation *translation, IRExpr *guard) {
 }
 
 static IRExpr *access_of(const struct translation *translation, const IRExpr *address, Int size) {
-    return word((UWord)size | (shadow_of(translation, address).is_in_frame ? ACCESS_IN_FRAME : 0));
+    Bool scans = translation->compares_bytes && size > TRACE_WORD;
+    return word((UWord)size | (scans ? ACCESS_SCANS : 0) |
+                (shadow_of(translation, address).is_in_frame ? ACCESS_IN_FRAME : 0));
 }
 
 static IRExpr *load(struct translation *translation, IRExpr *address, Int size, IRExpr *guard) {
@@ -233,9 +236,11 @@ static void open_run(struct translation *translation, const IRSB *original,
              mkIRExprVec_3(IRExpr_GSPTR(), word(watch->function), word(watch->kind)));
     }
     if (has_begun) {
+        struct run *run = run_measure(original);
+        translation->compares_bytes = run->compares_bytes;
         translation->is_in_call = is_set(out, &running_is_in_call);
         call(out, translation->is_in_call, HELPER(call_step),
-             mkIRExprVec_2(IRExpr_GSPTR(), word((UWord)run_measure(original))));
+             mkIRExprVec_2(IRExpr_GSPTR(), word((UWord)run)));
         /* The step may have ended the call. */
         translation->is_in_call = is_set(out, &running_is_in_call);
     }

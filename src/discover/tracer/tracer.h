@@ -43,6 +43,7 @@ struct run {
     enum trace_event_kind event; /* that one of them makes, or 0 */
     Addr event_site;
     Bool ends_in_call;
+    Bool compares_bytes;    /* in vectors */
     Bool is_stub;           /* it only jumps through a pointer, as the linker's do */
     Addr reported_sites[2]; /* that last led here, so that a loop is not looked up again */
     UInt reported_function; /* plus 1 */
@@ -51,6 +52,7 @@ struct run {
 struct frame {
     Addr site;
     Addr stack_pointer; /* at the return address */
+    Bool is_jump;       /* into a library, in place of a call and a return */
 };
 
 struct chain {
@@ -84,7 +86,7 @@ struct thread {
     Addr stack_floor;
     Addr interrupted_at; /* the stack pointer, while a signal is handled */
     Addr last_site;
-    Bool has_new_frame;
+    const struct run *last_run; /* or null */
     XArray *frames;
     XArray *blocks; /* that the call touched */
     struct footprint footprint;
@@ -118,6 +120,7 @@ static inline VexGuestAMD64State *origins_of(VexGuestAMD64State *state) {
 enum {
     ACCESS_SIZE = 0xffffff,
     ACCESS_IN_FRAME = 1 << 24, /* at a fixed distance from rsp or rbp */
+    ACCESS_SCANS = 1 << 25
 };
 
 void footprint_clear(struct footprint *footprint);

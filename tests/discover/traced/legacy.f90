@@ -1,0 +1,51 @@
+! For test_trace_memory.py, which has the answers.
+module physics
+  implicit none
+  double precision :: density = 1
+contains
+  double precision function drag(speed)
+    double precision, intent(in) :: speed
+    drag = density * speed**2 / 2
+  end function
+end module
+
+subroutine flux(t, q)
+  double precision t, q, gamma, unused, weights(3)
+  common /gas/ gamma, unused, weights
+  common /tally/ ncalls
+  q = gamma * t * (weights(1) + weights(2) * weights(3))
+  ncalls = ncalls + 1
+end subroutine
+
+subroutine axpy(n, a, x, y)
+  double precision a, x(n), y(n)
+  do i = 1, n
+    y(i) = y(i) + a * x(i)
+  end do
+end subroutine
+
+real function noisy(x)
+  call random_number(share)
+  noisy = x + share
+end function
+
+subroutine talks(x)
+  write (*, *) x
+end subroutine
+
+program legacy
+  use physics
+  double precision gamma, unused, weights(3), q, x(5), y(5)
+  real noisy
+  common /gas/ gamma, unused, weights
+  gamma = 1.4d0
+  weights = [1, 2, 3]
+  x = 1
+  y = 2
+  do n = 1, 4 + command_argument_count()
+    density = n
+    call flux(dble(n), q)
+    call axpy(n, q, x, y)
+    call talks(noisy(real(drag(y(n)))))
+  end do
+end program
