@@ -15,14 +15,15 @@ ROLES = {"x": "input", "gain": "input", "return": "output"}
 LIBRARY = ["-g", "-O2", "-shared", "-fPIC"]
 CALL_BYTES = 496
 # Stands in for the tracer: sends the file to the socket of the command that runs it.
-SENDS_FILE = """#include <stdio.h>
+SENDS_FILE = """#include <libgen.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 int main(void) {
     static char bytes[4096];
     struct sockaddr_un address = {AF_UNIX};
-    sprintf(address.sun_path, "%s/../trace", getenv("VALGRIND_LIB"));
+    sprintf(address.sun_path, "%s/trace", dirname(getenv("VALGRIND_LIB")));
     int descriptor = socket(AF_UNIX, SOCK_STREAM, 0);
     size_t size = fread(bytes, 1, sizeof bytes, fopen("sent", "r"));
     return connect(descriptor, (void *)&address, sizeof address) || send(descriptor, bytes, size, 0) < 0;

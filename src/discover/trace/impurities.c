@@ -1,47 +1,63 @@
 /* The functions and system calls whose use makes a function impure. */
 #include "base/text.h"
+#include "discover/source/library_facts.h"
 #include "discover/trace/analysis.h"
 
 #include <fnmatch.h>
+#include <stdio.h>
+#include <string.h>
 #include <sys/syscall.h>
 
-/* Patterns, since a runtime's own names for a function vary: printf is also __printf_chk. */
+enum {
+    LONGEST_NAME = 64
+};
+
+/* What compilers call for the statements of Fortran and the library of C++. */
 static const struct {
     const char *pattern;
     enum remark_kind kind;
-} functions[] = {
-    {"*(_)?(_isoc??_)?(IO_)?(v)?([fd])?(w)@(printf|scanf)?(_chk)", IMPURE_IO},
-    {"*(_)?(IO_)?(f)@(put|get)?(w)@(s|c|char)?(_unlocked|_chk)", IMPURE_IO},
-    {"*(_)?(IO_)f@(open|close|read|write|flush|seek|tell)?(64|_unlocked|_chk)", IMPURE_IO},
-    {"@(perror|getline|getdelim|rewind|syslog|__overflow|__uflow)", IMPURE_IO},
+} runtime_functions[] = {
     {"_gfortran_st_@(open|close|read|write|flush|rewind|inquire|backspace)", IMPURE_IO},
-    {"_ZNS@(o|i)*", IMPURE_IO},
-    {"_ZSt16__ostream_insert*", IMPURE_IO},
-    {"*(_)?(s)@(rand|random)?(_r)", IMPURE_RANDOM},
-    {"*(_)@(?rand48|seed48)?(_r)", IMPURE_RANDOM},
-    {"@(arc4random*|getrandom|getentropy)", IMPURE_RANDOM},
-    {"_gfortran_@(?(a)random_*|?([is])rand)", IMPURE_RANDOM},
-    {"@(gsl_rng_@(get|uniform*|set)|_ZNSt13random_device*)", IMPURE_RANDOM},
-    {"*(_)@(time|times|clock|clock_gettime|gettimeofday|timespec_get)", IMPURE_TIME},
-    {"@(omp_get_wtime|MPI_Wtime|_ZNSt6chrono*3nowEv)", IMPURE_TIME},
+    {"@(_ZNS[oi]*|_ZSt16__ostream_insert*|__overflow|__uflow)", IMPURE_IO},
+    {"@(_gfortran_@(?(a)random_*|?([is])rand)|_ZNSt13random_device*)", IMPURE_RANDOM},
     {"_gfortran_@(cpu_time*|system_clock*|date_and_time|second*)", IMPURE_TIME},
-    {"*(_)@(?(secure_)getenv|setenv|putenv|unsetenv|setlocale)", IMPURE_ENVIRONMENT},
+    {"_ZNSt6chrono*3nowEv", IMPURE_TIME},
     {"_gfortran_@(getenv|get_environment_variable*|get_command*|getarg*)", IMPURE_ENVIRONMENT},
-    {"*(_)pthread_@(mutex|rwlock|spin)_*lock", IMPURE_LOCK},
-    {"*(_)@(pthread_cond_*wait|sem_wait|mtx_lock|omp_set_lock|GOMP_critical_*start)", IMPURE_LOCK},
-    {"*(_)@(exit|Exit|quick_exit|abort|assert_fail|?(sig)longjmp?(_chk))", IMPURE_EXIT},
+    {"GOMP_critical_*start", IMPURE_LOCK},
     {"_gfortran_@(stop_*|error_stop_*|runtime_error*|abort)", IMPURE_EXIT},
     {"__cxa_?(re)throw", IMPURE_EXIT},
 };
 
+/* The C library has several symbols for one function: printf is also __printf_chk and _IO_printf.
+ */
+static const struct library_fact *fact_of_alias(const char *symbol) {
+    static const char *const prefixes[] = {"__isoc99_", "__isoc23_", "_IO_", "__", "_"};
+    static const char *const suffixes[] = {"_chk", "_unlocked", "64"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
+        symbol += text_starts_with(symbol, prefixes[i]) ? strlen(prefixes[i]) : 0;
+    }
+    char name[LONGEST_NAME];
+    snprintf(name, sizeof name, "%s", symbol);
+    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
+        char *suffix = strstr(name, suffixes[i]);
+        if (suffix && strcmp(suffix, suffixes[i]) == 0) {
+            *suffix = '\0';
+        }
+    }
+    return library_fact_of(name);
+}
+
 bool impurity_of_function(const char *symbol, enum remark_kind *kind) {
-    for (size_t i = 0; i < COUNT_OF(functions); i++) {
-        if (fnmatch(functions[i].pattern, symbol, FNM_EXTMATCH) == 0) {
-            *kind = functions[i].kind;
+    for (size_t i = 0; i < COUNT_OF(runtime_functions); i++) {
+        if (fnmatch(runtime_functions[i].pattern, symbol, FNM_EXTMATCH) == 0) {
+            *kind = runtime_functions[i].kind;
             return true;
         }
     }
-    return false;
+    const struct library_fact *fact = library_fact_of(symbol);
+    fact = fact ? fact : fact_of_alias(symbol);
+    *kind = fact ? fact->impurity : IMPURE_IO;
+    return fact && fact->is_impure;
 }
 
 /* clang-format off */

@@ -1,0 +1,13 @@
+if(NOT TARGET phasm_trace)
+    message(STATUS "phasm: the benchmark of tracing is left out; it needs Valgrind and libdw")
+    return()
+endif()
+
+configure_file(trace.sh "${PHASM_BIN_DIR}/bench_trace" COPYONLY)
+add_executable(bench_trace_subject subject.c)
+phasm_configure_target(bench_trace_subject)
+set_target_properties(bench_trace_subject PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PHASM_BIN_DIR}")
+target_compile_options(bench_trace_subject PRIVATE -O2 -g)
+target_link_libraries(bench_trace_subject PRIVATE m)
+add_custom_target(bench_trace)
+add_dependencies(bench_trace bench_trace_subject phasm_cli)
