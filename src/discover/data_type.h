@@ -27,6 +27,12 @@ struct data_member {
     unsigned bit_width;  /* 0 unless it is a bit-field */
 };
 
+/* gfortran's descriptor since its release 8: a head, then a stride and two bounds for each axis. */
+enum {
+    DESCRIPTOR_HEAD_BYTES = 40,
+    DESCRIPTOR_AXIS_BYTES = 24
+};
+
 /* Types may refer to each other in circles, through pointers. */
 struct data_type {
     enum data_kind kind;
@@ -42,6 +48,8 @@ struct data_type {
      * axes of a Fortran array are nested in the order of memory, so its last comes first. */
     size_t count;
     bool is_open_array; /* a pointer that is known to lead to an array, but not of what count */
+    /* Of an opaque type that is gfortran's descriptor of an array of `target`. Or 0. */
+    size_t descriptor_rank;
     const struct data_member *members;
     size_t member_count;
 };

@@ -26,7 +26,8 @@ int main(void) {
     sprintf(address.sun_path, "%s/trace", dirname(getenv("VALGRIND_LIB")));
     int descriptor = socket(AF_UNIX, SOCK_STREAM, 0);
     size_t size = fread(bytes, 1, sizeof bytes, fopen("sent", "r"));
-    return connect(descriptor, (void *)&address, sizeof address) || send(descriptor, bytes, size, 0) < 0;
+    return connect(descriptor, (void *)&address, sizeof address) ||
+           send(descriptor, bytes, size, 0) < 0;
 }"""
 
 

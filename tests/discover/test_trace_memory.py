@@ -49,6 +49,8 @@ FORTRAN = {
     "flux": "in *t; in /gas/gamma; in /gas/weights[] 3; both /tally/ncalls; out *q",
     "axpy": "in *n; in *a; in x[] *n; both y[] *n",
     "physics::drag": "in *speed; in physics::density; out return",
+    "physics::mean": "in v->data[] v->upper1; in v->stride1; in v->lower1; in v->upper1; out *m",
+    "physics::last": "in physics::table.data[2]; in physics::table.offset; out return",
     "noisy": "in *x; out return",
     "talks": "in *x",
 }
@@ -118,7 +120,7 @@ class Awkward(unittest.TestCase):
     def test_an_extent_that_no_path_can_say_is_explained(self):
         for found in self.found.values():
             (remark,) = found["three_apiece"].of_kind("extent")
-            self.assertIn("3*n-1", remark["text"])
+            self.assertIn("3 * n - 1", remark["text"])
 
     def test_calls_that_leap_out_are_counted(self):
         for found in self.found.values():

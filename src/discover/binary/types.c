@@ -47,11 +47,34 @@ static struct data_type array_of(const struct data_type *element, size_t count) 
                               .count = count};
 }
 
+/* Compilers lay descriptors out differently. This knows one by where its first stride lies. */
+static bool has_gfortran_layout(Dwarf_Die *array) {
+    Dwarf_Die axis;
+    Dwarf_Attribute stride;
+    Dwarf_Op *operations = NULL;
+    size_t count = 0;
+    if (dwarf_child(array, &axis) != 0 || !dwarf_attr(&axis, DW_AT_byte_stride, &stride) ||
+        dwarf_getlocation(&stride, &operations, &count) != 0) {
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (operations[i].atom == DW_OP_plus_uconst) {
+            return operations[i].number == DESCRIPTOR_HEAD_BYTES;
+        }
+    }
+    return false;
+}
+
 static void read_array(struct reading *reading, Dwarf_Die *entry, struct data_type *type) {
     size_t counts[MOST_AXES];
     size_t axes = array_entry_axes(entry, counts);
     /* What Fortran has in place of such an array is a descriptor. */
     if (axes == 0 || dwarf_hasattr(entry, DW_AT_data_location)) {
+        if (axes > 0 && has_gfortran_layout(entry)) {
+            type->descriptor_rank = axes;
+            type->size = DESCRIPTOR_HEAD_BYTES + axes * DESCRIPTOR_AXIS_BYTES;
+            type->target = type_named_by(reading, entry);
+        }
         return;
     }
     const struct data_type *element = type_named_by(reading, entry);

@@ -70,8 +70,7 @@ struct analysis {
     size_t answer_count;
 };
 
-/* ---- records.c --------------------------------------------------------------------------------
- */
+/* ---- records.c ------------------------------------------------------------------------------- */
 
 /* The largest body of a record: each cell may bring a heap block. */
 #define TRACE_MOST_RECORD_BYTES                                                                    \
@@ -87,8 +86,7 @@ void analysis_free(struct analysis *analysis);
 /* Ends the analysis. The first failure stands. */
 void analysis_fail(struct analysis *analysis, const struct error *error);
 
-/* ---- files.c ----------------------------------------------------------------------------------
- */
+/* ---- files.c --------------------------------------------------------------------------------- */
 
 /* Adds the addresses to watch to the answer. */
 void process_map(struct analysis *analysis, struct process *process,
@@ -102,8 +100,7 @@ bool file_is_foreign(const struct program_file *file, const struct subject *subj
 bool file_is_writable(const struct program_file *file, uint64_t address);
 struct location process_line_at(const struct process *process, uint64_t instruction);
 
-/* ---- The rest ---------------------------------------------------------------------------------
- */
+/* ---- The rest -------------------------------------------------------------------------------- */
 
 struct call {
     const struct trace_call *head;
@@ -111,6 +108,20 @@ struct call {
     const struct trace_block *blocks; /* by address */
     const uint64_t *modules;
 };
+
+struct attribution {
+    struct subject *subject;
+    const struct process *process;
+    const struct call *call;
+    const struct pointer **by_origin;
+    const struct pointer **pointers; /* in the order met */
+    size_t pointer_count;
+    const struct binary_variable *last_common;
+    uint64_t last_stray; /* instruction */
+};
+
+/* statics.c: tallies a word of a variable. False if it lies in no static storage. */
+bool walk_static(struct attribution *attribution, struct walk *walk);
 
 /* attribute.c */
 void subject_take_call(struct subject *subject, const struct process *process,

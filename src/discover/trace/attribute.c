@@ -6,23 +6,12 @@
 
 enum {
     ALL_BYTES = 0xff,
-    THREAD_HEADER_BYTES = 0x900, /* glibc's own, with the stack protector's value */
     MOST_POINTERS_SEARCHED = 1024,
     FARTHEST_ON_STACK = 1 << 23,
     X87_BYTES = 16
 };
 
 #define FARTHEST_ELEMENT (INT64_C(1) << 34)
-
-struct attribution {
-    struct subject *subject;
-    const struct process *process;
-    const struct call *call;
-    const struct pointer **by_origin;
-    const struct pointer **pointers; /* in the order met */
-    size_t pointer_count;
-    uint64_t last_stray; /* instruction */
-};
 
 /* Stands for a pointer that was read from a runtime's own memory. */
 static const struct pointer into_runtime = {0};
@@ -51,8 +40,7 @@ static void keep_pointer(struct attribution *attribution, const struct walk *wal
     }
 }
 
-/* ---- Parameters and the result -----------------------------------------------------------------
- */
+/* ---- Parameters and the result --------------------------------------------------------------- */
 
 static struct node *value_root(struct subject *subject, const struct value *value,
                                const struct data_type *type) {
@@ -192,101 +180,7 @@ static bool walk_result(struct attribution *attribution, struct walk *walk) {
     return true;
 }
 
-/* ---- Static storage ----------------------------------------------------------------------------
- */
-
-/* A program has its own copy of each variable of a library that it names, but not the type. */
-static const struct binary_variable *with_type(const struct process *process,
-                                               const struct binary_variable *variable) {
-    for (size_t i = 0; variable->type->kind == DATA_OPAQUE && variable->root.symbol &&
-                       variable->root.kind == ROOT_GLOBAL && i < process->mapped_count;
-         i++) {
-        const struct program_file *file = process->mapped[i].file;
-        const struct binary_symbol *symbol =
-            binary_object_named(file->binary, variable->root.symbol);
-        if (symbol && symbol->is_exported && file->is_runtime) {
-            return NULL;
-        }
-        const struct binary_variable *other =
-            symbol && symbol->is_exported
-                ? binary_variable_at(file->binary, symbol->address, variable->root.is_thread_local)
-                : NULL;
-        variable = other && other->type->kind != DATA_OPAQUE ? other : variable;
-    }
-    return variable;
-}
-
-/* Each variable in the word. `bias` is where the file's address 0 lies. */
-static bool walk_variables(struct attribution *attribution, struct walk *walk,
-                           const struct program_file *file, uint64_t bias, bool is_thread_local) {
-    struct subject *subject = attribution->subject;
-    bool is_runtime_access = file->is_static && process_is_foreign(attribution->process, subject,
-                                                                   walk->cell.instruction);
-    bool is_found = false;
-    for (uint64_t next = walk->cell.address; next - walk->cell.address < TRACE_WORD; next++) {
-        bool is_touched = (walk->cell.read | walk->cell.written) >> (next - walk->cell.address) & 1;
-        const struct binary_variable *placed =
-            is_touched ? binary_variable_at(file->binary, next - bias, is_thread_local) : NULL;
-        if (!placed) {
-            continue;
-        }
-        is_found = true;
-        next = bias + placed->address + placed->type->size - 1;
-        const struct binary_variable *variable = with_type(attribution->process, placed);
-        if (!variable || (is_runtime_access && variable->type->kind == DATA_OPAQUE)) {
-            walk->is_passed_over = true;
-            continue;
-        }
-        struct node *root = tally_root(walk->tally, variable, &variable->root, variable->type);
-        const struct data_type *inner = variable->type;
-        while (inner->kind == DATA_ARRAY && !inner->is_const) {
-            inner = inner->target;
-        }
-        root->is_constant = inner->is_const ||
-                            text_starts_with(variable->root.name, "vtable for") ||
-                            (!is_thread_local && !file_is_writable(file, placed->address));
-        walk_object(walk, &(struct spot){.node = root}, bias + placed->address);
-    }
-    return is_found;
-}
-
-/* The loader numbers the files that have thread-locals in the order that it loads them. */
-static bool walk_thread_locals(struct attribution *attribution, struct walk *walk) {
-    const struct process *process = attribution->process;
-    const struct call *call = attribution->call;
-    size_t module = 0;
-    bool is_found = false;
-    for (size_t i = 0; i < process->mapped_count && module < call->head->module_count; i++) {
-        const struct program_file *file = process->mapped[i].file;
-        uint64_t size = binary_facts(file->binary)->thread_local_size;
-        uint64_t start = size ? call->modules[module++] : 0;
-        if (!start || walk->cell.address + (TRACE_WORD - 1) - start >= size + (TRACE_WORD - 1)) {
-            continue;
-        }
-        /* Two files' blocks may share a word. */
-        bool is_foreign = file_is_foreign(file, attribution->subject);
-        walk->is_passed_over |= is_foreign;
-        is_found |= !is_foreign && walk_variables(attribution, walk, file, start, true);
-    }
-    walk->is_passed_over |= walk->cell.address - call->head->thread_pointer < THREAD_HEADER_BYTES;
-    return is_found || walk->is_passed_over;
-}
-
-/* What a file holds outside its variables is literals and the linker's tables. */
-static bool walk_static(struct attribution *attribution, struct walk *walk) {
-    const struct mapped_file *mapped = process_file_at(attribution->process, walk->cell.address);
-    if (!mapped) {
-        return walk_thread_locals(attribution, walk);
-    }
-    if (file_is_foreign(mapped->file, attribution->subject)) {
-        return walk->is_passed_over = true;
-    }
-    return walk_variables(attribution, walk, mapped->file, mapped->bias, false) ||
-           !walk->cell.written;
-}
-
-/* ---- Pointers ----------------------------------------------------------------------------------
- */
+/* ---- Pointers -------------------------------------------------------------------------------- */
 
 static const struct trace_block *block_at(const struct call *call, uint64_t address) {
     size_t low = 0;
@@ -374,8 +268,9 @@ static void attribute(struct attribution *attribution, struct walk *walk) {
     if (walk_static(attribution, walk)) {
         return;
     }
-    const struct pointer *nearest =
-        pointer == &into_runtime ? NULL : nearest_pointer(attribution, cell->address);
+    const struct pointer *nearest = cell->origin == ORIGIN_NONE || (pointer && pointer->address)
+                                        ? nearest_pointer(attribution, cell->address)
+                                        : NULL;
     if (nearest) {
         walk_target(walk, nearest);
     } else if (is_runtimes_own(attribution, cell)) {

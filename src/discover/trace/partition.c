@@ -124,7 +124,7 @@ static bool holds(const struct box *box, const struct element *element, size_t a
     for (size_t i = 0; i < axis_count; i++) {
         int64_t index = element->index[i];
         if (index < box->along[i].low || index > box->along[i].high ||
-            (index - box->along[i].low) % box->every[i] != 0) {
+            (box->every[i] > 1 && (index - box->along[i].low) % box->every[i] != 0)) {
             return false;
         }
     }

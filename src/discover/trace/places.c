@@ -2,6 +2,7 @@
 #include "discover/trace/tally.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 struct writer {
@@ -28,8 +29,7 @@ struct path {
     const struct axis *unsettled; /* whose extent varies in a way that no path can say */
 };
 
-/* ---- Steps ------------------------------------------------------------------------------------
- */
+/* ---- Steps ----------------------------------------------------------------------------------- */
 
 static void add_step(struct path *path, struct step step) {
     ARENA_APPEND(path->arena, path->steps, path->place.step_count, step);
@@ -180,8 +180,7 @@ static void add_steps(struct path *path, const struct node *node) {
     }
 }
 
-/* ---- Roles ------------------------------------------------------------------------------------
- */
+/* ---- Roles ----------------------------------------------------------------------------------- */
 
 /* Whether each call wrote all that it was given. A call with a null pointer or a length of 0 was
  * given nothing. */
@@ -197,8 +196,8 @@ static bool was_always_written(const struct tally *tally, const struct node *nod
     }
     uint64_t calls = leaf->calls;
     bool varies = false;
-    for (const struct node *above = node; above; above = above->parent) {
-        calls += above->axis_count <= 1 || !above->parent->is_array ? above->null_calls : 0;
+    for (const struct node *above = node; above->parent; above = above->parent) {
+        calls += above->null_calls;
     }
     for (size_t i = 0; i < node->axis_count; i++) {
         varies |= leaf->axes[i].varies;
@@ -237,8 +236,7 @@ static enum role refine(const struct node *node, const struct place *place, enum
     return role == ROLE_OUTPUT && is_private ? ROLE_SCRATCH : role;
 }
 
-/* ---- Places -----------------------------------------------------------------------------------
- */
+/* ---- Places ---------------------------------------------------------------------------------- */
 
 /* The first link of a list and the rest come to the same path. */
 static void keep_place(struct writer *writer, const struct place *place, bool may_repeat) {
@@ -266,9 +264,10 @@ static void note_unsettled(struct writer *writer, const struct path *path) {
     for (size_t i = 0; i < axis->guess_count; i++) {
         const struct length_guess *guess = &axis->guesses[i];
         if (guess->slope) {
-            text = arena_format(arena, "%s; the last is at %" PRId64 "*%s%+.0f", text, guess->slope,
-                                path_of(arena, guess->integer),
-                                (double)guess->last - (double)guess->slope * (double)guess->value);
+            double rest = (double)guess->last - (double)guess->slope * (double)guess->value;
+            text = arena_format(arena, "%s; the last is at %" PRId64 " * %s %c %.0f", text,
+                                guess->slope, path_of(arena, guess->integer), rest < 0 ? '-' : '+',
+                                fabs(rest));
             break;
         }
     }

@@ -20,6 +20,7 @@ void range_widen(struct value_range *range, struct value_range other) {
 
 static struct node *add_node(struct tally *tally, const struct node *wanted) {
     struct node *node = arena_copy(&tally->arena, wanted, 1, sizeof *wanted);
+    node->type = descriptor_spelled_out(&tally->arena, node->type);
     size_t slots = node->type->member_count ? node->type->member_count : 1;
     node->children = ARENA_NEW(&tally->arena, struct node *, slots);
     ARENA_APPEND(&tally->arena, tally->nodes, tally->node_count, node);

@@ -108,8 +108,7 @@ struct tally {
     bool is_full;
 };
 
-/* ---- tally.c ----------------------------------------------------------------------------------
- */
+/* ---- tally.c --------------------------------------------------------------------------------- */
 
 struct node *tally_root(struct tally *tally, const void *key, const struct root *root,
                         const struct data_type *type);
@@ -125,10 +124,12 @@ void tally_begin_call(struct tally *tally);
 void tally_end_call(struct tally *tally);
 void tally_free(struct tally *tally);
 
+/* descriptor.c. Gives any other type as it is. */
+const struct data_type *descriptor_spelled_out(struct arena *arena, const struct data_type *type);
+
 void range_widen(struct value_range *range, struct value_range other);
 
-/* ---- walk.c: from a word of memory to the numbers in it ----------------------------------------
- */
+/* ---- walk.c: from a word of memory to the numbers in it -------------------------------------- */
 
 struct pointer {
     struct spot target; /* with no node, if what it leads to is passed over */
@@ -149,8 +150,7 @@ struct walk {
 void walk_object(struct walk *walk, struct spot *spot, uint64_t address);
 void walk_target(struct walk *walk, const struct pointer *pointer);
 
-/* ---- partition.c and places.c ------------------------------------------------------------------
- */
+/* ---- partition.c and places.c ---------------------------------------------------------------- */
 
 /* Elements with one role. */
 struct box {

@@ -37,8 +37,7 @@ static void complain(const struct walk *walk, struct node *node, enum remark_kin
     }
 }
 
-/* ---- Numbers ----------------------------------------------------------------------------------
- */
+/* ---- Numbers --------------------------------------------------------------------------------- */
 
 /* Two words as they were read, or as they were left. */
 struct contents {
@@ -49,7 +48,7 @@ struct contents {
 static struct contents contents_of(const struct walk *walk, bool is_written) {
     struct contents contents = {0};
     const struct trace_cell *cells[] = {&walk->cell, walk->next};
-    for (size_t i = 0; i < COUNT_OF(cells) && cells[i]; i++) {
+    for (size_t i = 0; i < 2 && cells[i]; i++) {
         memcpy(contents.bytes + i * TRACE_WORD, is_written ? cells[i]->after : cells[i]->before,
                TRACE_WORD);
         contents.known |= (unsigned)(is_written ? cells[i]->written : cells[i]->read)
@@ -167,8 +166,7 @@ static void walk_number(struct walk *walk, const struct spot *spot, uint64_t add
     }
 }
 
-/* ---- Pointers ---------------------------------------------------------------------------------
- */
+/* ---- Pointers -------------------------------------------------------------------------------- */
 
 static const char *without_const(const char *spelling) {
     return spelling + (text_starts_with(spelling, "const ") ? strlen("const ") : 0);
@@ -263,8 +261,7 @@ static void walk_pointer(struct walk *walk, const struct spot *spot, uint64_t ad
     }
 }
 
-/* ---- Aggregates -------------------------------------------------------------------------------
- */
+/* ---- Aggregates ------------------------------------------------------------------------------ */
 
 static int64_t floor_divide(int64_t dividend, int64_t divisor) {
     return dividend / divisor - (dividend % divisor < 0);

@@ -23,13 +23,11 @@ static Word socket_call(Word number, Word descriptor, UWord data, UWord size, Wo
     register Word fifth __asm__("r8") = 0;
     register Word sixth __asm__("r9") = 0;
     Word result = 0;
-    do {
-        __asm__ volatile("syscall"
-                         : "=a"(result)
-                         : "a"(number), "D"(descriptor), "S"(data), "d"(size), "r"(fourth),
-                           "r"(fifth), "r"(sixth)
-                         : "rcx", "r11", "memory");
-    } while (result == -VKI_EINTR);
+    __asm__ volatile("syscall"
+                     : "=a"(result)
+                     : "a"(number), "D"(descriptor), "S"(data), "d"(size), "r"(fourth), "r"(fifth),
+                       "r"(sixth)
+                     : "rcx", "r11", "memory");
     return result;
 }
 
@@ -43,10 +41,11 @@ static void hang_up(void) {
 static Bool transfer(Word number, void *data, SizeT size, Word flags) {
     for (SizeT done = 0; connection >= 0 && done < size;) {
         Word count = socket_call(number, connection, (UWord)data + done, size - done, flags);
-        if (count <= 0) {
+        if (count > 0) {
+            done += (SizeT)count;
+        } else if (count != -VKI_EINTR) {
             hang_up();
         }
-        done += (SizeT)count;
     }
     return connection >= 0;
 }

@@ -114,8 +114,7 @@ static inline VexGuestAMD64State *origins_of(VexGuestAMD64State *state) {
     return state + 1;
 }
 
-/* ---- footprint.c: the memory that a call touches ----------------------------------------------
- */
+/* ---- footprint.c: the memory that a call touches --------------------------------------------- */
 
 enum {
     ACCESS_SIZE = 0xffffff,
@@ -133,8 +132,7 @@ void footprint_store(Addr address, UWord access, UWord origin, Addr instruction,
 UWord origin_add(Word left, UWord left_origin, Word right, UWord right_origin);
 UWord origin_subtract(UWord left_origin, UWord right_origin);
 
-/* ---- heap.c: the blocks of the program's allocator --------------------------------------------
- */
+/* ---- heap.c: the blocks of the program's allocator ------------------------------------------- */
 
 void heap_start(void);
 void heap_enter(VexGuestAMD64State *state, UWord kind);
@@ -145,8 +143,7 @@ Bool heap_touch(Addr address);
 Addr heap_block_start(Addr address); /* or 0 */
 void heap_end_call(void);
 
-/* ---- instrument.c and arithmetic.c ------------------------------------------------------------
- */
+/* ---- instrument.c and arithmetic.c ----------------------------------------------------------- */
 
 IRSB *instrument(VgCallbackClosure *closure, IRSB *original, const VexGuestLayout *layout,
                  const VexGuestExtents *extents, const VexArchInfo *host, IRType guest_word,

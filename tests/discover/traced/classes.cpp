@@ -43,7 +43,8 @@ int main(int count, char **) {
     volatile double kept = 0;
     for (int n = 0; n < 4 + count; n++) {
         world::gravity = n;
-        Body body{{2}, 3, 4};
+        Body body{};
+        body.mass = body.speed = n;
         kept = body.energy(n) + total({1, 2, kept}) + uses_own_vector(n);
         try {
             kept = throws(n);

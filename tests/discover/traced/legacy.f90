@@ -2,7 +2,17 @@
 module physics
   implicit none
   double precision :: density = 1
+  double precision, allocatable :: table(:)
 contains
+  subroutine mean(v, m)
+    double precision :: v(:), m
+    m = sum(v) / size(v)
+  end subroutine
+
+  double precision function last()
+    last = table(3)
+  end function
+
   double precision function drag(speed)
     double precision, intent(in) :: speed
     drag = density * speed**2 / 2
@@ -35,17 +45,18 @@ end subroutine
 
 program legacy
   use physics
-  double precision gamma, unused, weights(3), q, x(5), y(5)
+  double precision all(5), q, x(5), y(5)
   real noisy
-  common /gas/ gamma, unused, weights
-  gamma = 1.4d0
-  weights = [1, 2, 3]
+  common /gas/ all
+  all = [1, 2, 3, 4, 5]
+  table = all
   x = 1
   y = 2
   do n = 1, 4 + command_argument_count()
     density = n
     call flux(dble(n), q)
-    call axpy(n, q, x, y)
+    call mean(y(:n), x(n))
+    call axpy(n, q + last(), x, y)
     call talks(noisy(real(drag(y(n)))))
   end do
 end program
