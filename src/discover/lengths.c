@@ -53,10 +53,11 @@ static bool provide_integer(struct description *description, const char *path) {
     if (!value || !value->primitive || !type_is_integer(value->primitive)) {
         return false;
     }
-    description_add_place(description,
-                          &(struct place){.root = {ROOT_PARAMETER, value->name, value->spelling},
-                                          .type = value->primitive,
-                                          .evidence = description->evidence});
+    description_add_place(description, &(struct place){.root = {.kind = ROOT_PARAMETER,
+                                                                .name = value->name,
+                                                                .spelling = value->spelling},
+                                                       .type = value->primitive,
+                                                       .evidence = description->evidence});
     return true;
 }
 

@@ -29,6 +29,8 @@ if(TARGET phasm_trace)
     target_link_libraries(test_trace_many PRIVATE phasm_supervisor)
     add_dependencies(test_trace_many phasm_trace)
     phasm_add_python_test(trace_corpus phasm_cli LABELS uninstrumented)
+    set_property(TEST discover.trace_corpus APPEND PROPERTY ENVIRONMENT
+        "WITH_SOURCE=$<TARGET_EXISTS:phasm_source>")
     phasm_add_python_test(trace_command phasm_cli)
     phasm_add_python_test(trace_memory phasm_cli)
     phasm_add_python_test(trace_work phasm_cli LABELS uninstrumented)

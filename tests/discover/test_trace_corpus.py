@@ -1,10 +1,11 @@
 """A trace of the corpus agrees with its known answers, for gcc and clang at -O0 and -O2."""
 
+import os
 import re
 import unittest
 
-from answers import ANSWERS, DRIVER, SOURCES
-from tracing import BUILDS, new_folder, run, trace_many
+from answers import ANSWERS, CORPUS, DRIVER, SOURCES
+from tracing import BUILDS, PHASM, Traced, new_folder, run, trace_many
 
 CALLS = 40
 # Where a trace rightly sees more than the source alone shows, or less.
@@ -32,9 +33,9 @@ class Corpus(unittest.TestCase):
 
     @classmethod
     def setUpClass(cls):
-        cls.found = {}
+        cls.found, cls.folders = {}, {}
         for build in BUILDS:
-            folder = new_folder(cls)
+            folder = cls.folders[build] = new_folder(cls)
             run(folder, *build, "-g", "-w", *SOURCES, DRIVER, "-lm", "-o", "driver")
             cls.found[build] = trace_many(folder, ANSWERS, "./driver", "all", CALLS)
 
@@ -108,6 +109,34 @@ class Corpus(unittest.TestCase):
         number = next(i + 1 for i, line in enumerate(lines) if "exit(3)" in line)
         for build, found in self.found.items():
             self.assertIn(number, found["may_exit"].unreached(), build)
+
+    def check_against_the_source(self):
+        folder = new_folder(type(self))
+        wrong = []
+        for name, answer in ANSWERS.items():
+            files = [answer.file, CORPUS / "callees.c"]
+            text = run(folder, PHASM, "discover", name, *files, "--json").stdout
+            (folder / "source.json").write_text(text)
+            source = Traced(text)
+            for build, traces in self.folders.items():
+                words = ["--merge", "source.json", "--merge", traces / f"{name}.json", "--json"]
+                merged = Traced(run(folder, PHASM, "discover", name, *words).stdout)
+                wrong += [
+                    (name, build, r["path"], r["text"]) for r in merged.of_kind("disagreement")
+                ]
+                wrong += [
+                    (name, build, path, "not traced")
+                    for path, place in merged.places.items()
+                    if place["role"] in ("input", "output", "both")
+                    and "trace" not in place["evidence"]
+                    and path not in answer["maybe"]
+                ]
+                if source.kinds() & {"function_pointer", "missing_body"}:
+                    self.assertEqual((merged.kinds(), merged.roles["gravity"]), (set(), "input"))
+        self.assertEqual(wrong, [])
+
+    if os.environ.get("WITH_SOURCE") == "1":
+        test_source_and_trace_agree = check_against_the_source
 
 
 if __name__ == "__main__":

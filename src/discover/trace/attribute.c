@@ -140,7 +140,8 @@ static void take_registers(struct attribution *attribution) {
         image_of(result, &subject->seating.result, head->integer_results, head->vector_results);
     for (size_t i = 0; i < COUNT_OF(result->classes); i++) {
         if (result->classes[i] == CLASS_X87) {
-            memcpy(image.bytes + i * X87_BYTES, &(long double){head->x87_results[i]}, X87_BYTES);
+            memcpy(image.bytes + i * X87_BYTES, &(long double){(long double)head->x87_results[i]},
+                   X87_BYTES);
         }
     }
     walk_image(attribution, result_root(subject), &image);

@@ -75,7 +75,7 @@ void heap_enter(VexGuestAMD64State *state, UWord kind) {
         return;
     }
     running->allocation =
-        (struct allocation){kind,
+        (struct allocation){(enum trace_watch_kind)kind,
                             state->guest_RSP,
                             running->last_site,
                             {state->guest_RDI, state->guest_RSI, state->guest_RDX}};
