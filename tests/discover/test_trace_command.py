@@ -2,7 +2,9 @@
 
 import json
 import shutil
+import signal
 import struct
+import subprocess
 import sys
 import unittest
 from pathlib import Path
@@ -88,6 +90,15 @@ class Places(TraceTest):
         alone = self.trace("fill", OMP_NUM_THREADS="1")
         self.assertEqual((alone.places["v[]"]["shape"], alone.kinds()), ([8], set()))
 
+    def test_sorting_is_pure(self):
+        source = """#include <stdlib.h>
+        static int order(const void *a, const void *b) { return *(int *)a - *(int *)b; }
+        void sort(int *v) { qsort(v, 500, sizeof *v, order); }
+        int main(void) { int v[500]; for (int i = 0; i < 500; i++) v[i] = -i; sort(v); }"""
+        self.build(source, "-g")
+        traced = self.trace("sort")
+        self.assertEqual((traced.roles, traced.remarks), ({"v[]": "both"}, []))
+
     def test_a_name_that_the_c_library_has_too(self):
         self.build((SCALE + MAIN).replace("scale", "step"), "-g")
         self.check(self.trace("step"), 5)
@@ -128,6 +139,22 @@ class Options(TraceTest):
         done = self.phasm("scale", "--json", "--", "./program")
         self.assertEqual(Traced(done.stdout).work["calls"], 1)
         self.assertIn("ended by a signal", done.stderr)
+
+    def test_an_interrupt_leaves_the_calls_before_it(self):
+        source = 'int main(void) { scale(1); write(1, "!", 1); pause(); }'
+        self.build(f"#include <unistd.h>\n{SCALE}{source}", "-g")
+        words = [PHASM, "trace", "scale", "--json", "--", "./program"]
+        with subprocess.Popen(
+            words,
+            cwd=self.folder,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        ) as command:
+            self.assertEqual(command.stderr.read(1), b"!")
+            command.send_signal(signal.SIGINT)
+            printed, _ = command.communicate()
+        self.assertEqual((command.returncode, Traced(printed).work["calls"]), (0, 1))
 
     def test_wrong_usage(self):
         for words in [[], ["f"], ["--", "true"], ["f", "--calls", "0", "--", "true"]]:

@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <sys/syscall.h>
 
 struct scene {
     struct subject *subject;
@@ -103,6 +104,9 @@ static void take_code(const struct scene *scene, const struct trace_event *event
 }
 
 static void take_system_call(const struct scene *scene, uint64_t number) {
+    if (number == SYS_sysinfo && !is_from_user(scene)) {
+        return; /* qsort asks how much memory there is, to choose its method */
+    }
     struct arena *arena = &scene->subject->tally.arena;
     enum remark_kind kind = IMPURE_SYSTEM_CALL;
     const char *name = system_call_name(number, &kind);
