@@ -6,6 +6,7 @@
 #include <math.h>
 #include <phasm/phasm.h>
 #include <stdio.h>
+#include <string.h>
 
 static PHASM_SURROGATE(kinetics, b) {
     phasm_variable *fractions = PHASM_LOCAL_ARRAY(b, double, "fractions", SPECIES, PHASM_INOUT);
@@ -59,7 +60,8 @@ static void follow_a_cell(void) {
 
 int main(int argc, char **argv) {
     int status = example_main(argc, argv, &kinetics_problem, call_wrapped, kinetics());
-    if (status == 0 && phasm_get_mode(kinetics()) == PHASM_MODE_INFER) {
+    bool is_plain = strcmp(argv[argc - 1], "--plain") == 0;
+    if (status == 0 && !is_plain && phasm_get_mode(kinetics()) == PHASM_MODE_INFER) {
         follow_a_cell();
     }
     return status;

@@ -1,6 +1,6 @@
 add_executable(phasm_cli background.c export.c export_model.c history.c import.c import_model.c
     info.c info_json.c info_text.c main.c messages.c options.c output.c pull.c push.c remote.c
-    report.c roofline.c survey.c train.c use.c)
+    predict.c report.c roofline.c survey.c train.c use.c)
 phasm_configure_target(phasm_cli)
 set_target_properties(phasm_cli PROPERTIES
     OUTPUT_NAME phasm RUNTIME_OUTPUT_DIRECTORY "${PHASM_BIN_DIR}")

@@ -89,7 +89,7 @@ static char *make_page(const struct parcel *parcel) {
     struct error error;
     backend_prepare_process();
     char *page = may_run(parcel, &error) && report_make(parcel->folder, &chosen, &report, &error)
-                     ? report_page(&report, &error)
+                     ? report_page(&report, NULL, &error)
                      : NULL;
     if (!page) {
         log_message(PHASM_LOG_ERROR, "%s: warning: pushing without a report: %s",

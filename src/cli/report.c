@@ -6,6 +6,9 @@
 #include "cli/options.h"
 #include "cli/output.h"
 #include "cli/survey.h"
+#include "predict/forecast.h"
+#include "predict/scenario.h"
+#include "report/html.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -57,14 +60,41 @@ static bool read_options(const struct invocation *invocation, struct report_opti
     return read;
 }
 
-static bool write_page(const struct report *report, const char *path, struct error *error) {
+/* For the share of fallbacks that the report has found. A model can be judged without a prediction,
+ * so the section may only say what is lacking. Null if memory ran out. */
+static char *predict(const struct invocation *invocation, const char *folder,
+                     const struct report *report) {
+    struct scenario_options chosen = scenario_defaults();
+    chosen.version = report->options.version;
+    if (report->model->guard.kept) {
+        chosen.fallback_share = 1 - share_of(report->answered, report->rows.count);
+    }
+    struct forecast forecast;
+    struct error error;
+    if (!scenario_gather(invocation->directory, folder, &invocation->settings, &chosen,
+                         &forecast.scenario, &error)) {
+        return text_format("<p>There is no prediction: %s.", escaped(error.text).text);
+    }
+    forecast.prediction = scenario_predict(&forecast.scenario);
+    struct text html = {0};
+    forecast_section(&forecast, &html);
+    return text_take(&html);
+}
+
+static bool write_page(const struct invocation *invocation, const char *folder,
+                       const struct report *report, const char *path, struct error *error) {
     /* Replacing is by renaming, which would destroy a device or a pipe. */
     struct stat status;
     if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
         return FAIL(error, PHASM_ERROR_ARGUMENT,
                     "%s is not a plain file; give --output the name of one", path);
     }
-    char *page = report_page(report, error);
+    char *prediction = predict(invocation, folder, report);
+    if (!prediction) {
+        return FAIL_MEMORY(error);
+    }
+    char *page = report_page(report, prediction, error);
+    free(prediction);
     bool written = page && file_replace(path, page, strlen(page), error);
     free(page);
     return written;
@@ -74,7 +104,7 @@ static bool publish(const struct invocation *invocation, const char *folder,
                     const struct report *report, struct error *error) {
     const char *output = invocation->values[OUTPUT];
     if (invocation->values[JSON]) {
-        if (output && !write_page(report, output, error)) {
+        if (output && !write_page(invocation, folder, report, output, error)) {
             return false;
         }
         struct json_writer writer = {0};
@@ -83,7 +113,7 @@ static bool publish(const struct invocation *invocation, const char *folder,
         return output_json(&writer, error);
     }
     char *path = output ? strdup(output) : text_format("%s/report.html", folder);
-    bool written = path ? write_page(report, path, error) : FAIL_MEMORY(error);
+    bool written = path ? write_page(invocation, folder, report, path, error) : FAIL_MEMORY(error);
     if (written) {
         puts(path);
     }

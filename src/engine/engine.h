@@ -56,7 +56,8 @@ const float *engine_hidden(const struct engine *engine, const void *scratch);
 /* ---- Many rows at once ---------------------------------------------------------------------- */
 
 enum {
-    ENGINE_BLOCK_ROWS = 96
+    ENGINE_BLOCK_ROWS = 96,
+    ENGINE_FEWEST_BLOCK_ROWS = 8 /* single calls are quicker than a block of fewer */
 };
 
 /* The same network, packed for blocks of rows that lie side by side in the lanes of a vector. A

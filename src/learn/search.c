@@ -54,6 +54,10 @@ static double seconds_now(const struct search *search) {
     return (search->options.clock ? search->options.clock : clock_seconds)();
 }
 
+struct network_size search_rung(size_t rung) {
+    return rung < RUNGS ? ladder[rung] : (struct network_size){0};
+}
+
 static size_t first_rung(const struct codec *codec) {
     size_t features = codec_features(codec, SIDE_IN) + codec_features(codec, SIDE_OUT);
     size_t rung = FIRST_RUNG;

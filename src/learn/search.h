@@ -64,6 +64,9 @@ struct search_result {
     bool interrupted;
 };
 
+/* The sizes that a search can try, from the smallest. Past the last, the width is 0. */
+struct network_size search_rung(size_t rung);
+
 /* The size that a search starts from, and that serves when the budget is too short for one. */
 struct network_size search_first_size(const struct codec *codec);
 

@@ -7,7 +7,6 @@
 enum {
     STEPS = 1000,
     READ_BYTES = 256 << 10, /* at least, going round a smaller buffer */
-    READ_SUMS = 4
 };
 
 #define UNROLLED _Pragma("GCC unroll 24")
@@ -39,17 +38,14 @@ enum {
 #define DEFINE_READ(name, attributes, bytes)                                                       \
     attributes static double name(const char *data, size_t size) {                                 \
         typedef VECTOR(uint64_t, bytes) words;                                                     \
-        words sums[READ_SUMS] = {{0}};                                                             \
         size_t done = 0;                                                                           \
         for (; done < READ_BYTES; done += size) {                                                  \
             for (const char *next = data; next < data + size; next += LOOP_STRIDE / 4) {           \
                 UNROLLED for (size_t i = 0; i < LOOP_STRIDE / 4 / (bytes); i++) {                  \
-                    sums[i % READ_SUMS] ^= ((const volatile words *)(const void *)next)[i];        \
+                    (void)((const volatile words *)(const void *)next)[i];                         \
                 }                                                                                  \
             }                                                                                      \
         }                                                                                          \
-        volatile words result = sums[0] ^ sums[1] ^ sums[2] ^ sums[3];                             \
-        (void)result;                                                                              \
         return (double)done;                                                                       \
     }
 

@@ -55,6 +55,7 @@ static bool improve_both(struct session *session, roof_loop *loop, size_t alone,
     bool done = improve(session, one, &rate->one_core) &&
                 (topology->cores == 1 || improve(session, all, &rate->all_cores));
     rate->all_cores = fmax(rate->all_cores, rate->one_core);
+    rate->one_core = fmax(rate->one_core, rate->all_cores / (double)topology->cores);
     return done;
 }
 

@@ -81,7 +81,7 @@ static void find_caches(struct topology *topology) {
     }
 }
 
-static void find_name(char *name, size_t size) {
+void topology_name(char *name, size_t size) {
     struct utsname system;
     snprintf(name, size, "%s", uname(&system) == 0 ? system.machine : "this machine");
     FILE *file = fopen("/proc/cpuinfo", "re");
@@ -116,6 +116,6 @@ bool topology_find(size_t most_cores, struct topology *topology, struct error *e
         }
     }
     find_caches(topology);
-    find_name(topology->name, sizeof topology->name);
+    topology_name(topology->name, sizeof topology->name);
     return true;
 }

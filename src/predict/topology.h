@@ -20,6 +20,9 @@ struct topology {
     bool caches_are_guessed;
 };
 
+/* The processor's, or failing that the architecture's. */
+void topology_name(char *name, size_t size);
+
 /* Takes at most `most_cores`. */
 bool topology_find(size_t most_cores, struct topology *topology, struct error *error);
 

@@ -68,13 +68,17 @@ struct html_number html_count(uint64_t count) {
     return formatted("%" PRIu64 "%s", count, groups.text);
 }
 
-struct html_number html_seconds(double seconds) {
+struct html_number html_seconds_with(double seconds, const char *space) {
     static const char *const units[] = {"s", "ms", "µs", "ns"};
     size_t unit = 0;
-    for (; seconds < 1 && unit + 1 < COUNT_OF(units); unit++) {
+    for (; seconds > 0 && seconds < 1 && unit + 1 < COUNT_OF(units); unit++) {
         seconds *= 1000;
     }
-    return formatted("%s&nbsp;%s", html_number(seconds, 3).text, units[unit]);
+    return formatted("%s%s%s", html_number(seconds, 3).text, space, units[unit]);
+}
+
+struct html_number html_seconds(double seconds) {
+    return html_seconds_with(seconds, "&nbsp;");
 }
 
 struct html_number html_percent(double share) {
@@ -84,6 +88,16 @@ struct html_number html_percent(double share) {
     }
     int decimals = (int)fmin(8, fmax(margin < 2 ? 2 : 1, -floor(log10(margin) + 1e-9)));
     return formatted("%.*f%%", decimals, 100 * share);
+}
+
+void html_begin(struct text *html) {
+    text_append(html,
+                "<!doctype html>\n<html lang=en><head><meta charset=utf-8>\n"
+                "<meta name=viewport content='width=device-width,initial-scale=1'>\n"
+                "<meta http-equiv=Content-Security-Policy "
+                "content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
+                "<style>\n%s%s</style>\n",
+                html_style, html_plot_style);
 }
 
 void html_table_begin(struct text *html, const char *headings) {

@@ -21,9 +21,13 @@ struct html_number html_number(double value, int digits);
 struct html_number html_power(int exponent);
 struct html_number html_count(uint64_t count);
 struct html_number html_seconds(double seconds);
+struct html_number html_seconds_with(double seconds, const char *space); /* before the unit */
 
 /* Never rounded to none or to all. */
 struct html_number html_percent(double share);
+
+/* Starts a page without scripts, and leaves its head open for the title. */
+void html_begin(struct text *html);
 
 /* Opens a table and its body. `headings` are markup, parted by '|'. */
 void html_table_begin(struct text *html, const char *headings);

@@ -65,15 +65,11 @@ static void add_head(struct page *page) {
     const struct report *report = page->report;
     struct html_words name = escaped(report->parts.binding->name);
     const phasm_network *network = report->parts.network;
+    html_begin(page->html);
     text_append(page->html,
-                "<!doctype html>\n<html lang=en><head><meta charset=utf-8>\n"
-                "<meta name=viewport content='width=device-width,initial-scale=1'>\n"
-                "<meta http-equiv=Content-Security-Policy "
-                "content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
-                "<title>%s, model %u: phasm report</title>\n<style>\n%s%s</style></head><body>\n"
+                "<title>%s, model %u: phasm report</title></head><body>\n"
                 "<header><h1>%s</h1><p>Model %u · %s%s · judged on %s %s calls</header>\n",
-                name.text, report->options.version, html_style, html_plot_style, name.text,
-                report->options.version,
+                name.text, report->options.version, name.text, report->options.version,
                 report->running ? torch_kind_name(report->model->module.file.kind)
                                 : html_count(network_parameters(network)).text,
                 report->running ? "" : " parameters", html_count(report->rows.count).text,
@@ -195,6 +191,10 @@ static void add_errors(struct page *page) {
     text_append(page->html, "</div>");
 }
 
+static void add_prediction(struct page *page) {
+    text_append(page->html, "%s", page->prediction);
+}
+
 static const struct section {
     const char *id;
     const char *title;
@@ -206,18 +206,28 @@ static const struct section {
     {"inputs", "Error over each input", false, page_inputs},
     {"worst", "Worst cases", true, page_worst_cases},
     {"speed", "Speed and fallbacks", false, page_costs},
+    {"prediction", "The whole program", false, add_prediction},
     {"baselines", "Baselines", true, page_baselines},
     {"training", "Training", false, page_training},
 };
+
+static bool is_shown(const struct page *page, const struct section *section) {
+    return section->add != add_prediction || page->prediction;
+}
 
 static void add_sections(struct page *page) {
     const struct section *end = sections + COUNT_OF(sections);
     text_append(page->html, "<nav>");
     for (const struct section *section = sections; section < end; section++) {
-        text_append(page->html, "<a href=#%s>%s</a>", section->id, section->title);
+        if (is_shown(page, section)) {
+            text_append(page->html, "<a href=#%s>%s</a>", section->id, section->title);
+        }
     }
     text_append(page->html, "</nav>\n");
     for (const struct section *section = sections; section < end; section++) {
+        if (!is_shown(page, section)) {
+            continue;
+        }
         text_append(page->html, "<section id=%s><h2>%s</h2>\n", section->id, section->title);
         if (section->needs_errors && page->report->described.count == 0) {
             text_append(page->html, "<p>The network has a result for none of these calls.");
@@ -273,12 +283,13 @@ static struct axis error_axis(const struct report *report) {
     return axis_padded(axis);
 }
 
-char *report_page(const struct report *report, struct error *error) {
+char *report_page(const struct report *report, const char *prediction, struct error *error) {
     size_t most = EVEN_DOTS + WORST_DOTS;
     most = report->rows.count < most ? report->rows.count : most;
     struct text html = {0};
     struct page page = {.report = report,
                         .html = &html,
+                        .prediction = prediction,
                         .dots = calloc(most, sizeof *page.dots),
                         .error_axis = error_axis(report),
                         .scratch = calloc(report->rows.count + WORST_DOTS, sizeof *page.scratch)};

@@ -24,6 +24,7 @@ struct dot {
 struct page {
     const struct report *report;
     struct text *html;
+    const char *prediction;
     struct dot *dots;
     size_t dot_count;
     struct axis error_axis;

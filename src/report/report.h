@@ -88,8 +88,10 @@ struct fallback_name {
 };
 struct fallback_name report_fallback_name(enum fault fault);
 
-/* The page, for the caller to free. */
-char *report_page(const struct report *report, struct error *error);
+/* The page, for the caller to free. `prediction` is null, or the markup of a section on the whole
+ * program.
+ */
+char *report_page(const struct report *report, const char *prediction, struct error *error);
 
 /* Starts a document with the figures. */
 void report_json(const struct report *report, struct json_writer *writer);

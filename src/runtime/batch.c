@@ -7,10 +7,6 @@
 #include "runtime/observe.h"
 #include "runtime/piece.h"
 
-enum {
-    FEWEST_NATIVE_ROWS = 8 /* single calls are quicker than a block of fewer */
-};
-
 struct __attribute__((may_alias)) batch {
     phasm_surrogate *surrogate;
     const void *const *pointers; /* read at each step, since Fortran's arguments may move */
@@ -134,10 +130,11 @@ static enum turn infer(struct batch *batch) {
         !worker_occupy(worker, (uintptr_t)__builtin_frame_address(0))) {
         return TURN_SINGLE_CALL;
     }
-    bool ready = (callsite_is_known(worker, batch->pointers, batch->count, batch->types) ||
-                  callsite_check(worker, batch->pointers, batch->count, batch->types)) &&
-                 !predictor_prepare(worker) &&
-                 (batch->rows >= FEWEST_NATIVE_ROWS || !predictor_is_native(worker->predictor));
+    bool ready =
+        (callsite_is_known(worker, batch->pointers, batch->count, batch->types) ||
+         callsite_check(worker, batch->pointers, batch->count, batch->types)) &&
+        !predictor_prepare(worker) &&
+        (batch->rows >= ENGINE_FEWEST_BLOCK_ROWS || !predictor_is_native(worker->predictor));
     enum turn turn = ready ? answer_apart_from_host(worker, batch) : TURN_SINGLE_CALL;
     worker_vacate(worker);
     return turn;

@@ -192,8 +192,13 @@ static struct summary_runs this_run(const phasm_surrogate *surrogate,
     double computing = 1e-9 * (double)clock_nanoseconds_of(CLOCK_PROCESS_CPUTIME_ID);
     run.seconds = fmax(0, elapsed - 1e-9 * (double)watching / threads);
     run.original_seconds = summary_seconds_per_call(summary) * (double)summary->calls / threads;
-    run.waiting_seconds = fmax(0, elapsed - computing / threads);
-    run.delayed_seconds = fmin(run.waiting_seconds, delay_per_second() * computing / threads);
+    double waiting = fmax(0, elapsed - computing / threads);
+    double delayed = fmin(waiting, delay_per_second() * computing / threads);
+    /* Delays fell on phasm's own work too, which is no part of the run. */
+    double busy = elapsed - (waiting - delayed);
+    double own = elapsed - run.seconds;
+    run.delayed_seconds = busy > own ? delayed * (1 - own / busy) : 0;
+    run.waiting_seconds = waiting - delayed + run.delayed_seconds;
     return run;
 }
 

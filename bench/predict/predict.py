@@ -1,0 +1,258 @@
+#!/usr/bin/python3
+"""Usage: bench_predict [WORD...]
+
+Sets what `phasm predict` says beside what then happens, and `phasm roofline` beside OpenBLAS, as
+Markdown. With words, it takes only the cases whose titles have one. It exits with 1 if a target is
+missed.
+
+An answered call is predicted from the network's size, before training. The speed-up is predicted
+after training, which tells the share of fallbacks, and before the program has run with the model.
+Times are processor times of whole processes, on other inputs than those that were captured.
+"""
+
+import json
+import os
+import re
+import resource
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+BUILD = Path(__file__).resolve().parent.parent
+HERE = BUILD / "bench/predict"
+PHASM = BUILD / "bin/phasm"
+CAPTURES = 40_000  # but for the examples, whose run is their capture
+SECONDS_OF_RUNS = 1.5  # for each median
+MOST_RUNS = 15
+GO, MARGINAL = 1.5, 1.1
+MEDIAN_ERROR, WORST_ERROR, PEAK_MARGIN = 0.2, 0.4, 1.25
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    calls: int
+    layers: int = 3
+    width: int = 32
+    batch: int = 1
+    other: int = 0  # times the function's own time, in the rest of the program
+    is_example: bool = False
+
+    @property
+    def title(self) -> str:
+        kind = ", the example" if self.is_example else ""
+        return f"`{self.name}`{kind}" + (f", 1/{self.other + 1} of the run" if self.other else "")
+
+    @property
+    def words(self) -> list[str | Path]:
+        """To be followed by a count and a seed."""
+        if self.is_example:
+            return [BUILD / "examples/bin" / self.name]
+        return [HERE / "program", self.name, str(self.batch), str(self.other)]
+
+
+CASES = [
+    Case("refraction", 60_000, is_example=True),
+    Case("kinetics", 25_000, is_example=True),
+    Case("binomial", 20_000, is_example=True),
+    Case("solenoid", 40_000, 3, 48, is_example=True),
+    Case("fuel_pin", 60_000, is_example=True),
+    Case("refraction", 65_536, 2, 16),
+    Case("refraction", 65_536, 3, 64),
+    Case("refraction", 65_536, 3, 64, batch=16),
+    Case("refraction", 65_536, 3, 64, batch=1024),
+    Case("refraction", 65_536, 4, 128),
+    Case("refraction", 65_536, 4, 128, batch=1024),
+    Case("refraction", 10_000, 3, 64, other=3),
+    Case("refraction", 2_000, 3, 64, other=19),
+    Case("bessel_J0", 2_048_000),
+    Case("bessel_J0", 2_048_000, batch=1024),
+    Case("hyperg_U", 256_000),
+    Case("hyperg_U", 256_000, batch=64),
+    Case("hyperg_U", 256_000, 4, 128),
+]
+
+
+def run(*words: object, **settings: object) -> str:
+    environment = {key: value for key, value in os.environ.items() if not key.startswith("PHASM_")}
+    environment |= {key: str(value) for key, value in settings.items()}
+    done = subprocess.run(list(map(str, words)), env=environment, capture_output=True, text=True)
+    if done.returncode != 0:
+        sys.exit(f"{' '.join(map(str, words))} failed:\n{done.stderr}")
+    return done.stdout
+
+
+def processor_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+class Trial:
+    """Cases of one function share its captures, and those of one size its model."""
+
+    def __init__(self, case: Case, home: Path) -> None:
+        self.case = case
+        self.home = home
+        self.data = home / ("examples" if case.is_example else "program")
+        self.folder = self.data / case.name
+
+    def program(self, mode: str, *words: object, **settings: object) -> str:
+        settings |= {"PHASM_CALL_MODE": mode, "PHASM_DIR": self.data, "PHASM_STRICT": 1}
+        return run(*self.case.words, *words, **settings)
+
+    def phasm(self, command: str, *words: object) -> Any:
+        return json.loads(
+            run(PHASM, command, self.case.name, "--json", *words, PHASM_DIR=self.data)
+        )
+
+    def watch(self) -> None:
+        if self.case.is_example:
+            self.program("capture", self.case.calls, 1, "--plain")
+            return
+        if not self.folder.exists():
+            self.program("capture", CAPTURES, 1, "--plain")
+        shutil.rmtree(self.folder / "summaries")
+        self.program("summary", self.case.calls, 1, "--plain")
+
+    def predict(self, machine: str, *words: object) -> Any:
+        path = self.home / machine
+        return self.phasm("predict", "--machine", path, "--batch", self.case.batch, *words)
+
+    def train(self, *size: object) -> int:
+        note = self.home / "-".join(map(str, (self.data.name, self.case.name, *size)))
+        if not note.exists():
+            steps = 1000 if self.case.width > 64 else 3000
+            trained = self.phasm("train", *size, "--steps", steps, "--tolerance", "2%", "--quiet")
+            note.write_text(str(trained["surrogates"][0]["version"]))
+        return int(note.read_text())
+
+    def run_seconds(self, mode: str, version: int) -> float:
+        times: list[float] = []
+        while sum(times) < SECONDS_OF_RUNS and len(times) < MOST_RUNS:
+            start = processor_seconds()
+            seed = 2 + len(times)
+            self.program(mode, self.case.calls, seed, "--plain", PHASM_MODEL_VERSION=version)
+            times.append(processor_seconds() - start)
+        return statistics.median(times)
+
+    def answer_seconds(self, version: int) -> float:
+        output = self.program("infer", 1100, 2, PHASM_MODEL_VERSION=version, PHASM_AUDIT=0)
+        return 1e-9 * float(re.findall(r"model: (\S+) ns", output)[0])
+
+
+@dataclass
+class Result:
+    answer_error: float
+    speedup_error: float
+    data_sheet_error: float  # of an answered call
+    verdicts: set[str]
+
+
+def verdict_of(speedup: float) -> str:
+    return "go" if speedup >= GO else "marginal" if speedup >= MARGINAL else "no"
+
+
+def compare(case: Case, home: Path) -> Result:
+    trial = Trial(case, home)
+    size = ("--layers", case.layers, "--width", case.width)
+    trial.watch()
+    early = trial.predict("machine.json", *size)
+    by_data_sheet = trial.predict("data-sheet.json", *size)["model"]["answer_seconds"]
+    version = trial.train(*size)
+    late = trial.predict("machine.json", "--version", version)
+
+    speedup = trial.run_seconds("original", version) / trial.run_seconds("infer", version)
+    answer = trial.answer_seconds(version)
+    predicted = early["model"]["answer_seconds"]
+    verdicts = late["verdict"], verdict_of(speedup)
+    result = Result(
+        predicted / answer - 1,
+        late["speedup"] / speedup - 1,
+        by_data_sheet / answer - 1,
+        {*verdicts},
+    )
+    print(
+        f"| {case.title} | {1e6 * late['original']['call_seconds']:.3g}"
+        f" | {case.layers}×{case.width} | {case.batch:,}"
+        f" | {1e9 * predicted:,.0f} | {1e9 * answer:,.0f} | {result.answer_error:+.0%}"
+        f" | {early['speedup']:.3g} | {late['speedup']:.3g} | {speedup:.3g}"
+        f" | {result.speedup_error:+.0%} | {', '.join(dict.fromkeys(verdicts))} |",
+        flush=True,
+    )
+    return result
+
+
+def summarize(title: str, errors: list[float]) -> bool:
+    median, worst = statistics.median(map(abs, errors)), max(map(abs, errors))
+    print(f"| {title} | {median:.0%} | {worst:.0%} |")
+    return median <= MEDIAN_ERROR and worst <= WORST_ERROR
+
+
+def compare_cases(cases: list[Case], home: Path) -> bool:
+    print(
+        "| Function | Original, µs | Network | Batch | Answer predicted, ns | Measured, ns | Error"
+        " | Speed-up before training | Predicted | Measured | Error | Verdict |\n"
+        "|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|---|"
+    )
+    results = [compare(case, home) for case in cases]
+    print("\n| Error of | Median | Worst |\n|---|--:|--:|")
+    met = summarize("an answered call", [result.answer_error for result in results])
+    met &= summarize("the speed-up", [result.speedup_error for result in results])
+    summarize("an answered call, by the roofs alone", [each.data_sheet_error for each in results])
+    differing = sum(len(result.verdicts) > 1 for result in results)
+    opposed = sum(result.verdicts == {"go", "no"} for result in results)
+    print(
+        f"\nOf {len(results)} verdicts, {differing} differ from that of the measured speed-up,"
+        f" and {opposed} are on the wrong side."
+    )
+    return met and opposed == 0
+
+
+def openblas_rate(routine: str, threads: int, vector_bits: int) -> float:
+    """OpenBLAS may take a new processor for an old one, so it is also told what it has."""
+    words = (sys.executable, HERE / "gemm.py", routine)
+    rate = float(run(*words, OPENBLAS_NUM_THREADS=threads))
+    if core := {256: "Haswell", 512: "SkylakeX"}.get(vector_bits):
+        rate = max(rate, float(run(*words, OPENBLAS_NUM_THREADS=threads, OPENBLAS_CORETYPE=core)))
+    return rate
+
+
+def compare_peaks(machine: Any) -> bool:
+    print("| GFLOP/s | Cores | `phasm roofline` | OpenBLAS | Ratio |\n|---|--:|--:|--:|--:|")
+    ratios = []
+    for routine, key, cores in (
+        ("sgemm", "float_gflops", 1),
+        ("sgemm", "float_gflops", machine["cores"]),
+        ("dgemm", "double_gflops", 1),
+    ):
+        peak = machine[key]["one_core" if cores == 1 else "all_cores"]
+        rate = openblas_rate(routine, cores, machine["vector_bits"])
+        ratios.append(peak / rate)
+        print(f"| `{routine}` | {cores} | {peak:.1f} | {rate:.1f} | {peak / rate:.2f} |")
+    print(flush=True)
+    return 1 <= ratios[0] <= PEAK_MARGIN
+
+
+def main(words: list[str]) -> int:
+    cases = [case for case in CASES if not words or any(word in case.title for word in words)]
+    if not cases:
+        sys.exit(__doc__)
+    with tempfile.TemporaryDirectory() as folder:
+        home = Path(folder)
+        options = ("--output", home / "machine.json", "--device", "cpu", "--json")
+        machine = json.loads(run(PHASM, "roofline", *options))
+        kernel = machine.pop("engine")["kernel"]
+        (home / "data-sheet.json").write_text(json.dumps(machine))
+        print(f"{machine['name']}, {machine['ghz']:.1f} GHz, with the {kernel} kernel.\n")
+        met = compare_peaks(machine)
+        met &= compare_cases(cases, home)
+    return 0 if met else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
