@@ -1,5 +1,5 @@
 /* The entry of the plugin that reads source code. */
-#include "discover/source/program.h"
+#include "discover/source/analysis.h"
 
 #include <string.h>
 
@@ -26,12 +26,16 @@ static enum CXChildVisitResult seek_declaration(CXCursor cursor, CXCursor parent
     return is_scope_cursor(cursor) ? CXChildVisit_Recurse : CXChildVisit_Continue;
 }
 
+static bool fail_to_parse(const struct program *program, struct error *error) {
+    const struct remark *first = &program->errors[0];
+    return FAIL(error, PHASM_ERROR_FORMAT, "%s:%u: %s", first->at.file, first->at.line,
+                first->text);
+}
+
 static bool find_prototype(struct program *program, const char *header, const char *name,
                            struct prototype *prototype, struct error *error) {
     if (program->error_count > 0) {
-        const struct remark *first = &program->errors[0];
-        return FAIL(error, PHASM_ERROR_FORMAT, "%s:%u: %s", first->at.file, first->at.line,
-                    first->text);
+        return fail_to_parse(program, error);
     }
     struct seeking seeking = {program, name, clang_getNullCursor(), 0};
     clang_visitChildren(clang_getTranslationUnitCursor(program->units[0].parsed), seek_declaration,
@@ -63,4 +67,47 @@ static bool read_prototype(struct arena *arena, const char *header, const char *
     return is_read;
 }
 
-PHASM_API const struct source_plugin phasm_source_plugin = {PHASM_VERSION, NULL, read_prototype};
+static void describe_function(struct program *program, struct function *function,
+                              struct description *description) {
+    struct analysis analysis = {.program = program, .algebra.arena = program->arena};
+    const struct state end = analyse(&analysis, function);
+    describe_places(&analysis, &end, function, description);
+    for (size_t i = 0; i < program->error_count; i++) {
+        description_add_remark(description, &program->errors[i]);
+    }
+    struct arena *arena = &description->arena;
+    struct word_list headers = program_headers(program, function->unit);
+    const char **kept = ARENA_NEW(arena, const char *, headers.count + 1);
+    for (size_t i = 0; i < headers.count; i++) {
+        kept[i] = arena_string(arena, headers.words[i]);
+    }
+    description->headers = kept;
+    description->header_count = headers.count;
+    description->evidence = FROM_SOURCE;
+    description->is_static = clang_getCursorLinkage(function->cursor) != CXLinkage_External;
+    description->defined =
+        (struct location){arena_string(arena, function->defined.file), function->defined.line};
+}
+
+static bool describe(const struct source_request *request, struct description *description,
+                     struct error *error) {
+    struct arena arena = {0};
+    struct program program = {.arena = &arena};
+    struct function *function = program_open(&program, request, error)
+                                    ? program_find(&program, request->function, error)
+                                    : NULL;
+    bool is_described = function && signature_of(&description->arena,
+                                                 &lower_function(&program, function)->prototype,
+                                                 &description->signature, error);
+    if (is_described) {
+        describe_function(&program, function, description);
+    } else if (function && program.error_count > 0) {
+        fail_to_parse(&program, error);
+    }
+    program_close(&program);
+    arena_free(&arena);
+    return is_described;
+}
+
+PHASM_API const struct source_plugin phasm_source_plugin = {PHASM_VERSION, describe,
+                                                            read_prototype};

@@ -39,6 +39,7 @@ struct function {
     struct function *rival; /* another definition that the linker would know by this name */
     bool is_system;         /* declared by a system header or by the compiler */
     bool is_sought;
+    bool is_visited; /* by the analysis */
     bool never_returns;
     const struct mention *mentions;
     const struct body *body; /* once it is lowered */
@@ -54,8 +55,7 @@ struct variable {
     bool is_reference;
     bool is_thread_local;
     bool is_volatile;
-    bool is_exposed; /* a local whose address is taken */
-    size_t slot;     /* of a local, in its function's frame */
+    size_t slot; /* of a local, in its function's frame */
     const char *symbol;
     struct location declared;
     CXCursor definition;
