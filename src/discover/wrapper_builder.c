@@ -170,7 +170,7 @@ static struct cursor step_cursor(struct writer *writer, const struct bound_node 
     case OPTIC_ARRAY:
         return array_cursor(writer, node, above);
     case OPTIC_DEREF:
-        return above.is_typed && !is_void(node->parent->spelling)
+        return above.is_typed && !is_void(node->parent->spelling) && node->spelling
                    ? TYPED("PHASM_DEREF(%s)", above.code)
                    : PLAIN("phasm_deref(%s)", plain);
     case OPTIC_LIST:

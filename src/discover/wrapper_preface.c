@@ -128,7 +128,7 @@ static bool write_include(struct arena *arena, const char *path, const char *hea
 static void assert_once(struct wrapper *wrapper, struct text *code, const char *condition) {
     const char *line = arena_format(wrapper->arena, "_Static_assert(%s,", condition);
     if (!code->data || !strstr(code->data, line)) {
-        c_line(code, 0, "%s \"the layout changed; run phasm discover again\");", line);
+        c_line(code, 0, "%s \"layout changed; discover again\");", line);
     }
 }
 

@@ -76,17 +76,11 @@ static void describe_function(struct program *program, struct function *function
         description_add_remark(description, &program->errors[i]);
     }
     struct arena *arena = &description->arena;
-    struct word_list headers = program_headers(program, function->unit);
-    const char **kept = ARENA_NEW(arena, const char *, headers.count + 1);
-    for (size_t i = 0; i < headers.count; i++) {
-        kept[i] = arena_string(arena, headers.words[i]);
-    }
-    description->headers = kept;
-    description->header_count = headers.count;
     description->evidence = FROM_SOURCE;
     description->is_static = clang_getCursorLinkage(function->cursor) != CXLinkage_External;
     description->defined =
         (struct location){arena_string(arena, function->defined.file), function->defined.line};
+    describe_headers(program, function->unit, description);
 }
 
 static bool describe(const struct source_request *request, struct description *description,

@@ -95,8 +95,12 @@ void program_close(struct program *program);
 struct function *program_function(struct program *program, struct unit *unit, CXCursor cursor);
 struct variable *program_static(struct program *program, struct unit *unit, CXCursor cursor);
 
-/* The headers that the unit's own file includes, but for the system's. */
-struct word_list program_headers(struct program *program, const struct unit *unit);
+/* ---- headers.c ------------------------------------------------------------------------------- */
+
+/* Once the places are known: lists what the unit includes, and its own file if that declares one of
+ * their types. Takes the spelling off each type that the unit does not have. */
+void describe_headers(struct program *program, const struct unit *unit,
+                      struct description *description);
 
 /* ---- search.c -------------------------------------------------------------------------------- */
 

@@ -205,27 +205,3 @@ void program_close(struct program *program) {
         clang_disposeIndex(program->index);
     }
 }
-
-struct including {
-    struct program *program;
-    CXTranslationUnit parsed;
-    const char **headers;
-    size_t count;
-};
-
-static void note_header(CXFile file, CXSourceLocation *stack, unsigned depth, CXClientData data) {
-    (void)stack;
-    struct including *including = data;
-    struct program *program = including->program;
-    CXSourceLocation start = clang_getLocationForOffset(including->parsed, file, 0);
-    if (depth == 1 && !clang_Location_isInSystemHeader(start)) {
-        ARENA_APPEND(program->arena, including->headers, including->count,
-                     location_at(program, start).file);
-    }
-}
-
-struct word_list program_headers(struct program *program, const struct unit *unit) {
-    struct including including = {.program = program, .parsed = unit->parsed};
-    clang_getInclusions(unit->parsed, note_header, &including);
-    return (struct word_list){including.headers, including.count};
-}
