@@ -8,7 +8,9 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$" AND CMAKE_SIZEOF_VOID
 else()
     phasm_add_part(replace replace_elsewhere.c USES base)
 endif()
-phasm_add_plugin(agent start.c LINK phasm_replace phasm phasm_base)
+add_subdirectory(console)
+phasm_add_plugin(agent start.c console/server.c
+    LINK phasm_console_server phasm_replace phasm phasm_base)
 set(exports "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 set_target_properties(phasm_agent PROPERTIES LINK_DEPENDS "${exports}" INSTALL_RPATH "$ORIGIN/..")
 target_compile_options(phasm_agent PRIVATE $<$<CONFIG:>:-O2>)

@@ -2,7 +2,6 @@
 #include "agent/hook.h"
 
 #include "agent/contact.h"
-#include "base/environment.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "runtime/host.h"
@@ -78,8 +77,7 @@ bool hook_prepare(struct hook *hook, struct error *error) {
                 make_surrogate(hook, addresses, error);
     free(addresses);
     if (made) {
-        route_set_surrogate(&hook->route, hook->kept->surrogate,
-                            environment_value(CONSOLE_VARIABLE) != NULL);
+        route_set_surrogate(&hook->route, hook->kept->surrogate);
     }
     return made;
 }

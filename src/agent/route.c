@@ -248,10 +248,10 @@ void route_init(struct route *route, const struct replacement_plan *plan, void *
     };
 }
 
-void route_set_surrogate(struct route *route, phasm_surrogate *surrogate, bool is_steered) {
+void route_set_surrogate(struct route *route, phasm_surrogate *surrogate) {
     route->surrogate = surrogate;
     /* A linked program may have brought a libphasm of another version, and so of another layout. */
-    if (surrogate && !is_steered && strcmp(phasm_version(), PHASM_VERSION) == 0) {
-        __atomic_store_n(&route->detour.gate, (const void *)&surrogate->mode, __ATOMIC_RELEASE);
+    if (surrogate && strcmp(phasm_version(), PHASM_VERSION) == 0) {
+        __atomic_store_n(&route->detour.gate, (const void *)&surrogate->route, __ATOMIC_RELEASE);
     }
 }

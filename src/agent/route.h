@@ -18,8 +18,7 @@ struct route {
 /* Leaves `resume` and `prepare` to the caller. `calls` is the count in the first stripe. */
 void route_init(struct route *route, const struct replacement_plan *plan, void *calls);
 
-/* `is_steered` if a console may want to see calls in original mode too. */
-void route_set_surrogate(struct route *route, phasm_surrogate *surrogate, bool is_steered);
+void route_set_surrogate(struct route *route, phasm_surrogate *surrogate);
 
 /* A gate that is never open. */
 extern const uint32_t route_closed_gate;

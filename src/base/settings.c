@@ -314,6 +314,23 @@ static bool parse_strict(struct settings *settings, const char *value, struct er
     return settings_parse_flag(value, &settings->strict, error);
 }
 
+static bool parse_console(struct settings *settings, const char *value, struct error *error) {
+    bool pauses = span_is(trimmed(value), "pause");
+    bool on = false;
+    if (!pauses && !settings_parse_flag(value, &on, error)) {
+        return REFUSE("use 0, 1 or pause");
+    }
+    settings->console = pauses ? CONSOLE_PAUSED : on ? CONSOLE_ON : CONSOLE_OFF;
+    return true;
+}
+
+static bool parse_console_folder(struct settings *settings, const char *value,
+                                 struct error *error) {
+    (void)error;
+    settings->console_folder = value;
+    return true;
+}
+
 static bool parse_log(struct settings *settings, const char *value, struct error *error) {
     static const char *const words[] = {"off", "error", "info", "debug"};
     int index = span_find(trimmed(value), words, COUNT_OF(words));
@@ -365,6 +382,8 @@ static const struct setting {
     {"PHASM_WORKERS", parse_workers},
     {"PHASM_WORKER_SAMPLES", parse_worker_samples},
     {"PHASM_SAMPLE_SECONDS", parse_sample_seconds},
+    {"PHASM_CONSOLE", parse_console},
+    {"PHASM_CONSOLE_DIR", parse_console_folder},
     {"PHASM_STRICT", parse_strict},
     {"PHASM_LOG", parse_log},
     {"PHASM_MODEL_VERSION", parse_model_version},

@@ -13,6 +13,12 @@ enum engine_choice {
     ENGINE_TORCH
 };
 
+enum console_choice {
+    CONSOLE_OFF,
+    CONSOLE_ON,
+    CONSOLE_PAUSED /* at the first call, until a console resumes it */
+};
+
 enum design_kind {
     DESIGN_LATIN,
     DESIGN_SOBOL,
@@ -62,6 +68,8 @@ struct settings {
     uint64_t adapt_keep;      /* versions, before adapt mode removes its oldest; 0 for all */
     double rank_wait_seconds; /* for other ranks; 0 leaves it to whatever waits */
     struct explore_settings explore;
+    enum console_choice console;
+    const char *console_folder; /* of its sockets; null for the usual one */
     bool strict;
     int log_level; /* the highest phasm_log_level to show; 0 for none */
 };

@@ -68,6 +68,7 @@ struct command {
     bool (*is_child)(const struct invocation *invocation);
 };
 
+extern const struct command console_command;
 extern const struct command discover_command;
 extern const struct command export_command;
 extern const struct command import_command;

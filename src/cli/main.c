@@ -6,13 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const struct command *const commands[] = {&train_command,   &info_command,
-                                                 &report_command,  &export_command,
-                                                 &import_command,  &use_command,
-                                                 &run_command,     &push_command,
-                                                 &pull_command,    &discover_command,
-                                                 &trace_command,   &roofline_command,
-                                                 &predict_command, NULL};
+static const struct command *const commands[] = {
+    &train_command,    &info_command,  &report_command,   &export_command,  &import_command,
+    &use_command,      &run_command,   &console_command,  &push_command,    &pull_command,
+    &discover_command, &trace_command, &roofline_command, &predict_command, NULL};
 
 static void print_usage(FILE *stream) {
     fprintf(stream, "Usage: phasm COMMAND [OPTION...] [ARGUMENT...]\n\n"

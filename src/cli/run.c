@@ -100,8 +100,9 @@ static bool check_program(struct targets *targets, const char *path, struct erro
 static bool set_environment(const struct invocation *invocation, struct program *program,
                             struct error *error) {
     const char *const *values = invocation->values;
+    const char *console = invocation->settings.console == CONSOLE_PAUSED ? "pause" : "1";
     return program_preload_agent(program, error) &&
-           (!values[CONSOLE] || program_set(program, CONSOLE_VARIABLE, "1", error)) &&
+           (!values[CONSOLE] || program_set(program, CONSOLE_VARIABLE, console, error)) &&
            (!(values[REPLACE] || values[DIRECTORY]) ||
             program_set(program, "PHASM_DIR", invocation->directory, error));
 }

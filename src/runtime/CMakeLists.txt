@@ -4,6 +4,7 @@ phasm_add_part(runtime
     piece.c piece_commit.c piece_evaluate.c pool.c predictor.c process.c queue.c recorder.c
     surrogate.c tally.c torch_gate.c worker.c
     adapt.c orphan.c steward.c trainer.c
+    control.c watch.c
     USES explore script answer backend engine store optics base)
 
 # libphasm is shared only: it finds the phasm command and the plugin from where it lies, and its end

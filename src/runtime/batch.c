@@ -181,7 +181,7 @@ int phasm_batch_next(phasm_batch *batch) {
     }
     while (state->next < state->rows) {
         size_t first = state->next;
-        phasm_mode mode = phasm_get_mode(state->surrogate);
+        phasm_mode mode = state->surrogate ? state->surrogate->route : PHASM_MODE_ORIGINAL;
         if (mode == PHASM_MODE_ORIGINAL) {
             state->next = state->rows;
             return hand_out(batch, first);

@@ -9,6 +9,7 @@
 #include "runtime/host.h"
 #include "runtime/observe.h"
 #include "runtime/predictor.h"
+#include "runtime/watch.h"
 
 /* What becomes of a call is the counter that it ends in, or one of these. */
 enum {
@@ -137,15 +138,31 @@ __attribute__((noinline)) static int infer_quickly(phasm_call *call, phasm_surro
     return PHASM_DONE;
 }
 
+/* For explore mode, and for any mode while a console watches. */
+__attribute__((cold, noinline)) static int turn_aside(phasm_call *call, phasm_surrogate *surrogate,
+                                                      const void *const *pointers, size_t count,
+                                                      const unsigned char *types) {
+    phasm_mode mode = surrogate->mode;
+    if (mode == PHASM_MODE_EXPLORE) {
+        return explore_begin(call, surrogate, pointers, count, types);
+    }
+    if (watch_wants(surrogate)) {
+        return watch_begin(call, surrogate, pointers, count, types, mode);
+    }
+    return mode == PHASM_MODE_ORIGINAL ? PHASM_RUN_LAST
+           : mode_answers(mode)        ? infer_quickly(call, surrogate, pointers, count, types)
+                                : observe_begin(call, surrogate, pointers, count, types, mode);
+}
+
 int call_begin(phasm_call *call, phasm_surrogate *surrogate, const void *const *pointers,
                size_t count, const unsigned char *types) {
-    phasm_mode mode = surrogate ? atomic_load_explicit(&surrogate->mode, memory_order_relaxed)
+    phasm_mode mode = surrogate ? atomic_load_explicit(&surrogate->route, memory_order_relaxed)
                                 : PHASM_MODE_ORIGINAL;
     if (__builtin_expect(mode == PHASM_MODE_ORIGINAL, 1)) {
         return PHASM_RUN_LAST;
     }
     if (__builtin_expect(mode == PHASM_MODE_EXPLORE, 0)) {
-        return explore_begin(call, surrogate, pointers, count, types);
+        return turn_aside(call, surrogate, pointers, count, types);
     }
     return mode_answers(mode) ? infer_quickly(call, surrogate, pointers, count, types)
                               : observe_begin(call, surrogate, pointers, count, types, mode);
@@ -160,13 +177,13 @@ __attribute__((flatten)) int phasm_call_begin(phasm_call *call, phasm_surrogate 
 
 int phasm_call_next(phasm_call *call) {
     if (explore_is_under_way(call)) {
-        return explore_next(call);
+        return watch_is_under_way(call) ? watch_end(call) : explore_next(call);
     }
     return call->opaque[0] ? observe_end(call) : PHASM_DONE;
 }
 
 void phasm_call_abandon(phasm_call *call) {
-    if (explore_is_under_way(call)) {
+    if (explore_is_under_way(call) && !watch_is_under_way(call)) {
         explore_abandon(call);
     }
 }

@@ -83,7 +83,7 @@ void phasm_refuse_binding(phasm_builder *builder, const char *reason) {
 }
 
 void phasm_refuse_call(phasm_surrogate *surrogate, const char *reason) {
-    phasm_mode mode = phasm_get_mode(surrogate);
+    phasm_mode mode = surrogate ? surrogate->mode : PHASM_MODE_ORIGINAL;
     if (mode == PHASM_MODE_ORIGINAL) {
         return;
     }

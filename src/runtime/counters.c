@@ -27,17 +27,12 @@ static const char *const reasons[FAULT_END] = {
     [FAULT_ALIASING] = "with buffers that overlap in an unseen way",
 };
 
-struct totals {
-    size_t of[FAULT_END];
-    double worst_error;
-};
-
 static bool ends_a_call(size_t counter) {
     return counter != PHASM_COUNT_OUT_OF_TOLERANCE && counter != PHASM_COUNT_SAMPLES &&
            counter != PHASM_COUNT_SAMPLES_LOST;
 }
 
-static struct totals add_up(phasm_surrogate *surrogate) {
+struct totals counters_add_up(phasm_surrogate *surrogate) {
     WITHOUT_SIGNALS;
     struct totals totals = {.worst_error = 0};
     size_t *of = totals.of;
@@ -61,7 +56,7 @@ static struct totals add_up(phasm_surrogate *surrogate) {
 
 size_t phasm_count(const phasm_surrogate *surrogate, phasm_counter counter) {
     return surrogate && (unsigned)counter < FAULT_END
-               ? add_up((phasm_surrogate *)surrogate).of[counter]
+               ? counters_add_up((phasm_surrogate *)surrogate).of[counter]
                : 0;
 }
 
@@ -90,7 +85,7 @@ static void describe_answers(struct text *line, const struct totals *totals) {
 }
 
 void counters_report(phasm_surrogate *surrogate) {
-    struct totals totals = add_up(surrogate);
+    struct totals totals = counters_add_up(surrogate);
     const size_t *of = totals.of;
     if (of[PHASM_COUNT_CALLS] == 0 &&
         (surrogate->mode == PHASM_MODE_ORIGINAL || process_is_child())) {

@@ -201,7 +201,7 @@ static enum fault answer(struct worker *worker, const phasm_device_rows *rows, s
 }
 
 size_t phasm_call_on_device(phasm_surrogate *surrogate, const phasm_device_rows *rows) {
-    phasm_mode mode = phasm_get_mode(surrogate);
+    phasm_mode mode = surrogate ? surrogate->mode : PHASM_MODE_ORIGINAL;
     if (mode == PHASM_MODE_ORIGINAL || !rows || rows->count == 0) {
         return 0;
     }

@@ -69,7 +69,7 @@ static unsigned train_lesson(void *surrogate, const struct lesson *lesson, struc
 static bool start_campaign(struct exploration *own) {
     struct error *error = &own->outcome.error;
     phasm_surrogate *surrogate = own->surrogate;
-    struct space_source source = {surrogate->binding, own->stage.live, surrogate->folder,
+    struct space_source source = {surrogate_terms(surrogate), own->stage.live, surrogate->folder,
                                   own->settings.explore.workers == 0};
     struct campaign_brief brief = {&own->space, surrogate->folder, own->stage.live, own->settings,
                                    own->number, train_lesson,      surrogate};

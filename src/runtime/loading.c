@@ -21,8 +21,10 @@ struct loading {
     struct predictor *predictor;
     const phasm_surrogate *surrogate;
     const struct binding *binding;
+    const struct binding *terms; /* that the codec stands on */
     struct settings settings;
     unsigned pin;
+    bool is_asked_for; /* the pin is the caller's, and not that of the settings */
     struct backend_place place;
     struct error *error;
 };
@@ -66,9 +68,8 @@ static struct model *refuse_unkept(const struct loading *l, struct model *model)
 
 static struct model *stored_model(const struct loading *l) {
     struct current current;
-    struct model *model =
-        current_load(l->surrogate->folder, l->pin, l->binding, &current, l->error);
-    if (!model && l->pin > 0) {
+    struct model *model = current_load(l->surrogate->folder, l->pin, l->terms, &current, l->error);
+    if (!model && l->pin > 0 && !l->is_asked_for) {
         error_prefix(l->error, "PHASM_MODEL_VERSION pins model %u, but ", l->pin);
     }
     current_warn(l->binding->name, &current);
@@ -116,7 +117,7 @@ static struct model *model_of_file(const struct loading *l) {
     if (adopt_read(own->path, &own->convention, &file, l->error) &&
         find_descendant(l, &file, &is_stored)) {
         model = is_stored ? stored_model(l)
-                          : adopt_unmeasured(l->binding, &file, l->settings.promise, l->error);
+                          : adopt_unmeasured(l->terms, &file, l->settings.promise, l->error);
     }
     model_module_release(&file);
     return model;
@@ -148,7 +149,7 @@ static bool find_model(const struct loading *l) {
                     l->pin, l->binding->name);
     }
     struct model *model = predictor->model =
-        own->functions.run ? adopt_unmeasured(l->binding, NULL, l->settings.promise, l->error)
+        own->functions.run         ? adopt_unmeasured(l->terms, NULL, l->settings.promise, l->error)
         : own->path && l->pin == 0 ? model_of_file(l)
                                    : stored_model(l);
     if (model && model->version > 0) {
@@ -316,16 +317,23 @@ static void announce(const struct loading *l) {
     }
 }
 
-struct predictor *predictor_new(const phasm_surrogate *surrogate, struct error *error) {
-    struct loading l = {calloc(1, sizeof *l.predictor), surrogate, surrogate->binding,
-                        runtime_settings(), .error = error};
+struct predictor *predictor_new(const phasm_surrogate *surrogate, unsigned version,
+                                struct error *error) {
+    struct loading l = {calloc(1, sizeof *l.predictor),
+                        surrogate,
+                        surrogate->binding,
+                        surrogate_terms(surrogate),
+                        runtime_settings(),
+                        version,
+                        version > 0,
+                        .error = error};
     l.place = backend_place_of(&l.settings);
     if (!l.predictor) {
         (void)FAIL_MEMORY(error);
         return NULL;
     }
-    if (!settings_pin(&l.settings, l.binding->name, &l.pin, error) || !find_model(&l) ||
-        !open_runners(&l) || !lay_path(&l)) {
+    if ((!l.is_asked_for && !settings_pin(&l.settings, l.binding->name, &l.pin, error)) ||
+        !find_model(&l) || !open_runners(&l) || !lay_path(&l)) {
         predictor_free(l.predictor);
         return NULL;
     }

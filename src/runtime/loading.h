@@ -4,8 +4,10 @@
 
 #include "runtime/predictor.h"
 
-/* The surrogate's folder is settled. Null on failure. */
-struct predictor *predictor_new(const phasm_surrogate *surrogate, struct error *error);
+/* The surrogate's folder is settled. A `version` of 0 leaves the choice to the settings and the
+ * folder. Null on failure. */
+struct predictor *predictor_new(const phasm_surrogate *surrogate, unsigned version,
+                                struct error *error);
 void predictor_free(struct predictor *predictor);
 
 #endif

@@ -133,12 +133,12 @@ static void put_in_force(phasm_surrogate *surrogate, struct predictor *predictor
     surrogate->predictor = predictor;
 }
 
-static bool load(phasm_surrogate *surrogate, struct error *error) {
+static bool load(phasm_surrogate *surrogate, unsigned version, struct error *error) {
     if (!surrogate_settle(surrogate, error)) {
         return false;
     }
     surrogate->stamp = current_stamp(surrogate->folder);
-    struct predictor *predictor = predictor_new(surrogate, error);
+    struct predictor *predictor = predictor_new(surrogate, version, error);
     if (predictor) {
         put_in_force(surrogate, predictor);
     }
@@ -161,7 +161,7 @@ enum refresh predictor_refresh(phasm_surrogate *surrogate, struct error *error) 
     bool changed = memcmp(&stamp, &surrogate->stamp, sizeof stamp) != 0;
     surrogate->stamp = stamp;
     pthread_mutex_unlock(&surrogate->lock);
-    struct predictor *predictor = changed ? predictor_new(surrogate, error) : NULL;
+    struct predictor *predictor = changed ? predictor_new(surrogate, 0, error) : NULL;
     if (!predictor) {
         return changed ? REFRESH_FAILED : REFRESH_UNCHANGED;
     }
@@ -178,12 +178,20 @@ enum refresh predictor_refresh(phasm_surrogate *surrogate, struct error *error) 
     return is_other ? REFRESH_SWAPPED : REFRESH_UNCHANGED;
 }
 
-bool predictor_reload(phasm_surrogate *surrogate, struct error *error) {
+bool predictor_load_version(phasm_surrogate *surrogate, unsigned version, struct error *error) {
     WITHOUT_SIGNALS;
     pthread_mutex_lock(&surrogate->lock);
-    bool loaded = load(surrogate, error);
+    bool loaded = load(surrogate, version, error);
     pthread_mutex_unlock(&surrogate->lock);
     return loaded;
+}
+
+bool predictor_reload(phasm_surrogate *surrogate, struct error *error) {
+    return predictor_load_version(surrogate, 0, error);
+}
+
+void predictor_withdraw(phasm_surrogate *surrogate) {
+    surrogate->predictor = &no_model;
 }
 
 bool predictor_switch_off(phasm_surrogate *surrogate, const struct predictor *predictor) {
@@ -210,7 +218,7 @@ static const struct predictor *load_once(phasm_surrogate *surrogate) {
     WITHOUT_SIGNALS;
     pthread_mutex_lock(&surrogate->lock);
     struct error error;
-    if (!surrogate->predictor && !load(surrogate, &error)) {
+    if (!surrogate->predictor && !load(surrogate, 0, &error)) {
         surrogate->predictor = &no_model;
         report_no_model(surrogate, &error);
     }

@@ -46,8 +46,14 @@ void predictor_answer_rows(struct worker *worker, char *rows, size_t count, enum
 /* Replaces the model in force with the current one. On failure the old one stays. */
 bool predictor_reload(phasm_surrogate *surrogate, struct error *error);
 
-/* The same if the folder has changed and another version is current, holding no lock while it
- * loads. For one thread at a time. */
+/* The same with this version, whatever is pinned, unless it is 0. */
+bool predictor_load_version(phasm_surrogate *surrogate, unsigned version, struct error *error);
+
+/* Leaves the surrogate as if no model had been found. */
+void predictor_withdraw(phasm_surrogate *surrogate);
+
+/* As predictor_reload if the folder has changed and another version is current, holding no lock
+ * while it loads. For one thread at a time. */
 enum refresh {
     REFRESH_UNCHANGED,
     REFRESH_SWAPPED,

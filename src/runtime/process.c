@@ -40,7 +40,8 @@ bool process_is_child(void) {
 void process_begin_sampling(const phasm_surrogate *explored) {
     sampling = true;
     for (phasm_surrogate *surrogate = process_lock(); surrogate; surrogate = surrogate->next) {
-        surrogate->mode = surrogate == explored ? PHASM_MODE_EXPLORE : PHASM_MODE_ORIGINAL;
+        surrogate_route(surrogate,
+                        surrogate == explored ? PHASM_MODE_EXPLORE : PHASM_MODE_ORIGINAL);
     }
     process_unlock();
 }
@@ -218,6 +219,8 @@ static void after_fork(bool in_child) {
         }
         if (in_child) {
             predictors_after_fork_in_child(surrogate);
+            surrogate->watcher = NULL; /* the console is the parent's */
+            surrogate_route(surrogate, surrogate->mode);
             surrogate->lost_rows = 0;
             free(surrogate->summary_path);
             surrogate->summary_path = NULL;

@@ -31,7 +31,7 @@ static void prepare_folder(phasm_surrogate *surrogate) {
     if (surrogate->capture_state == CAPTURE_UNTRIED) {
         struct error error;
         bool prepared = surrogate_settle(surrogate, &error) &&
-                        folder_prepare(surrogate->folder, surrogate->binding, &error);
+                        folder_prepare(surrogate->folder, surrogate_terms(surrogate), &error);
         surrogate->capture_state = prepared ? CAPTURE_READY : CAPTURE_STOPPED;
         if (!prepared) {
             log_fault(surrogate->binding->name, &error, "Capturing nothing");

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/modes.h"
 #include "runtime/adapt.h"
+#include "runtime/control.h"
 #include "runtime/host.h"
 #include "runtime/last_error.h"
 #include "runtime/predictor.h"
@@ -70,6 +71,12 @@ static void destroy(phasm_surrogate *surrogate) {
     adapt_free(surrogate);
     workers_free(surrogate);
     predictors_free(surrogate);
+    while (surrogate->revision) {
+        struct revision *revision = surrogate->revision;
+        surrogate->revision = revision->earlier;
+        binding_free(revision->binding);
+        free(revision);
+    }
     pthread_mutex_destroy(&surrogate->lock);
     plan_discard(surrogate->plan);
     binding_free(surrogate->binding);
@@ -93,9 +100,12 @@ static phasm_surrogate *create(struct binding *binding, struct error *error) {
     struct settings settings = runtime_settings();
     phasm_mode mode;
     settings_mode(&settings, binding->name, &mode);
-    surrogate->mode = process_is_sampling() ? PHASM_MODE_ORIGINAL : mode;
+    surrogate_route(surrogate, process_is_sampling() ? PHASM_MODE_ORIGINAL : mode);
     bool added = surrogate->plan && (adapt_init(surrogate) || FAIL_MEMORY(error)) &&
                  process_add(surrogate, error);
+    if (added) {
+        control_announce(surrogate);
+    }
     process_unlock();
     if (!added) {
         destroy(surrogate);
@@ -124,13 +134,17 @@ void phasm_free(phasm_surrogate *surrogate) {
     }
 }
 
-/* The states of a phasm_once. */
 static void change_mode(phasm_surrogate *surrogate, phasm_mode mode) {
     if (mode != surrogate->mode) {
         predictor_retry(surrogate);
     }
     surrogate->explored = false;
-    surrogate->mode = mode;
+    surrogate_route(surrogate, mode);
+}
+
+void surrogate_choose_mode(phasm_surrogate *surrogate, phasm_mode mode) {
+    surrogate->mode_from_api = true;
+    change_mode(surrogate, mode);
 }
 
 phasm_result phasm_configure(const char *setting, const char *value) {
@@ -148,6 +162,9 @@ phasm_result phasm_configure(const char *setting, const char *value) {
         }
     }
     process_unlock();
+    if (set && span_is(span_trimmed(setting, strlen(setting)), "PHASM_CONSOLE")) {
+        set = control_follow_settings(&error);
+    }
     return set ? PHASM_OK : error_publish(&error);
 }
 
@@ -168,14 +185,19 @@ phasm_result phasm_set_mode(phasm_surrogate *surrogate, phasm_mode mode) {
         return error_publish(&error);
     }
     process_lock();
-    surrogate->mode_from_api = true;
-    change_mode(surrogate, mode);
+    surrogate_choose_mode(surrogate, mode);
     process_unlock();
     return PHASM_OK;
 }
 
+/* Callers go straight to the original in that mode, and would pass a console by. */
 phasm_mode phasm_get_mode(const phasm_surrogate *surrogate) {
-    return surrogate ? surrogate->mode : PHASM_MODE_ORIGINAL;
+    phasm_mode route = surrogate ? surrogate->route : PHASM_MODE_ORIGINAL;
+    if (__builtin_expect(route != PHASM_MODE_EXPLORE, 1)) {
+        return route;
+    }
+    phasm_mode mode = surrogate->mode;
+    return mode == PHASM_MODE_ORIGINAL ? PHASM_MODE_SUMMARY : mode;
 }
 
 size_t phasm_describe(const phasm_surrogate *surrogate, phasm_format format, char *buffer,

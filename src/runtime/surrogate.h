@@ -29,8 +29,16 @@ enum capture_state {
 
 struct worker;
 
+/* A copy of the binding with the bounds, tolerances and network that a console has set. Earlier
+ * ones stay, since a model that a thread still uses may stand on them. */
+struct revision {
+    struct binding *binding;
+    struct revision *earlier;
+};
+
 struct phasm_surrogate {
     /* Read by every call. */
+    _Atomic phasm_mode route; /* the mode, or that of exploring while there is a watcher */
     _Atomic phasm_mode mode;
     size_t id;                                 /* never reused in this process */
     const struct predictor *_Atomic predictor; /* null until the first call in infer mode */
@@ -61,12 +69,31 @@ struct phasm_surrogate {
     atomic_int trials;         /* calls yet to be checked against the explored model */
     atomic_bool trains_at_end; /* as a rank of a job that explored */
 
+    const struct watcher *_Atomic watcher; /* null unless a console watches its calls */
+    struct revision *_Atomic revision;
+    atomic_bool steered; /* by a console, so that the time of this run says nothing */
+
     /* Guarded by the process's lock. */
     phasm_surrogate *next;
     bool mode_from_api;
     bool ended;
     bool work_due;
 };
+
+/* Sets the mode and nothing else. The caller holds the process's lock, here and for the next. */
+static inline void surrogate_route(phasm_surrogate *surrogate, phasm_mode mode) {
+    surrogate->mode = mode;
+    surrogate->route = surrogate->watcher ? PHASM_MODE_EXPLORE : mode;
+}
+
+/* What phasm_set_mode does, unless the environment forbids it. */
+void surrogate_choose_mode(phasm_surrogate *surrogate, phasm_mode mode);
+
+/* The binding that models are trained under and held to. */
+static inline const struct binding *surrogate_terms(const phasm_surrogate *surrogate) {
+    const struct revision *revision = surrogate->revision;
+    return revision ? revision->binding : surrogate->binding;
+}
 
 /* Fixes the folder and limits, if they are not fixed yet. The caller holds the surrogate's lock. */
 bool surrogate_settle(phasm_surrogate *surrogate, struct error *error);

@@ -178,8 +178,8 @@ static struct summary_runs this_run(const phasm_surrogate *surrogate,
                                     const struct summary *summary) {
     struct summary_runs run = {.count = 1, .calls = summary->calls};
     uint64_t watching = run_watching;
-    bool is_plain =
-        summary->timed_calls > 0 && !surrogate->predictor && surrogate->explorations == 0;
+    bool is_plain = summary->timed_calls > 0 && !surrogate->predictor &&
+                    surrogate->explorations == 0 && !surrogate->steered;
     for (const struct worker *worker = surrogate->workers; worker; worker = worker->next) {
         run.threads += worker->tally.calls > 0;
         watching += worker->tally.watching;
@@ -202,11 +202,16 @@ static struct summary_runs this_run(const phasm_surrogate *surrogate,
     return run;
 }
 
-double tallies_seconds_per_call(phasm_surrogate *surrogate) {
+struct summary tallies_add_up(phasm_surrogate *surrogate) {
     WITHOUT_SIGNALS;
     pthread_mutex_lock(&surrogate->lock);
     struct summary summary = add_up(surrogate);
     pthread_mutex_unlock(&surrogate->lock);
+    return summary;
+}
+
+double tallies_seconds_per_call(phasm_surrogate *surrogate) {
+    struct summary summary = tallies_add_up(surrogate);
     free(summary.ranges);
     return summary_seconds_per_call(&summary);
 }

@@ -4,6 +4,7 @@
 #define PHASM_RUNTIME_TALLY_H
 
 #include "runtime/surrogate.h"
+#include "store/summary.h"
 
 struct tally {
     _Atomic uint64_t calls;
@@ -60,6 +61,9 @@ void tally_clear(struct tally *tally);
 
 /* In the child of a fork, whose run begins there. */
 void tallies_restart_run(void);
+
+/* Over all threads. The caller frees the ranges. */
+struct summary tallies_add_up(phasm_surrogate *surrogate);
 
 /* The mean time of the original so far, or 0. */
 double tallies_seconds_per_call(phasm_surrogate *surrogate);

@@ -128,6 +128,7 @@ void workers_free(phasm_surrogate *surrogate) {
         piece_free(worker->piece);
         site_release(&worker->site);
         tally_clear(&worker->tally);
+        free(worker->watched);
         free(worker->pending);
         free(worker->pending_rows);
         free(worker->scratch);

@@ -32,7 +32,8 @@ struct worker {
     /* The predictor that it uses or is about to, which is therefore not to be freed. */
     const struct predictor *_Atomic held;
 
-    struct piece *piece; /* null until a batch needs it */
+    struct piece *piece;          /* null until a batch needs it */
+    struct watched_call *watched; /* null until a console needs it */
 
     struct tally tally;
     _Atomic double worst_error;        /* of an audited call, in tolerances */

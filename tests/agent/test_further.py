@@ -5,7 +5,8 @@ import unittest
 from running import PHASM, RunTest, calls_seen
 
 FURTHER = PHASM.parent / "agent_further"
-ALONE = ["env", "-u", "LD_PRELOAD", FURTHER]  # it has an agent of its own
+# It has an agent of its own, and a console would bring a second.
+ALONE = ["env", "-u", "LD_PRELOAD", "PHASM_CONSOLE=0", FURTHER]
 
 
 class Further(RunTest):

@@ -1,0 +1,25 @@
+/* The console's end of the line: finds the program, and puts requests to it. */
+#ifndef PHASM_AGENT_CONSOLE_CLIENT_H
+#define PHASM_AGENT_CONSOLE_CLIENT_H
+
+#include "agent/console/address.h"
+#include "base/json.h"
+
+struct client {
+    int connection; /* negative once the program is gone */
+    pid_t process;
+    char program[NAME_MAX + 1];
+};
+
+/* `wanted` is a program's name, the number of a process or of one above it, or null for any. Of
+ * several, it takes the one with surrogates. It waits for so long if there is none. */
+bool client_open(struct client *client, const struct settings *settings, const char *wanted,
+                 double seconds, struct error *error);
+
+/* The reply, for the caller to delete, or null if the program is gone. A signal that is handled
+ * meanwhile stops a command that is waiting for calls; another one gives up on the program. */
+cJSON *client_ask(struct client *client, struct span line, struct error *error);
+
+void client_close(struct client *client);
+
+#endif

@@ -1,0 +1,16 @@
+phasm_add_test(grammar LINK phasm_console)
+
+add_executable(console_linked linked.c)
+phasm_configure_target(console_linked)
+set_target_properties(console_linked PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PHASM_BIN_DIR}")
+target_link_libraries(console_linked PRIVATE phasm phasm_internal)
+add_dependencies(console_linked phasm_cli phasm_agent)
+
+phasm_add_python_test(commands phasm_cli LABELS threads)
+phasm_add_python_test(host phasm_cli)
+if(TARGET phasm_editor)
+    phasm_add_python_test(terminal phasm_cli)
+endif()
+if(PHASM_WITH_TORCH AND TARGET phasm_inspect AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+    phasm_add_python_test(unchanged_program phasm_cli LABELS torch uninstrumented)
+endif()
