@@ -149,13 +149,16 @@ static size_t rank_of(const char *spelling) {
 }
 
 static struct bound_node *grow_elements(struct grower *grower, struct bound_node *node,
-                                        const struct step *step, bool follows_pointer) {
+                                        const struct step *step, const struct step *before) {
     struct bind_tree *tree = grower->tree;
     const struct extent *extent = &step->extent;
     size_t room = bind_axis_room(step, grower->options);
-    /* The step enters a declared array, or else walks on from a pointer's target. */
+    /* The step enters a declared array, or else walks on from a pointer's target, or from an
+     * element of a flat array that is seen as rows. */
+    bool walks_on = before && (before->kind == STEP_DEREF ||
+                               (before->kind == STEP_ELEMENTS && extent->declared == 0));
     bool enters =
-        !follows_pointer || (rank_of(node->spelling) > rank_of(step->spelling) && step->spelling);
+        !walks_on || (rank_of(node->spelling) > rank_of(step->spelling) && step->spelling);
     bool is_whole = enters && extent->first == 0 && room == extent->declared &&
                     extent->stride == extent->element_size && step_is_axis(step);
     if (extent->first > 0 || (enters && !is_whole)) {
@@ -232,7 +235,7 @@ static struct bound_node *grow_step(struct grower *grower, struct bound_node *no
         return grow_field(grower, node, step);
     }
     if (step->kind == STEP_ELEMENTS) {
-        return grow_elements(grower, node, step, index > 0 && step[-1].kind == STEP_DEREF);
+        return grow_elements(grower, node, step, index > 0 ? step - 1 : NULL);
     }
     if (step->kind == STEP_DEREF && (index > 0 || !passes_pointer(place))) {
         node = descend(grower->tree, node,

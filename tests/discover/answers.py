@@ -58,13 +58,13 @@ class Answer:
         return {*self["out"], *self["both"]}
 
 
-def read_answers() -> dict[str, Answer]:
+def read_answers(files: list[Path]) -> dict[str, Answer]:
     answers = {}
-    for file in SOURCES:
+    for file in files:
         for comment, name in ANSWERED.findall(file.read_text()):
             clauses = {}
             for clause in re.split(r";|\n \*", comment):
-                key, words = clause.strip().split(": ")
+                key, words = clause.strip().split(":", 1)
                 if key not in KEYS:
                     raise ValueError(f"{file}: {name}: no such key as {key}")
                 clauses[key] = words.split()
@@ -72,4 +72,4 @@ def read_answers() -> dict[str, Answer]:
     return answers
 
 
-ANSWERS = read_answers()
+ANSWERS = read_answers(SOURCES)

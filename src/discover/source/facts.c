@@ -144,13 +144,17 @@ bool facts_prove_nonzero(struct algebra *algebra, const struct fact *facts,
            facts_prove(algebra, facts, formula_shift(algebra, negated, -1), STRICT);
 }
 
-/* Of bounds that cannot be compared, one that follows an input says more than a constant. */
-static bool is_better(const struct formula *bound, const struct formula *best, enum side side) {
+/* Of bounds that cannot be compared, that from the latest fact is kept. But for where an array
+ * ends, one that follows an input says more than a constant. */
+static bool is_better(const struct reasoning *reasoning, const struct formula *bound,
+                      const struct formula *best, enum side side) {
     int64_t gap = 0;
     if (!bound || !best) {
         return bound;
     }
-    return formula_gap(bound, best, &gap) ? gap * side < 0 : best->count == 0 && side == UPPER;
+    return formula_gap(bound, best, &gap)
+               ? gap * side < 0
+               : best->count == 0 && side == UPPER && reasoning->first_out == FIRST_OTHER_ORDER;
 }
 
 static const struct formula *bound(struct reasoning *reasoning, const struct formula *formula,
@@ -171,7 +175,7 @@ static const struct formula *bound(struct reasoning *reasoning, const struct for
     for (size_t i = 0; i < count; i++) {
         const struct formula *found =
             bound(reasoning, substitute(reasoning->algebra, split, symbol, candidates[i]), side);
-        best = is_better(found, best, side) ? found : best;
+        best = is_better(reasoning, found, best, side) ? found : best;
     }
     return best;
 }
@@ -179,7 +183,7 @@ static const struct formula *bound(struct reasoning *reasoning, const struct for
 const struct formula *facts_bound(struct algebra *algebra, const struct fact *facts,
                                   const struct formula *formula, enum side side,
                                   const struct symbol *first_out) {
-    uint64_t order = first_out ? first_out->order : UINT64_MAX / 2;
+    uint64_t order = first_out ? first_out->order : FIRST_OTHER_ORDER;
     return bound(&(struct reasoning){algebra, facts, LENIENT, order, 0}, formula, side);
 }
 

@@ -94,7 +94,7 @@ static const struct formula *finish(struct algebra *algebra, const struct sum *s
 
 struct symbol *symbol_new(struct algebra *algebra, bool is_input) {
     struct symbol *symbol = ARENA_NEW(algebra->arena, struct symbol, 1);
-    symbol->order = ++algebra->symbol_count + (is_input ? 0 : UINT64_MAX / 2);
+    symbol->order = ++algebra->symbol_count + (is_input ? 0 : FIRST_OTHER_ORDER);
     symbol->is_input = is_input;
     symbol->formula = finish(algebra, &(struct sum){.count = 1, .terms = {{1, symbol, NULL}}});
     return symbol;

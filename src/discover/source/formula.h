@@ -12,6 +12,9 @@ enum {
     MOST_LIMITS = 6
 };
 
+/* Of a symbol that is no input. */
+#define FIRST_OTHER_ORDER (UINT64_MAX / 2)
+
 /* One integer, whose value is not known. */
 struct symbol {
     /* Inputs come first, and then the others by age. A symbol is bounded by earlier ones. */

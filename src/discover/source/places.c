@@ -111,7 +111,8 @@ static void add_remark(struct summary *summary, enum remark_kind kind, const cha
 static void add_piece(struct summary *summary, const struct piece *piece) {
     const char *doubt = NULL;
     struct place place = box_place(summary->analysis, &piece->box, piece->most, &doubt);
-    place.role = piece->role;
+    /* A length that the user gives may take in elements that are not written. */
+    place.role = doubt && piece->role == ROLE_OUTPUT ? ROLE_BOTH : piece->role;
     place.used = piece->used;
     /* A pointer that is only read shows in the paths that go through it. */
     if (piece->box.view.node->type->kind == DATA_POINTER &&

@@ -126,7 +126,7 @@ static struct state leave(struct analysis *analysis, struct state state, const s
     const struct boxes *old = state.written = boxes_common(entry->written, link);
     for (; link != old; link = link->next) {
         struct box box = *link->box;
-        if (box_narrow(algebra, state.facts, &box, counter)) {
+        if (box_narrow(algebra, state.facts, &box, counter) && box_carry(algebra, &box, false)) {
             add_boxes(analysis, &state, &(struct boxes){.box = &box});
         }
     }

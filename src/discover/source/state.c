@@ -178,9 +178,20 @@ void state_assume(struct analysis *analysis, struct state *state, const struct f
     struct algebra *algebra = &analysis->algebra;
     if (facts_prove_at_most(algebra, state->facts, formula, formula_of(algebra, -1), STRICT)) {
         *state = (struct state){0};
-    } else if (state->is_live) {
-        state->facts = facts_add(algebra, state->facts, formula, false);
+        return;
     }
+    if (!state->is_live || !formula) {
+        return;
+    }
+    /* A round of `for (i = 2; i < n; i++)` also tells that n is at least 3. */
+    const struct term *latest = formula_is_fixed(formula) ? NULL : &formula->terms[0];
+    if (latest && latest->factor < 0 && !latest->partner) {
+        const struct formula *rest = formula_split(algebra, formula, latest->symbol).rest;
+        if (formula_is_fixed(rest) && facts_prove(algebra, NULL, latest->symbol->formula, STRICT)) {
+            state->facts = facts_add(algebra, state->facts, rest, false);
+        }
+    }
+    state->facts = facts_add(algebra, state->facts, formula, false);
 }
 
 /* One of the two numbers, if it bounds the other on the other's path. */
@@ -208,9 +219,12 @@ struct datum datum_join(struct analysis *analysis, struct datum one, const struc
         const struct formula *ends[2];
         for (int i = 0; i < 2; i++) {
             enum side side = i == 0 ? LOWER : UPPER;
-            ends[i] = facts_extreme(
-                algebra, NULL, facts_bound(algebra, first->facts, one.number, side, NULL),
-                facts_bound(algebra, second->facts, other.number, side, NULL), side);
+            const struct formula *own = facts_bound(algebra, first->facts, one.number, side, NULL);
+            const struct formula *rest =
+                facts_bound(algebra, second->facts, other.number, side, NULL);
+            ends[i] = facts_extreme(algebra, first->facts, own, rest, side);
+            ends[i] =
+                ends[i] == facts_extreme(algebra, second->facts, own, rest, side) ? ends[i] : NULL;
         }
         symbol_bound_leniently(algebra, symbol, ends[0], ends[1]);
         joined.number = symbol->formula;

@@ -1,0 +1,15 @@
+if(NOT TARGET phasm_source)
+    message(STATUS "phasm: the discover benchmark is left out; it needs libclang")
+    return()
+endif()
+
+add_executable(bench_parse_alone parse_alone.c)
+phasm_configure_target(bench_parse_alone)
+set_target_properties(bench_parse_alone PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PHASM_BIN_DIR}")
+target_include_directories(bench_parse_alone SYSTEM PRIVATE "${PHASM_CLANG_INCLUDE_DIR}")
+target_link_libraries(bench_parse_alone PRIVATE "${PHASM_CLANG_LIBRARY}")
+
+configure_file(discover.py "${PHASM_BIN_DIR}/bench_discover" COPYONLY)
+configure_file(fetch.sh "${CMAKE_CURRENT_BINARY_DIR}/fetch.sh" COPYONLY)
+add_custom_target(bench_discover)
+add_dependencies(bench_discover bench_parse_alone phasm_cli phasm_source)
