@@ -31,10 +31,12 @@ static bool concerns_extent(const struct remark *remark, const struct place *pla
     return false;
 }
 
-void description_settle_extent(struct description *description, const struct place *before) {
+void description_settle_extent(struct description *description, const struct place *before,
+                               unsigned evidence) {
     size_t kept = 0;
     for (size_t i = 0; i < description->remark_count; i++) {
-        if (!concerns_extent(&description->remarks[i], before)) {
+        const struct remark *remark = &description->remarks[i];
+        if ((remark->evidence & ~evidence) || !concerns_extent(remark, before)) {
             description->remarks[kept++] = description->remarks[i];
         }
     }
@@ -129,7 +131,7 @@ bool description_set_length(struct description *description, const char *array, 
         if (!give_length(place, &steps[index].extent, &given, error)) {
             return false;
         }
-        description_settle_extent(description, place);
+        description_settle_extent(description, place, description->evidence);
         place->steps = steps;
         found = true;
     }

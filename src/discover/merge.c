@@ -111,7 +111,8 @@ static void keep_unsettled(struct description *merged, const struct description 
         bool is_settled = remark->kind == UNKNOWN_UNBINDABLE; /* to be worked out again */
         if (remark->kind == UNKNOWN_UNREACHED) {
             is_settled = other->evidence && is_reached_by(other, remark);
-        } else if (remark->kind == UNKNOWN_CAST && remark->evidence == FROM_TRACE) {
+        } else if ((remark->kind == UNKNOWN_CAST || remark->kind == UNKNOWN_EXTENT) &&
+                   remark->evidence == FROM_TRACE) {
             is_settled =
                 is_whole_source(other); /* a trace sees bytes, and the source their types */
         } else if (TRACEABLE >> remark->kind & 1 && remark->evidence == FROM_SOURCE) {
@@ -232,6 +233,20 @@ static bool is_presumed(const struct place *place) {
     return is_argument;
 }
 
+/* Binding the larger count would reach past the end of the shorter array. */
+static void compare_observed(struct description *merged, const struct place *known,
+                             const struct place *seen) {
+    const struct step *mine = place_observed_step(known);
+    const struct step *theirs = place_observed_step(seen);
+    if (mine && theirs && mine->extent.count != theirs->extent.count) {
+        description_add_remark(merged, &(struct remark){.kind = UNKNOWN_EXTENT,
+                                                        .text = "its length differs between traces",
+                                                        .path = place_path(&merged->arena, known),
+                                                        .at = known->used,
+                                                        .evidence = FROM_TRACE});
+    }
+}
+
 static void merge_place(struct merger *merger, const struct place *seen) {
     struct description *merged = merger->merged;
     double covered = 0;
@@ -242,6 +257,7 @@ static void merge_place(struct merger *merger, const struct place *seen) {
         if (share > 0) {
             covered += share;
             was_observed |= place_observed_step(known) != NULL;
+            compare_observed(merged, known, seen);
             join(merger, known, seen);
         }
     }
@@ -278,7 +294,7 @@ static void learn_lengths(struct description *merged, const struct description *
             }
         }
         if (has_uncounted_array(&before) && !has_uncounted_array(known)) {
-            description_settle_extent(merged, &before);
+            description_settle_extent(merged, &before, FROM_SOURCE);
             known->role = known->role == ROLE_OUTPUT ? ROLE_BOTH : known->role;
         }
     }

@@ -15,7 +15,9 @@ bool description_merge(struct description *into, const struct description *other
 bool description_set_length(struct description *description, const char *array, const char *length,
                             struct error *error);
 
-/* Removes the remarks on the extent of a place, which is given as it was before it got one. */
-void description_settle_extent(struct description *description, const struct place *before);
+/* Removes the remarks on the extent of a place, which is given as it was before it got one. Those
+ * with other evidence than this stay. */
+void description_settle_extent(struct description *description, const struct place *before,
+                               unsigned evidence);
 
 #endif

@@ -237,7 +237,7 @@ static const char *short_leaf(struct writer *writer, const struct bound_variable
                     above->parent->optic == OPTIC_LOCAL;
     const struct bound_node *root = is_array ? above->parent : above;
     if (root->parent || root->child_count != 1 || !is_typed_root(writer, root) ||
-        strcmp(root->name, variable->name) != 0) {
+        strcmp(root->name, variable->name) != 0 || variable->is_category) {
         return NULL;
     }
     const char *direction = directions[variable->direction];
@@ -252,7 +252,9 @@ static const char *long_leaf(struct writer *writer, const struct bound_variable 
     const char *name = c_string(writer->arena, variable->name);
     const char *direction = directions[variable->direction];
     const char *spelling = variable->node->spelling;
-    return above.is_typed && !(spelling && strstr(spelling, "volatile"))
+    /* The macro cannot tell the type of these: clang matches no integer with a const enum. */
+    bool is_odd = variable->is_category || (spelling && strstr(spelling, "volatile"));
+    return above.is_typed && !is_odd
                ? arena_format(writer->arena, "PHASM_PRIMITIVE(%s, %s, %s)", above.code, name,
                               direction)
                : arena_format(writer->arena, "phasm_primitive(%s, %s, %s, %s)",

@@ -111,6 +111,22 @@ class Corpus(unittest.TestCase):
 
         self.check_each(unknown, lambda a: set(a["unknown"]))
 
+    def test_a_parse_error_and_unmodelled_cpp_stop_a_binding(self):
+        virtual = "struct law { virtual double at(double) const; };\n"
+        for file, source, expected in [
+            ("a.c", "double f(double x) { real y = x; return x; }\n", {"parse_error"}),
+            (
+                "b.cpp",
+                virtual + "double f(const law &l, double x) { return l.at(x); }\n",
+                {"cpp", "function_pointer"},
+            ),
+        ]:
+            (self.folder / file).write_text(source)
+            words = ["f", file, "--json", "--emit-c", "f.c"]
+            found = json.loads(run(self.folder, PHASM, "discover", *words, status=1).stdout)
+            self.assertTrue(kinds(found, "not_understood") & expected, found["not_understood"])
+            self.assertFalse((self.folder / "f.c").exists())
+
     def test_only_what_is_pure_and_understood_is_wrapped(self):
         self.check_each(
             lambda d, a: (self.runs[a.name].returncode, (self.folder / f"{a.name}.json").exists()),

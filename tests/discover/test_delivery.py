@@ -117,10 +117,14 @@ class Merging(DescriptionTest):
         self.assertEqual((roles(merged)["v[]"], merged["verdict"]), (("input", 7), "candidate"))
         self.assertIn("v[] is taken to have 7 elements", self.deliver([OPEN, trace]).stdout)
 
-    def test_a_later_trace_may_find_it_longer(self):
+    def test_a_length_that_varies_in_or_between_traces_is_not_settled(self):
         traces = [traced([*SCALARS, array("input", n, observed=True)]) for n in (7, 9)]
         merged = self.both_ways(OPEN, *traces)
-        self.assertEqual((roles(merged)["v[]"], unknown(merged)), (("input", 9), []))
+        self.assertEqual((roles(merged)["v[]"], unknown(merged)), (("input", 9), ["extent"]))
+        varied = traced([array("input", 7, observed=True)], [remark("extent", 6, path="v[]")])
+        self.assertEqual(unknown(self.both_ways(OPEN, varied)), ["extent"])
+        self.assertEqual(unknown(self.merged([OPEN, varied], "--length", "v=n")), [])
+        self.assertEqual(unknown(self.both_ways(describe([array("input", 8)]), varied)), [])
 
     def test_a_trace_settles_only_the_lines_that_it_ran(self):
         source = describe(
