@@ -145,6 +145,7 @@ static bool passes_only_numbers(const struct prototype *prototype) {
 static struct datum call_body(struct analysis *analysis, struct state *state,
                               const struct call *call) {
     struct function *function = call->function;
+    analysis->has_given_up |= analysis->frame->depth >= MOST_CALL_DEPTH;
     for (struct frame *frame = analysis->frame; frame; frame = frame->caller) {
         if (frame->function == function) {
             return recurse(analysis, state, frame, call);
@@ -159,7 +160,6 @@ static struct datum call_body(struct analysis *analysis, struct state *state,
                          function->rival->defined.file),
             NULL);
     }
-    analysis->has_given_up |= analysis->frame->depth >= MOST_CALL_DEPTH;
     if (function->is_self_contained || analysis->has_given_up) {
         return (struct datum){0};
     }

@@ -167,7 +167,7 @@ void execute(struct analysis *analysis, struct state *state, const struct statem
     if (!proceed(analysis, state) && (!statement->has_label || analysis->has_given_up)) {
         return;
     }
-    struct branches sides = {0};
+    struct branches sides;
     switch (statement->kind) {
     case STATEMENT_BLOCK:
         execute_stretch(analysis, state, (struct stretch){statement, 0, statement->child_count});

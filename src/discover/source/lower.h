@@ -93,7 +93,7 @@ struct expression *lower_member(struct lowering *lowering, struct expression *re
 struct expression *lower_this(struct lowering *lowering);
 
 /* A GNU statement expression. */
-struct expression *lower_block_value(struct lowering *lowering, CXCursor block,
+struct expression *lower_block_value(struct lowering *lowering, CXCursor cursor,
                                      const struct data_type *type);
 
 bool constant_of(CXCursor cursor, int64_t *value);

@@ -30,7 +30,8 @@ static void note_controls(const struct formula *formula) {
 }
 
 static void note_box(const struct box *box) {
-    for (struct node *node = box->view.node; node; node = node->parent) {
+    box->view.node->is_used = true;
+    for (struct node *node = box->view.node->parent; node; node = node->parent) {
         node->is_used = true;
     }
     for (size_t i = 0; i < view_rank(&box->view); i++) {

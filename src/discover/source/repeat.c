@@ -146,7 +146,7 @@ struct state repeat(struct analysis *analysis, enum repetition repetition, struc
     struct drifts drifts = {analysis, &entry, counter, NULL, 0};
     struct progress progress = {.counter = counter};
     const struct event *earlier = analysis->log;
-    struct round round = {0};
+    struct round round;
     for (bool knows_progress = false;;) {
         struct state head = drifts_head(&drifts);
         add_progress(analysis, &head, &progress);

@@ -119,7 +119,7 @@ struct filing {
 
 static void file_function(struct program *program, struct unit *unit, CXCursor cursor) {
     struct function *function = program_function(program, unit, cursor);
-    if (function->unit != unit) {
+    if (function->unit && function->unit != unit) {
         struct location here = location_of(program, cursor);
         if (here.line == function->defined.line && strcmp(here.file, function->defined.file) == 0) {
             return; /* an inline function of a header */
@@ -145,7 +145,7 @@ static enum CXChildVisitResult file_declaration(CXCursor cursor, CXCursor parent
         file_function(filing->program, unit, cursor);
     } else if (cursor.kind == CXCursor_VarDecl) {
         struct variable *variable = program_static(filing->program, unit, cursor);
-        if (variable->unit == unit) {
+        if (variable->unit && variable->unit == unit) {
             ARENA_APPEND(filing->program->arena, unit->variables, unit->variable_count, variable);
         }
     }
