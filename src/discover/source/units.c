@@ -119,7 +119,8 @@ struct filing {
 
 static void file_function(struct program *program, struct unit *unit, CXCursor cursor) {
     struct function *function = program_function(program, unit, cursor);
-    if (function->unit && function->unit != unit) {
+    program->is_whole |= unit->is_named && strcmp(function->qualified_name, "main") == 0;
+    if (function->unit != unit) {
         struct location here = location_of(program, cursor);
         if (here.line == function->defined.line && strcmp(here.file, function->defined.file) == 0) {
             return; /* an inline function of a header */
@@ -129,7 +130,6 @@ static void file_function(struct program *program, struct unit *unit, CXCursor c
         rival->body = NULL;
         function = function->rival = rival;
     }
-    program->is_whole |= strcmp(function->qualified_name, "main") == 0 && unit->is_named;
     ARENA_APPEND(program->arena, unit->functions, unit->function_count, function);
 }
 
