@@ -14,7 +14,6 @@ import resource
 import subprocess
 import sys
 import tempfile
-
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path

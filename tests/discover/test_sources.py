@@ -96,7 +96,9 @@ class Sources(unittest.TestCase):
         self.assertTrue(description["function"]["parameters"][0]["promoted"])
 
     def test_statics_of_one_name_are_kept_apart(self):
-        text = "static double k(double x) {{ return x * {0}; }} double {1}(double x) {{ return k(x); }}"
+        text = (
+            "static double k(double x) {{ return x*{0}; }} double {1}(double x) {{ return k(x); }}"
+        )
         self.write(
             one__u_c="double a;" + text.format("a", "f"),
             two__u_c="double b;" + text.format("b", "g"),

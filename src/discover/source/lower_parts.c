@@ -64,7 +64,8 @@ struct expression *make_function(struct lowering *lowering, CXCursor declaration
 
 void note_use(struct expression *address, enum use use) {
     while (address->form == FORM_MEMBER || address->form == FORM_DECAY ||
-           address->form == FORM_OFFSET || address->form == FORM_FLAT) {
+           address->form == FORM_OFFSET || address->form == FORM_FLAT ||
+           (address->form == FORM_CAST && address->operands[0]->type->kind == DATA_POINTER)) {
         address = address->operands[0];
     }
     if (address->form == FORM_VARIABLE) {

@@ -167,6 +167,13 @@ double table_of_functions(int which, double x) {
     return functions[which](x);
 }
 
+/* in: x; out: return */
+double table_of_tables(double x) {
+    static const double even[] = {1, 2}, odd[] = {3, 4, 5};
+    static const double *tables[] = {even, odd};
+    return tables[x > 0][1];
+}
+
 static void maybe_store(double *place, double x, int wanted) {
     if (wanted) {
         *place = x;
