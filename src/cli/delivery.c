@@ -182,6 +182,27 @@ static void warn(const struct invocation *invocation, struct description *descri
     }
 }
 
+/* An earlier file that differs may hold the user's edits, so it stays under another name. */
+static bool save(struct arena *arena, const char *path, const char *text, struct error *error) {
+    struct error ignored;
+    size_t size = 0;
+    char *old = file_read(path, strlen(text), &size, &ignored);
+    bool is_same = old && strcmp(old, text) == 0;
+    free(old);
+    struct stat status;
+    if (!is_same && stat(path, &status) == 0 && status.st_size > 0) {
+        const char *kept = NULL;
+        for (unsigned number = 1; !kept || lstat(kept, &status) == 0; number++) {
+            kept = arena_format(arena, "%s.~%u~", path, number);
+        }
+        if (rename(path, kept) != 0) {
+            return FAIL_ERRNO(error, "cannot keep the earlier %.200s", path);
+        }
+        log_message(PHASM_LOG_INFO, "kept the earlier %s as %s", path, kept);
+    }
+    return file_replace(path, text, strlen(text), error);
+}
+
 /* Both texts are made before either is saved, so that a refusal leaves no pair that differs. */
 static bool write_files(const struct invocation *invocation, struct description *description,
                         const struct bind_options *options, struct error *error) {
@@ -199,8 +220,8 @@ static bool write_files(const struct invocation *invocation, struct description 
     char *code =
         done && wrapping.path ? description_to_wrapper(description, &wrapping, error) : NULL;
     done = done && (code || !wrapping.path) &&
-           (!binding || file_replace(binding_path, binding, strlen(binding), error)) &&
-           (!code || file_replace(wrapping.path, code, strlen(code), error));
+           (!binding || save(&description->arena, binding_path, binding, error)) &&
+           (!code || save(&description->arena, wrapping.path, code, error));
     if (done) {
         warn(invocation, description, options);
     }

@@ -160,6 +160,19 @@ class Writing(DescriptionTest):
         self.deliver([description], "--emit-c", "w.c")
         cc(self.folder, *STRICT, "-fsyntax-only", "w.c")
 
+    def test_an_edited_wrapper_is_kept(self):
+        wrapper = self.folder / "w.c"
+        for _ in range(2):
+            self.deliver([describe(SCALARS)], "--emit-c", "w.c")
+        self.assertEqual(list(self.folder.glob("w.c.*")), [])
+        fresh = wrapper.read_text()
+        for number in [1, 2]:
+            wrapper.write_text(f"{fresh}/* edit {number} */\n")
+            self.deliver([describe(SCALARS)], "--emit-c", "w.c")
+        self.assertEqual(wrapper.read_text(), fresh)
+        self.assertIn("edit 1", (self.folder / "w.c.~1~").read_text())
+        self.assertIn("edit 2", (self.folder / "w.c.~2~").read_text())
+
     def test_no_file_of_the_users_is_written_over(self):
         description = describe(SCALARS)
         (self.folder / "mine.c").write_text("int mine;\n")
