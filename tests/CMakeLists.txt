@@ -6,11 +6,12 @@ endif()
 include_directories(SYSTEM "${PHASM_CMOCKA_INCLUDE_DIR}")
 
 add_custom_target(gpu_tests) # builds those with the label "gpu"
+add_custom_target(thread_tests) # and "threads"
 
 # phasm_add_test(<name> [SOURCES <file>...] [LINK <target>...] [LABELS <label>...]) builds
 # test_<name>.c of the current folder as the test <folder>.<name>. The label "torch" marks a test
 # that needs the libtorch plugin; "threads" one for ThreadSanitizer; "slow" one that trains for long;
-# "mlflow" one that starts that server.
+# "mlflow" one that starts that server; "uninstrumented" one that cannot run under a sanitizer.
 function(phasm_add_test name)
     cmake_parse_arguments(PARSE_ARGV 1 test "" "" "SOURCES;LINK;LABELS")
     get_filename_component(folder "${CMAKE_CURRENT_SOURCE_DIR}" NAME)
@@ -28,6 +29,9 @@ function(phasm_add_test name)
     set_tests_properties(${folder}.${name} PROPERTIES LABELS "${test_LABELS}" TIMEOUT 300)
     if(gpu IN_LIST test_LABELS)
         add_dependencies(gpu_tests ${target})
+    endif()
+    if(threads IN_LIST test_LABELS)
+        add_dependencies(thread_tests ${target})
     endif()
 endfunction()
 

@@ -5,6 +5,7 @@ phasm_configure_target(console_linked)
 set_target_properties(console_linked PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PHASM_BIN_DIR}")
 target_link_libraries(console_linked PRIVATE phasm phasm_internal)
 add_dependencies(console_linked phasm_cli phasm_agent)
+add_dependencies(thread_tests console_linked)
 
 phasm_add_python_test(commands phasm_cli LABELS threads)
 phasm_add_python_test(host phasm_cli)

@@ -87,7 +87,7 @@ debian_program_learns() {
     dpkg-deb --field "$work"/packages/*.deb Depends | tee depends
     expect_text depends libcjson1
     expect_text depends libc6
-    expect_no_match depends 'torch|curl|hdf5|mpi|blas|stdc\+\+'
+    expect_no_match depends 'torch|curl|hdf5|mpi|blas|stdc\+\+|clang|libdw|zydis|libedit'
     if [[ -z $TORCH_ROOT ]]; then
         dpkg-deb --field "$work"/packages/*.deb Recommends | tee recommends
         expect_text recommends libtorch
@@ -100,7 +100,7 @@ debian_program_learns() {
 # Only the program is built by name: the command and the plugin must follow from linking phasm.
 fetch_content_program_learns() {
     configure "$here/fetch_content" build -DCMAKE_BUILD_TYPE=Debug -DURL="file://$work/repository" \
-        "${torch_options[@]}"
+        -DCMAKE_{C,CXX}_FLAGS_DEBUG=-O0 "${torch_options[@]}"
     build build program
     expect_learning build/program build
     run infer build/program 3 nan 0
@@ -108,14 +108,16 @@ fetch_content_program_learns() {
     expect_ieee_arithmetic build
 }
 
+# FetchContent adds a subdirectory too, and that case builds it.
 subdirectory_leaves_its_parent_alone() {
     git clone --quiet "$work/repository" phasm
-    configure "$here/subdirectory" build -DSOURCE="$PWD/phasm" -DPHASM_WITH_TORCH=OFF
-    build build
-    expect_capturing build/program
-    build/phasm/bin/phasm info >output
-    expect_text output wave_model
-    expect_ieee_arithmetic build
+    configure "$here/subdirectory" build -DSOURCE="$PWD/phasm" -DPHASM_WITH_TORCH=OFF \
+        -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
+    grep '"command".*/phasm/src/' build/compile_commands.json >ours
+    grep '"command".*/program[.]c' build/compile_commands.json >theirs
+    expect_no_match ours ' -Ofast'
+    expect_text ours ' -O3'
+    expect_text theirs ' -Ofast'
     [[ -z $(find build -name 'CPack*' -o -name 'CTest*') ]] || fail "phasm enabled CPack or CTest"
 }
 
