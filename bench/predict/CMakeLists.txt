@@ -7,13 +7,17 @@ foreach(example IN LISTS examples)
     endif()
 endforeach()
 
-add_executable(bench_predict_program program.c "${PROJECT_SOURCE_DIR}/examples/refraction/sky.c")
-phasm_configure_target(bench_predict_program)
-set_target_properties(bench_predict_program PROPERTIES OUTPUT_NAME program)
-target_link_libraries(bench_predict_program PRIVATE phasm::phasm example_problem phasm_bench_common
-    "${PHASM_PAL_LIBRARY}" "${PHASM_GSL_LIBRARY}")
+foreach(name pin program)
+    add_executable(bench_predict_${name} ${name}.c)
+    phasm_configure_target(bench_predict_${name})
+    set_target_properties(bench_predict_${name} PROPERTIES OUTPUT_NAME ${name})
+    target_link_libraries(bench_predict_${name} PRIVATE phasm::phasm)
+endforeach()
+target_sources(bench_predict_program PRIVATE "${PROJECT_SOURCE_DIR}/examples/refraction/sky.c")
+target_link_libraries(bench_predict_program PRIVATE
+    example_problem "${PHASM_PAL_LIBRARY}" "${PHASM_GSL_LIBRARY}")
 
 configure_file(predict.py "${PHASM_BIN_DIR}/bench_predict" COPYONLY)
 configure_file(gemm.py "${CMAKE_CURRENT_BINARY_DIR}/gemm.py" COPYONLY)
 add_custom_target(bench_predict)
-add_dependencies(bench_predict bench_predict_program ${examples} phasm_cli)
+add_dependencies(bench_predict bench_predict_pin bench_predict_program ${examples} phasm_cli)

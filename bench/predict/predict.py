@@ -27,7 +27,8 @@ BUILD = Path(__file__).resolve().parent.parent
 HERE = BUILD / "bench/predict"
 PHASM = BUILD / "bin/phasm"
 CAPTURES = 40_000  # but for the examples, whose run is their capture
-SECONDS_OF_RUNS = 1.5  # for each median
+SECONDS_OF_RUNS = 1.5  # for each mean
+TIMINGS = 5  # of an answered call
 MOST_RUNS = 15
 GO, MARGINAL = 1.5, 1.1
 MEDIAN_ERROR, WORST_ERROR, PEAK_MARGIN = 0.2, 0.4, 1.25
@@ -101,9 +102,11 @@ class Trial:
         self.data = home / ("examples" if case.is_example else "program")
         self.folder = self.data / case.name
 
-    def program(self, mode: str, *words: object, **settings: object) -> str:
-        settings |= {"PHASM_CALL_MODE": mode, "PHASM_DIR": self.data, "PHASM_STRICT": 1}
-        return run(*self.case.words, *words, **settings)
+    def start(self, mode: str, *words: object, **settings: object) -> str:
+        return run(*words, PHASM_CALL_MODE=mode, PHASM_DIR=self.data, PHASM_STRICT=1, **settings)
+
+    def program(self, mode: str, calls: int, seed: int, **settings: object) -> None:
+        self.start(mode, *self.case.words, calls, seed, "--plain", **settings)
 
     def phasm(self, command: str, *words: object) -> Any:
         return json.loads(
@@ -112,12 +115,12 @@ class Trial:
 
     def watch(self) -> None:
         if self.case.is_example:
-            self.program("capture", self.case.calls, 1, "--plain")
+            self.program("capture", self.case.calls, 1)
             return
         if not self.folder.exists():
-            self.program("capture", CAPTURES, 1, "--plain")
+            self.program("capture", CAPTURES, 1)
         shutil.rmtree(self.folder / "summaries")
-        self.program("summary", self.case.calls, 1, "--plain")
+        self.program("summary", self.case.calls, 1)
 
     def predict(self, machine: str, *words: object) -> Any:
         path = self.home / machine
@@ -131,18 +134,26 @@ class Trial:
             note.write_text(str(trained["surrogates"][0]["version"]))
         return int(note.read_text())
 
-    def run_seconds(self, mode: str, version: int) -> float:
-        times: list[float] = []
-        while sum(times) < SECONDS_OF_RUNS and len(times) < MOST_RUNS:
-            start = processor_seconds()
-            seed = 2 + len(times)
-            self.program(mode, self.case.calls, seed, "--plain", PHASM_MODEL_VERSION=version)
-            times.append(processor_seconds() - start)
-        return statistics.median(times)
+    def speedup(self, version: int) -> float:
+        """The two modes take turns, so that they meet the same machine."""
+        times: dict[str, list[float]] = {"original": [], "infer": []}
+        for seed in range(2, 2 + MOST_RUNS):
+            for mode, taken in times.items():
+                if sum(taken) < SECONDS_OF_RUNS:
+                    start = processor_seconds()
+                    self.program(mode, self.case.calls, seed, PHASM_MODEL_VERSION=version)
+                    taken.append(processor_seconds() - start)
+        return statistics.mean(times["original"]) / statistics.mean(times["infer"])
 
-    def answer_seconds(self, version: int) -> float:
-        output = self.program("infer", 1100, 2, PHASM_MODEL_VERSION=version, PHASM_AUDIT=0)
-        return 1e-9 * float(re.findall(r"model: (\S+) ns", output)[0])
+    def answer_seconds(self, version: int, *words: object) -> float:
+        words = words or (*self.case.words, 200, 2)
+        outputs = [
+            self.start("infer", *words, PHASM_MODEL_VERSION=version, PHASM_AUDIT=0)
+            for _ in range(TIMINGS)
+        ]
+        return 1e-9 * statistics.median(
+            map(float, re.findall(r"model: (\S+) ns", "".join(outputs)))
+        )
 
 
 @dataclass
@@ -166,8 +177,12 @@ def compare(case: Case, home: Path) -> Result:
     version = trial.train(*size)
     late = trial.predict("machine.json", "--version", version)
 
-    speedup = trial.run_seconds("original", version) / trial.run_seconds("infer", version)
+    speedup = trial.speedup(version)
     answer = trial.answer_seconds(version)
+    aside = ""
+    if case.name == "fuel_pin":
+        aside = f" ({1e9 * answer:,.0f} from Fortran)"
+        answer = trial.answer_seconds(version, HERE / "pin", trial.folder / "binding.json")
     predicted = early["model"]["answer_seconds"]
     verdicts = late["verdict"], verdict_of(speedup)
     result = Result(
@@ -179,7 +194,7 @@ def compare(case: Case, home: Path) -> Result:
     print(
         f"| {case.title} | {1e6 * late['original']['call_seconds']:.3g}"
         f" | {case.layers}×{case.width} | {case.batch:,}"
-        f" | {1e9 * predicted:,.0f} | {1e9 * answer:,.0f} | {result.answer_error:+.0%}"
+        f" | {1e9 * predicted:,.0f} | {1e9 * answer:,.0f}{aside} | {result.answer_error:+.0%}"
         f" | {early['speedup']:.3g} | {late['speedup']:.3g} | {speedup:.3g}"
         f" | {result.speedup_error:+.0%} | {', '.join(dict.fromkeys(verdicts))} |",
         flush=True,

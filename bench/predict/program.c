@@ -5,7 +5,7 @@
  * Beside each call it makes OTHER more that no surrogate sees, which stand for the rest of a real
  * program. Without --plain it then prints the time of an answered call, as the examples do. */
 #include "common/problem.h"
-#include "common/timing.h"
+#include "mean_time.h"
 #include "refraction/sky.h"
 
 #include <gsl/gsl_sf.h>
@@ -13,10 +13,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum {
-    TIMED_ROWS = 1024
-};
 
 static void bessel(const double *inputs, double *outputs) {
     outputs[0] = gsl_sf_bessel_J0(inputs[0]);
@@ -82,12 +78,10 @@ static double run(struct program *program, size_t other, size_t calls, uint64_t 
     return sum;
 }
 
-static void call_every_row(void *context, size_t repeats) {
+static void call_every_row(void *context) {
     struct program *program = context;
-    for (; repeats > 0; repeats--) {
-        for (size_t first = 0; first < TIMED_ROWS; first += program->batch) {
-            call_batch(program, first);
-        }
+    for (size_t first = 0; first < TIMED_ROWS; first += program->batch) {
+        call_batch(program, first);
     }
 }
 
@@ -107,9 +101,8 @@ static bool print_time(struct program *program, uint64_t seed) {
     if (found < TIMED_ROWS) {
         return false;
     }
-    struct timing_entry entry = {.run = call_every_row, .context = program};
-    timing_compare(&entry, 1, 0.2);
-    return printf("  model: %.1f ns per call\n", entry.nanoseconds / TIMED_ROWS) > 0;
+    print_mean_time(call_every_row, program);
+    return true;
 }
 
 static const struct problem *find_problem(const char *name) {

@@ -2,6 +2,7 @@
  * Pointers and getters lead nowhere here, so the walk along them is counted instead. */
 #include "predict/binding_cost.h"
 
+#include "base/random.h"
 #include "engine/packing.h"
 #include "optics/direct_block.h"
 #include "optics/pairs.h"
@@ -101,9 +102,16 @@ static bool set_rows(struct stage *stage) {
     if (!stage->features || !stage->targets || !stage->block || !stage->row) {
         return false;
     }
+    /* A model's answers are a little off, which leaves bounds and laws something to put right. */
+    uint64_t random = 1;
+    float *tolerances = stage->features;
     for (size_t i = 0; i < sample->count; i++) {
-        codec_targets(sample->codec, sample->rows + i * sample->binding->row_bytes,
-                      stage->targets + i * outputs, stage->features);
+        float *targets = stage->targets + i * outputs;
+        codec_targets(sample->codec, sample->rows + i * sample->binding->row_bytes, targets,
+                      tolerances);
+        for (size_t k = 0; k < outputs; k++) {
+            targets[k] += tolerances[k] * (float)random_uniform(&random, -0.5, 0.5);
+        }
     }
     return true; /* and the block stays zero, which is every output's mean */
 }
@@ -207,15 +215,15 @@ static struct binding_cost rehearse(struct stage *stage, struct reference_walk *
             stopwatch_sample(&block);
         }
     } while (clock_thread_seconds() < end);
-    double value = yardstick.best / YARDSTICK_VALUES;
-    double visit = walking.best / reference_walk_visits(walk);
-    double alone = (rows.best + visit * walk_visits(stage->plan, false)) / value;
-    double together = (rows.best + visit * walk_visits(stage->plan, true)) / value;
-    return (struct binding_cost){.single = stage->direct ? single.best / value : alone,
-                                 .batched = stage->direct ? block.best / ENGINE_BLOCK_ROWS / value
-                                                          : together,
-                                 .by_rows = together,
-                                 .value_seconds = value};
+    double value = stopwatch_mean(&yardstick) / YARDSTICK_VALUES;
+    double visit = stopwatch_mean(&walking) / reference_walk_visits(walk);
+    double alone = (stopwatch_mean(&rows) + visit * walk_visits(stage->plan, false)) / value;
+    double together = (stopwatch_mean(&rows) + visit * walk_visits(stage->plan, true)) / value;
+    return (struct binding_cost){
+        .single = stage->direct ? stopwatch_mean(&single) / value : alone,
+        .batched = stage->direct ? stopwatch_mean(&block) / ENGINE_BLOCK_ROWS / value : together,
+        .by_rows = together,
+        .value_seconds = value};
 }
 
 bool binding_cost_measure(const struct sample *sample, struct binding_cost *cost,

@@ -165,10 +165,11 @@ void references_time(struct references *references, double seconds, struct engin
                 struct reference *reference = &references->each[depth][width];
                 stopwatch_sample(&reference->single);
                 stopwatch_sample(&reference->batched);
-                costs->single[depth][width] = reference->single.best;
-                costs->batched[depth][width] = reference->batched.best / ENGINE_BLOCK_ROWS;
+                costs->single[depth][width] = stopwatch_mean(&reference->single);
+                costs->batched[depth][width] =
+                    stopwatch_mean(&reference->batched) / ENGINE_BLOCK_ROWS;
             }
         }
     } while (clock_thread_seconds() < end);
-    costs->value_seconds = references->yardstick.best / YARDSTICK_VALUES;
+    costs->value_seconds = stopwatch_mean(&references->yardstick) / YARDSTICK_VALUES;
 }

@@ -18,7 +18,7 @@ struct references;
 struct references *references_new(const char *kernel, struct machine *machine, struct error *error);
 void references_free(struct references *references);
 
-/* Samples each for a share of the time, and gives the best times so far. */
+/* Samples each for a share of the time, and gives the mean times so far. */
 void references_time(struct references *references, double seconds, struct engine_costs *costs);
 
 /* Work for a stopwatch, with a null context: takes YARDSTICK_VALUES numbers as a binding would. All
