@@ -18,9 +18,8 @@ struct phrase {
     char text[512];
 };
 
-/* None of these holds a word of the user's, so they are markup as well. */
+/* The verdict and its cause. It holds no word of the user's, so it is markup as well. */
 struct phrase forecast_sentence(const struct forecast *forecast);
-struct phrase forecast_size(const struct network_shape *shape); /* such as "3×32" */
 
 /* Adds rows of a label, a tab and plain text. */
 void forecast_rows(const struct forecast *forecast, struct text *rows);

@@ -18,8 +18,8 @@ const char *const caution_words[CAUTION_COUNT] = {
                       "or run the program with PHASM_CALL_MODE=summary.",
     [CAUTION_BUSY] = "Other programs held the processor in the timed runs. That time is taken out, "
                      "but a quiet run is surer.",
-    [CAUTION_QUICK] = "The original is as quick as a few readings of the clock, so its time and "
-                      "share are rough.",
+    [CAUTION_QUICK] = "Timing slows so quick a function, which flatters the speed-up. A quiet run "
+                      "in summary mode does so least.",
     [CAUTION_GETTERS] = "The time of the program's own getters and setters is left out.",
     [CAUTION_DATA_SHEET] = "The machine file has no times of the engine, so the network is taken "
                            "to reach its roof. Expect it to be slower.",
@@ -55,7 +55,11 @@ static struct html_number rough_count(double count) {
     return count < 1e12 ? html_count((uint64_t)(round(count / unit) * unit)) : figure(count);
 }
 
-struct phrase forecast_size(const struct network_shape *shape) {
+static struct html_number rate(double count) {
+    return count < 1000 ? figure(count) : rough_count(count);
+}
+
+static struct phrase size_of(const struct network_shape *shape) {
     return shape->hidden_layers == 0 ? phrase("linear")
                                      : phrase("%zu×%zu", shape->hidden_layers, shape_widest(shape));
 }
@@ -76,6 +80,10 @@ static struct phrase reason(const struct forecast *forecast) {
         }
         return phrase("the function takes %s and the model %s%s", duration(original).text,
                       duration(outcome->model_seconds).text, cure.text);
+    }
+    if (outcome->speedup >= GO_SPEEDUP) {
+        return phrase("the function takes %s, but so short a time is not sure",
+                      duration(original).text);
     }
     if (prediction->limit == LIMIT_REST) {
         return phrase("the function is only %s of the run", html_percent(prediction->share).text);
@@ -125,12 +133,12 @@ static void add_model(const struct forecast *forecast, struct text *rows) {
     const struct network_cost *network = &outcome->network;
     text_append(rows, "model\t%s, %s %s; features: %zu in, %zu out; %s on the %s\n",
                 scenario->version ? phrase("version %u", scenario->version).text : "untrained",
-                forecast_size(shape).text, activation_names[shape->activation], shape->widths[0],
+                size_of(shape).text, activation_names[shape->activation], shape->widths[0],
                 shape_outputs(shape),
                 scenario->batch > 1 ? phrase("batches of %zu", scenario->batch).text
                                     : "single calls",
                 scenario->on_gpu ? "GPU" : "CPU");
-    text_append(rows, "its work\t%s FLOPs at %s a byte of %s\n", rough_count(network->flops).text,
+    text_append(rows, "its network\t%s FLOPs at %s a byte of %s\n", rough_count(network->flops).text,
                 ratio(network->flops / network->bytes).text, network->level);
     text_append(rows, "answered call\t%s: network %s, %soverhead %s\n",
                 duration(outcome->model_seconds).text, duration(network->seconds).text,
@@ -155,8 +163,8 @@ static void add_program(const struct forecast *forecast, struct text *rows) {
     text_append(rows, "event latency\tfrom %s to %s\n", duration(prediction->event_seconds[0]).text,
                 duration(prediction->event_seconds[1]).text);
     text_append(rows, "events a second\tfrom %s to %s\n",
-                figure(prediction->events_per_second[0]).text,
-                figure(prediction->events_per_second[1]).text);
+                rate(prediction->events_per_second[0]).text,
+                rate(prediction->events_per_second[1]).text);
     text_append(rows, "break-even batch\t%s\n",
                 prediction->break_even_batch ? html_count(prediction->break_even_batch).text
                                              : "none");

@@ -107,7 +107,7 @@ static size_t break_even_batch(struct scenario scenario) {
     const size_t fine = 256;
     for (scenario.batch = 1; scenario.batch <= MOST_BATCH_ROWS;
          scenario.batch += 1 + scenario.batch / fine) {
-        if (scenario_outcome(&scenario).call_seconds < scenario.program.call_seconds) {
+        if (scenario_outcome(&scenario).speedup > 1) {
             return scenario.batch;
         }
     }
@@ -125,6 +125,17 @@ static void time_events(const struct scenario *scenario, struct prediction *pred
     prediction->events_per_second[1] = program->events / prediction->outcome.run_seconds;
 }
 
+/* A "go" must hold even if the original is quicker than it was timed. */
+static enum prediction_verdict verdict_on(struct scenario scenario, double speedup) {
+    struct program *program = &scenario.program;
+    double doubt = fmin(TIMING_DOUBT_SECONDS, program->call_seconds);
+    program->call_seconds -= doubt;
+    program->seconds -= doubt * calls_of_a_thread(program);
+    return speedup < MARGINAL_SPEEDUP                                        ? VERDICT_NO
+           : fmin(speedup, scenario_outcome(&scenario).speedup) < GO_SPEEDUP ? VERDICT_MARGINAL
+                                                                             : VERDICT_GO;
+}
+
 struct prediction scenario_predict(const struct scenario *scenario) {
     const struct program *program = &scenario->program;
     struct outcome outcome = scenario_outcome(scenario);
@@ -132,9 +143,7 @@ struct prediction scenario_predict(const struct scenario *scenario) {
     double saved = program->call_seconds - outcome.call_seconds;
     struct prediction prediction = {
         .outcome = outcome,
-        .verdict = outcome.speedup >= GO_SPEEDUP         ? VERDICT_GO
-                   : outcome.speedup >= MARGINAL_SPEEDUP ? VERDICT_MARGINAL
-                                                         : VERDICT_NO,
+        .verdict = verdict_on(*scenario, outcome.speedup),
         .bottleneck = model_bottleneck(&outcome),
         .original = place_original(scenario),
         .share = share,

@@ -9,6 +9,8 @@
 /* Speed-ups of the whole program. They lie further apart than predictions are off. */
 #define GO_SPEEDUP 1.5
 #define MARGINAL_SPEEDUP 1.1
+/* A timed call may be this much slower than a plain one, which overlaps its neighbours. */
+#define TIMING_DOUBT_SECONDS 50e-9
 
 enum {
     MOST_BATCH_ROWS = 1 << 16 /* that go to a model at once */

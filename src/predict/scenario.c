@@ -14,8 +14,8 @@
 #include <stdlib.h>
 
 #define USUAL_FALLBACK_SHARE 0.01
-#define BUSY_SHARE 0.1       /* of a run, spent queueing for a processor */
-#define QUICK_SECONDS 200e-9 /* a few readings of the clock */
+#define BUSY_SHARE 0.1 /* of a run, spent queueing for a processor */
+#define QUICK_SECONDS (10 * TIMING_DOUBT_SECONDS)
 
 struct gathering {
     const char *folder;
@@ -64,7 +64,7 @@ static bool find_machine(const char *directory, const struct gathering *gatherin
     topology_name(here, sizeof here);
     bool is_calibrated = machine_is_calibrated(&scenario->machine);
     caution_if(scenario, CAUTION_GPU, scenario->on_gpu);
-    caution_if(scenario, CAUTION_DATA_SHEET, !is_calibrated);
+    caution_if(scenario, CAUTION_DATA_SHEET, !is_calibrated && !scenario->on_gpu);
     caution_if(scenario, CAUTION_OTHER_MACHINE, strcmp(here, scenario->machine.name) != 0);
     return found;
 }
@@ -72,8 +72,9 @@ static bool find_machine(const char *directory, const struct gathering *gatherin
 /* Time spent queueing for a processor is taken out, evenly from all that computes. */
 static struct program mean_run(const struct summary_runs *runs) {
     double idle = fmax(0, runs->waiting_seconds - runs->delayed_seconds);
-    double busy = fmax(runs->seconds - idle, runs->original_seconds);
-    double original = runs->original_seconds * fmax(0, 1 - runs->delayed_seconds / busy);
+    double busy = runs->seconds - idle;
+    double kept = busy > runs->delayed_seconds ? 1 - runs->delayed_seconds / busy : 1;
+    double original = runs->original_seconds * kept;
     double threads = fmax(1, (double)runs->threads);
     return (struct program){.call_seconds = original * threads / (double)runs->calls,
                             .calls = (double)runs->calls / (double)runs->count,

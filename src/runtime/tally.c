@@ -15,6 +15,7 @@
 
 enum {
     MOST_RANGES_LOGGED = 24,
+    INTERRUPTED_READING = 4,
     /* A thread adds to the process's total in such lumps, so that threads seldom meet there. */
     WATCHING_LUMP_NANOSECONDS = 50000,
 };
@@ -25,9 +26,8 @@ struct tally_range {
     _Atomic uint64_t not_finite;
 };
 
-static uint64_t run_start;                  /* by clock_nanoseconds */
-static _Atomic uint64_t run_watching;       /* nanoseconds, of all threads and surrogates */
-static _Atomic uint64_t clock_reading_cost; /* nanoseconds; 0 until it is known */
+static uint64_t run_start;            /* by clock_nanoseconds */
+static _Atomic uint64_t run_watching; /* nanoseconds, of all threads and surrogates */
 
 /* What the thread computed before phasm was loaded is part of the run. */
 __attribute__((constructor(102))) void tallies_restart_run(void) {
@@ -35,25 +35,13 @@ __attribute__((constructor(102))) void tallies_restart_run(void) {
     run_watching = 0;
 }
 
-static uint64_t reading_cost(void) {
-    enum {
-        ROUNDS = 8,
-        READINGS = 16
-    };
-    uint64_t cost = TALLY_LOAD(clock_reading_cost);
-    if (cost == 0) {
-        cost = UINT64_MAX;
-        for (int round = 0; round < ROUNDS; round++) {
-            uint64_t start = clock_nanoseconds();
-            uint64_t end = start;
-            for (int i = 0; i < READINGS; i++) {
-                end = clock_nanoseconds();
-            }
-            cost = (end - start) / READINGS < cost ? (end - start) / READINGS : cost;
-        }
-        TALLY_STORE(clock_reading_cost, cost > 0 ? cost : 1);
+/* What a reading of the clock costs goes up and down with the core's other thread, so each timed
+ * call brings one afresh. One that took far longer than the least was interrupted. */
+static uint64_t reading_cost(struct tally *tally, uint64_t latest) {
+    if (latest > 0 && (tally->least_reading == 0 || latest < tally->least_reading)) {
+        tally->least_reading = latest;
     }
-    return cost;
+    return latest <= INTERRUPTED_READING * tally->least_reading ? latest : tally->least_reading;
 }
 
 static uint64_t less_readings(uint64_t nanoseconds, uint64_t readings) {
@@ -73,17 +61,18 @@ static void add_original(struct tally *tally, uint64_t nanoseconds) {
     tally->is_slow = TALLY_LOAD(tally->nanoseconds) >= (timed + 1) * TALLY_SLOW_NANOSECONDS;
 }
 
-/* Each of the four readings lengthens one stretch: two of phasm's, the original's, and the next of
- * the program's. */
+/* Each of the five readings lengthens one stretch: two of phasm's, the original's, the empty one
+ * that tells their cost, and the next of the program's. */
 void tally_add_time(struct tally *tally, const struct timed_call *call) {
-    uint64_t reading = reading_cost();
+    uint64_t left = clock_nanoseconds();
+    uint64_t reading = reading_cost(tally, clock_nanoseconds() - left);
     if (tally->is_warm) {
         add_original(tally, less_readings(call->returned - call->started, reading));
     }
     tally->is_warm = true;
-    uint64_t own = call->started - call->entered + clock_nanoseconds() - call->returned;
+    uint64_t own = call->started - call->entered + left - call->returned;
     uint64_t watching =
-        TALLY_LOAD(tally->watching) + call->weight * less_readings(own, 2 * reading) + 4 * reading;
+        TALLY_LOAD(tally->watching) + call->weight * less_readings(own, 2 * reading) + 5 * reading;
     if (watching >= WATCHING_LUMP_NANOSECONDS) {
         atomic_fetch_add_explicit(&run_watching, watching, memory_order_relaxed);
         watching = 0;

@@ -13,6 +13,7 @@ struct tally {
     _Atomic uint64_t fastest;
     _Atomic uint64_t slowest;
     _Atomic uint64_t watching; /* nanoseconds of phasm's own, not yet in the process's total */
+    uint64_t least_reading;    /* nanoseconds, of the clock; 0 until it is known */
     bool is_warm;              /* a call has ended, which may have paid for the original's set-up */
     bool is_slow;
     struct tally_range *_Atomic ranges; /* by variable and then side */
@@ -24,7 +25,7 @@ struct tally {
 enum {
     TALLY_ALWAYS_TIMED = 64, /* calls at the start */
     TALLY_SAMPLE_BITS = 4,
-    /* Beside such a call, the four readings of the clock cost a few percent. */
+    /* Beside such a call, the five readings of the clock cost a few percent. */
     TALLY_SLOW_NANOSECONDS = 4000,
 };
 

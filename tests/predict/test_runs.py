@@ -1,0 +1,36 @@
+"""A summary times the whole run. Only lower bounds are checked, which no load can break."""
+
+import json
+import unittest
+
+from predicting import PredictTest
+
+NAPS, NAP_SECONDS = 5, 0.01
+
+
+class Runs(PredictTest):
+    def summaries(self):
+        return [json.loads(path.read_text()) for path in self.data.glob("plain/summaries/*")]
+
+    def test_a_run_is_divided_between_the_original_the_rest_and_waiting(self):
+        for mode in ("summary", "capture"):
+            self.play("naps", mode)
+        self.assertEqual(len(self.summaries()), 2)
+        for summary in self.summaries():
+            run = summary["run"]
+            self.assertEqual((summary["calls"], summary["timed_calls"]), (2 * NAPS, 2 * NAPS - 2))
+            self.assertEqual(run["threads"], 2)
+            self.assertAlmostEqual(run["original_seconds"], NAPS * summary["seconds"] / 8)
+            self.assertGreater(run["original_seconds"], 0.99 * NAPS * NAP_SECONDS)
+            self.assertGreater(run["seconds"], 0.99 * 2 * NAPS * NAP_SECONDS)
+            self.assertGreater(run["waiting_seconds"] - run["delayed_seconds"], NAPS * NAP_SECONDS)
+
+    def test_a_run_with_a_model_is_not_taken_for_the_program_as_it_is(self):
+        self.play("plain", "capture")
+        self.play("model", "original")
+        self.play("plain", "validate")
+        self.assertEqual(sorted("run" in summary for summary in self.summaries()), [False, True])
+
+
+if __name__ == "__main__":
+    unittest.main()
