@@ -7,6 +7,7 @@ missed.
 
 An answered call is predicted from the network's size, before training. The speed-up is predicted
 after training, which tells the share of fallbacks, and before the program has run with the model.
+Where the command asks for the time of a plain run, it gets it.
 Times are processor times of whole processes, on other inputs than those that were captured.
 """
 
@@ -113,6 +114,11 @@ class Trial:
             run(PHASM, command, self.case.name, "--json", *words, PHASM_DIR=self.data)
         )
 
+    def run_seconds(self, mode: str, seed: int, **settings: object) -> float:
+        start = processor_seconds()
+        self.program(mode, self.case.calls, seed, **settings)
+        return processor_seconds() - start
+
     def watch(self) -> None:
         if self.case.is_example:
             self.program("capture", self.case.calls, 1)
@@ -140,9 +146,7 @@ class Trial:
         for seed in range(2, 2 + MOST_RUNS):
             for mode, taken in times.items():
                 if sum(taken) < SECONDS_OF_RUNS:
-                    start = processor_seconds()
-                    self.program(mode, self.case.calls, seed, PHASM_MODEL_VERSION=version)
-                    taken.append(processor_seconds() - start)
+                    taken.append(self.run_seconds(mode, seed, PHASM_MODEL_VERSION=version))
         return statistics.mean(times["original"]) / statistics.mean(times["infer"])
 
     def answer_seconds(self, version: int, *words: object) -> float:
@@ -173,9 +177,14 @@ def compare(case: Case, home: Path) -> Result:
     size = ("--layers", case.layers, "--width", case.width)
     trial.watch()
     early = trial.predict("machine.json", *size)
+    plain: tuple[object, ...] = ()
+    if any("--plain-seconds" in caution for caution in early["cautions"]):
+        plain = ("--plain-seconds", trial.run_seconds("original", 1))
+    predicted = early["model"]["answer_seconds"]
+    early = trial.predict("machine.json", *size, *plain)
     by_data_sheet = trial.predict("data-sheet.json", *size)["model"]["answer_seconds"]
     version = trial.train(*size)
-    late = trial.predict("machine.json", "--version", version)
+    late = trial.predict("machine.json", "--version", version, *plain)
 
     speedup = trial.speedup(version)
     answer = trial.answer_seconds(version)
@@ -183,7 +192,6 @@ def compare(case: Case, home: Path) -> Result:
     if case.name == "fuel_pin":
         aside = f" ({1e9 * answer:,.0f} from Fortran)"
         answer = trial.answer_seconds(version, HERE / "pin", trial.folder / "binding.json")
-    predicted = early["model"]["answer_seconds"]
     verdicts = late["verdict"], verdict_of(speedup)
     result = Result(
         predicted / answer - 1,

@@ -26,6 +26,7 @@ enum {
     FALLBACK,
     AUDIT,
     SHARE,
+    PLAIN,
     EVENTS,
     TRAINING,
     OUTPUT,
@@ -47,6 +48,7 @@ static const struct option options[OPTION_COUNT] = {
     [FALLBACK] = {"fallback", "SHARE", NULL, "of calls that the model refuses"},
     [AUDIT] = {"audit", "SHARE", "PHASM_AUDIT", "of calls that also run the original"},
     [SHARE] = {"share", "SHARE", NULL, "of the run in the function, in place of the timed one"},
+    [PLAIN] = {"plain-seconds", "S", NULL, "what the same run takes without phasm"},
     [EVENTS] = {"events", "N", NULL, "in a run; one for each call by default"},
     [TRAINING] = {"train-seconds", "S", NULL, "the training that calls are to repay"},
     [OUTPUT] = {"output", "FILE", NULL, "write a web page with the plots"},
@@ -86,6 +88,9 @@ static bool read_options(const struct invocation *invocation, struct scenario_op
            option_share(invocation, SHARE, &chosen->run_share, error) &&
            (!invocation->values[SHARE] || chosen->run_share >= least_share ||
             FAIL(error, PHASM_ERROR_ARGUMENT, "--share must be above 0")) &&
+           (!invocation->values[SHARE] || !invocation->values[PLAIN] ||
+            FAIL(error, PHASM_ERROR_ARGUMENT, "give --share or --plain-seconds, not both")) &&
+           option_number(invocation, PLAIN, 1e-6, 1e9, &chosen->plain_seconds, error) &&
            option_number(invocation, EVENTS, 1, 1e18, &chosen->events, error) &&
            option_number(invocation, TRAINING, 0, 1e9, &chosen->training_seconds, error) &&
            option_output(invocation, OUTPUT, error);

@@ -18,8 +18,8 @@ const char *const caution_words[CAUTION_COUNT] = {
                       "or run the program with PHASM_CALL_MODE=summary.",
     [CAUTION_BUSY] = "Other programs held the processor in the timed runs. That time is taken out, "
                      "but a quiet run is surer.",
-    [CAUTION_QUICK] = "Timing slows so quick a function, which flatters the speed-up. A quiet run "
-                      "in summary mode does so least.",
+    [CAUTION_QUICK] = "Timing slows so quick a function, which flatters the speed-up. Time the "
+                      "same run without phasm, and give --plain-seconds.",
     [CAUTION_GETTERS] = "The time of the program's own getters and setters is left out.",
     [CAUTION_DATA_SHEET] = "The machine file has no times of the engine, so the network is taken "
                            "to reach its roof. Expect it to be slower.",
@@ -81,10 +81,6 @@ static struct phrase reason(const struct forecast *forecast) {
         return phrase("the function takes %s and the model %s%s", duration(original).text,
                       duration(outcome->model_seconds).text, cure.text);
     }
-    if (outcome->speedup >= GO_SPEEDUP) {
-        return phrase("the function takes %s, but so short a time is not sure",
-                      duration(original).text);
-    }
     if (prediction->limit == LIMIT_REST) {
         return phrase("the function is only %s of the run", html_percent(prediction->share).text);
     }
@@ -106,6 +102,11 @@ struct phrase forecast_sentence(const struct forecast *forecast) {
         return phrase("Go: the program would run about %s times as fast, and %s calls would repay "
                       "the training.",
                       ratio(speedup).text, rough_count(prediction->repaying_calls).text);
+    }
+    if (speedup >= GO_SPEEDUP) {
+        return phrase("Marginal: the program might run %s times as fast, but the function is too "
+                      "quick for its timing to be sure.",
+                      ratio(speedup).text);
     }
     return phrase("%s: the program would run %s times as fast, because %s.",
                   prediction->verdict == VERDICT_NO ? "Don't" : "Marginal", ratio(speedup).text,
@@ -138,8 +139,9 @@ static void add_model(const struct forecast *forecast, struct text *rows) {
                 scenario->batch > 1 ? phrase("batches of %zu", scenario->batch).text
                                     : "single calls",
                 scenario->on_gpu ? "GPU" : "CPU");
-    text_append(rows, "its network\t%s FLOPs at %s a byte of %s\n", rough_count(network->flops).text,
-                ratio(network->flops / network->bytes).text, network->level);
+    text_append(rows, "its network\t%s FLOPs at %s a byte of %s\n",
+                rough_count(network->flops).text, ratio(network->flops / network->bytes).text,
+                network->level);
     text_append(rows, "answered call\t%s: network %s, %soverhead %s\n",
                 duration(outcome->model_seconds).text, duration(network->seconds).text,
                 scenario->on_gpu

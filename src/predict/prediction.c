@@ -45,13 +45,15 @@ struct outcome scenario_outcome(const struct scenario *scenario) {
                                                           scenario->batch)
                                     : network_cost_on_cpu(&scenario->machine, &scenario->shape,
                                                           scenario->batch, scenario->threads)};
-    outcome.overhead_seconds =
-        overhead_values(scenario) * value_seconds(scenario) + outcome.network.launch_seconds;
+    outcome.overhead_seconds = program->layer_seconds +
+                               overhead_values(scenario) * value_seconds(scenario) +
+                               outcome.network.launch_seconds;
     outcome.model_seconds =
         outcome.network.seconds + outcome.network.transfer_seconds + outcome.overhead_seconds;
     /* A refused call has been to the network too, unless the model is never asked. */
-    double asking =
-        scenario->answers_nothing ? CALL_VALUES * value_seconds(scenario) : outcome.model_seconds;
+    double asking = scenario->answers_nothing
+                        ? program->layer_seconds + CALL_VALUES * value_seconds(scenario)
+                        : outcome.model_seconds;
     double spared = (1 - scenario->fallback_share) * (1 - scenario->audit_share);
     double left = (1 - spared) * program->call_seconds;
     double calls = calls_of_a_thread(program);
@@ -125,15 +127,13 @@ static void time_events(const struct scenario *scenario, struct prediction *pred
     prediction->events_per_second[1] = program->events / prediction->outcome.run_seconds;
 }
 
-/* A "go" must hold even if the original is quicker than it was timed. */
-static enum prediction_verdict verdict_on(struct scenario scenario, double speedup) {
-    struct program *program = &scenario.program;
-    double doubt = fmin(TIMING_DOUBT_SECONDS, program->call_seconds);
-    program->call_seconds -= doubt;
-    program->seconds -= doubt * calls_of_a_thread(program);
-    return speedup < MARGINAL_SPEEDUP                                        ? VERDICT_NO
-           : fmin(speedup, scenario_outcome(&scenario).speedup) < GO_SPEEDUP ? VERDICT_MARGINAL
-                                                                             : VERDICT_GO;
+/* A "go" must hold even if the program is quicker than it was timed. */
+static enum prediction_verdict verdict_on(const struct program *program, double speedup) {
+    double plain = program->seconds - program->doubt_seconds * calls_of_a_thread(program);
+    double least = speedup * plain / program->seconds;
+    return speedup < MARGINAL_SPEEDUP ? VERDICT_NO
+           : least < GO_SPEEDUP       ? VERDICT_MARGINAL
+                                      : VERDICT_GO;
 }
 
 struct prediction scenario_predict(const struct scenario *scenario) {
@@ -143,7 +143,7 @@ struct prediction scenario_predict(const struct scenario *scenario) {
     double saved = program->call_seconds - outcome.call_seconds;
     struct prediction prediction = {
         .outcome = outcome,
-        .verdict = verdict_on(*scenario, outcome.speedup),
+        .verdict = verdict_on(program, outcome.speedup),
         .bottleneck = model_bottleneck(&outcome),
         .original = place_original(scenario),
         .share = share,

@@ -9,9 +9,6 @@
 /* Speed-ups of the whole program. They lie further apart than predictions are off. */
 #define GO_SPEEDUP 1.5
 #define MARGINAL_SPEEDUP 1.1
-/* A timed call may be this much slower than a plain one, which overlaps its neighbours. */
-#define TIMING_DOUBT_SECONDS 50e-9
-
 enum {
     MOST_BATCH_ROWS = 1 << 16 /* that go to a model at once */
 };
@@ -23,6 +20,8 @@ struct program {
     double threads;
     double seconds; /* at least those of the calls */
     double events;
+    double doubt_seconds; /* the most by which timing it may have slowed a call */
+    double layer_seconds; /* of each call with a model, in Fortran's module or the agent's stub */
 };
 
 /* All that a prediction rests on. It owns nothing, so it may be copied and varied. */

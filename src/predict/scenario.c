@@ -14,8 +14,16 @@
 #include <stdlib.h>
 
 #define USUAL_FALLBACK_SHARE 0.01
-#define BUSY_SHARE 0.1 /* of a run, spent queueing for a processor */
-#define QUICK_SECONDS (10 * TIMING_DOUBT_SECONDS)
+#define BUSY_SHARE 0.1      /* of a run, spent queueing for a processor */
+#define LONGEST_PLAIN_RUN 3 /* times the timed one */
+#define DOUBTFUL_SHARE 0.1  /* of a call */
+
+/* Upper bounds on what timing adds to a call. It no longer overlaps its neighbours; the agent's
+ * stub keeps every register; Fortran's module checks each argument before the original and after.
+ */
+#define OVERLAP_SECONDS 50e-9
+#define LAYER_SECONDS 150e-9
+#define ARGUMENT_SECONDS 60e-9
 
 struct gathering {
     const char *folder;
@@ -35,6 +43,7 @@ struct scenario_options scenario_defaults(void) {
                                      .batch = 1,
                                      .fallback_share = SCENARIO_UNSET,
                                      .run_share = SCENARIO_UNSET,
+                                     .plain_seconds = SCENARIO_UNSET,
                                      .events = SCENARIO_UNSET,
                                      .training_seconds = SCENARIO_UNSET};
 }
@@ -83,6 +92,24 @@ static struct program mean_run(const struct summary_runs *runs) {
                                        (double)runs->count};
 }
 
+/* What the timed run took beyond a plain one is a layer's. As much of it as lay outside the
+ * original stays, once a model answers. */
+static bool take_plain_run(struct program *program, double plain, struct error *error) {
+    double calls = program->calls / program->threads;
+    double excess = fmax(0, program->seconds - plain) / calls;
+    program->layer_seconds =
+        fmin(excess, fmax(0, program->seconds / calls - program->call_seconds));
+    program->call_seconds -= excess - program->layer_seconds;
+    program->doubt_seconds = 0;
+    double timed = program->seconds;
+    program->seconds = plain;
+    return plain <= LONGEST_PLAIN_RUN * timed ||
+           FAIL(error, PHASM_ERROR_ARGUMENT,
+                "the timed runs took %.3g s, so a run of %g s cannot have had the same input; time "
+                "that one, in seconds",
+                timed, plain);
+}
+
 static bool find_program(struct gathering *gathering) {
     const struct summary *summary = &gathering->summary;
     const struct summary_runs *runs = &summary->runs;
@@ -106,8 +133,12 @@ static bool find_program(struct gathering *gathering) {
     program->events = unless_given(gathering->options->events, program->calls);
     caution_if(scenario, CAUTION_SHARE, !has_runs && share < 0);
     caution_if(scenario, CAUTION_BUSY, runs->delayed_seconds > BUSY_SHARE * runs->seconds);
-    caution_if(scenario, CAUTION_QUICK, program->call_seconds < QUICK_SECONDS);
-    return true;
+    double layer = LAYER_SECONDS + ARGUMENT_SECONDS * (double)gathering->binding->local_count;
+    program->doubt_seconds = OVERLAP_SECONDS + (runs->is_indirect ? layer : 0);
+    double plain = gathering->options->plain_seconds;
+    caution_if(scenario, CAUTION_QUICK,
+               plain < 0 && program->doubt_seconds > DOUBTFUL_SHARE * program->call_seconds);
+    return plain < 0 || take_plain_run(program, plain, gathering->error);
 }
 
 static bool find_work(const struct gathering *gathering) {

@@ -21,6 +21,7 @@ struct scenario_options {
     int batch;
     double fallback_share;
     double run_share;
+    double plain_seconds; /* of the timed run, without phasm */
     double events;
     double training_seconds;
 };

@@ -152,6 +152,7 @@ int observe_begin(phasm_call *call, phasm_surrogate *surrogate, const void *cons
     struct pending now = {.call = call, .frame = entry ? entry : frame, .mode = mode};
     if (mode != PHASM_MODE_INFER) {
         now.time.weight = tally_count(&worker->tally, mode == PHASM_MODE_SUMMARY);
+        TALLY_STORE(worker->tally.is_indirect, !types);
         now.time.entered = now.time.weight ? clock_nanoseconds() : 0;
     }
     int outcome = counter_of(FAULT_BAD_CALL, mode);

@@ -171,6 +171,7 @@ static struct summary_runs this_run(const phasm_surrogate *surrogate,
                     surrogate->explorations == 0 && !surrogate->steered;
     for (const struct worker *worker = surrogate->workers; worker; worker = worker->next) {
         run.threads += worker->tally.calls > 0;
+        run.is_indirect |= worker->tally.is_indirect;
         watching += worker->tally.watching;
     }
     if (!is_plain) {

@@ -16,6 +16,7 @@ struct tally {
     uint64_t least_reading;    /* nanoseconds, of the clock; 0 until it is known */
     bool is_warm;              /* a call has ended, which may have paid for the original's set-up */
     bool is_slow;
+    _Atomic bool is_indirect;           /* as for summary_runs; those callers name no types */
     struct tally_range *_Atomic ranges; /* by variable and then side */
 };
 

@@ -36,6 +36,7 @@ static void merge_runs(struct summary_runs *runs, const struct summary_runs *oth
     runs->original_seconds += other->original_seconds;
     runs->waiting_seconds += other->waiting_seconds;
     runs->delayed_seconds += other->delayed_seconds;
+    runs->is_indirect |= other->is_indirect;
 }
 
 bool summary_merge(struct summary *summary, const struct summary *other,
@@ -77,6 +78,7 @@ static char *print(const struct binding *binding, const struct summary *summary)
         json_add_number(&writer, run, "original_seconds", summary->runs.original_seconds);
         json_add_number(&writer, run, "waiting_seconds", summary->runs.waiting_seconds);
         json_add_number(&writer, run, "delayed_seconds", summary->runs.delayed_seconds);
+        json_add_bool(&writer, run, "indirect", summary->runs.is_indirect);
     }
     cJSON *ranges = summary->ranges ? json_add_array(&writer, root, "ranges") : NULL;
     for (size_t i = 0; ranges && i < SIDE_COUNT * binding->variable_count; i++) {
@@ -130,7 +132,8 @@ static bool read_run(const struct json *run, struct summary *summary, struct err
            read_time(json_member(run, "seconds"), &runs->seconds, error) &&
            read_time(json_member(run, "original_seconds"), &runs->original_seconds, error) &&
            read_time(json_member(run, "waiting_seconds"), &runs->waiting_seconds, error) &&
-           read_time(json_member(run, "delayed_seconds"), &runs->delayed_seconds, error);
+           read_time(json_member(run, "delayed_seconds"), &runs->delayed_seconds, error) &&
+           json_bool(json_member(run, "indirect"), &runs->is_indirect, error);
 }
 
 static bool read_ranges(const struct json *list, const struct binding *binding,

@@ -22,6 +22,8 @@ struct summary_runs {
     double original_seconds; /* of those, for the mean thread */
     double waiting_seconds;  /* likewise, in which the program had no processor or needed none */
     double delayed_seconds;  /* of that, in which other programs held the processor */
+    bool is_indirect; /* calls passed a layer such as Fortran's or the agent's, whose time is in
+                         these */
 };
 
 struct summary {

@@ -31,6 +31,18 @@ static void call_plain(void) {
     }
 }
 
+/* As Fortran's module and the agent call. */
+static void call_untyped(void) {
+    for (int i = 0; i < CALLS; i++) {
+        double values[3] = {0};
+        const void *pointers[] = {&values[0], &values[1], &values[2]};
+        phasm_call call;
+        if (phasm_call_begin(&call, plain(), pointers, 3, NULL) == PHASM_RUN) {
+            phasm_call_next(&call);
+        }
+    }
+}
+
 static float gain = 2;
 
 static PHASM_SURROGATE(in_place, b) {
@@ -111,11 +123,9 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*play)(void);
-    } scenes[] = {{"plain", call_plain},
-                  {"in_place", call_in_place},
-                  {"tangled", call_tangled},
-                  {"naps", nap_in_two_threads},
-                  {"model", store_model}};
+    } scenes[] = {{"plain", call_plain},        {"untyped", call_untyped},
+                  {"in_place", call_in_place},  {"tangled", call_tangled},
+                  {"naps", nap_in_two_threads}, {"model", store_model}};
     for (size_t i = 0; argc == 2 && i < sizeof scenes / sizeof *scenes; i++) {
         if (strcmp(argv[1], scenes[i].name) == 0) {
             scenes[i].play();

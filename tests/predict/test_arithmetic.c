@@ -59,6 +59,7 @@ TEST(a_gain_that_rests_on_a_few_nanoseconds_is_marginal) {
     } cases[] = {
         {325, VERDICT_NO}, {335, VERDICT_MARGINAL}, {495, VERDICT_MARGINAL}, {505, VERDICT_GO}};
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        scenario.program.doubt_seconds = 50 * NANO;
         scenario.program.call_seconds = cases[i].nanoseconds * NANO;
         scenario.program.seconds = scenario.program.calls * scenario.program.call_seconds;
         assert_int_equal(scenario_predict(&scenario).verdict, cases[i].verdict);
@@ -102,7 +103,8 @@ TEST(a_gpu_breaks_even_once_a_batch_hides_its_launches) {
     struct scenario scenario = plain_scenario();
     scenario.on_gpu = true;
     scenario.program.call_seconds = 1e-6;
-    /* A row costs about 44 ns to copy, 56 ns of loading libtorch and 22 ns besides, and a batch 25 us. */
+    /* A row costs about 44 ns to copy, 56 ns of loading libtorch and 22 ns besides, and a batch 25
+     * us. */
     assert_int_equal(scenario_predict(&scenario).break_even_batch, 29);
     assert_string_equal(scenario_predict(&scenario).bottleneck, "overhead");
     scenario.batch = 10000;

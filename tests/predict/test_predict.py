@@ -28,7 +28,7 @@ class Predict(PredictTest):
             self.play("plain", "summary")
         original = calls * call_seconds / run.get("threads", 1)
         plain = {"threads": 1, "seconds": original / share, "original_seconds": original}
-        run = plain | {"waiting_seconds": 0, "delayed_seconds": 0} | run
+        run = plain | {"waiting_seconds": 0, "delayed_seconds": 0, "indirect": False} | run
         self.rewrite_summary(calls=calls, timed_calls=1, seconds=call_seconds, run=run)
 
     def predict(self, *words):
@@ -37,7 +37,9 @@ class Predict(PredictTest):
     def trace(self, **work):
         description = {"format": "phasm-description", "version": 1, "evidence": ["trace"]}
         description["function"] = {"name": "f", "language": "c", "parameters": []}
-        description["function"]["result"] = {"kind": "void"}
+        description["function"]["result"] = {"name": "return", "size": 0, "classes": ["none"] * 2}
+        for key in "inputs outputs constants scratch caches impurities not_understood".split():
+            description[key] = []
         return description | ({"work": work} if work else {})
 
     def test_the_verdict_follows_the_share_of_a_slow_function(self):
@@ -59,6 +61,19 @@ class Predict(PredictTest):
         self.assertEqual((figures["break_even_batch"], figures["repaying_calls"]), (None, None))
         last = self.run_program(PHASM, "predict", "plain").stdout.splitlines()[-1]
         self.assertRegex(last, r"^Don't: .* the function takes 5 ns and the model \d")
+
+    def test_a_layer_s_time_is_not_taken_for_a_gain(self):
+        """A function of 40 ns, with 200 ns of Fortran's module on each side of the timer."""
+        self.time_run(240e-9, 240 / 440, indirect=True)
+        words = ("--layers", 0, "--batch", 960)
+        figures = self.predict(*words)
+        self.assertEqual(figures["verdict"], "marginal")
+        self.assertIn("--plain-seconds", " ".join(figures["cautions"]))
+        plain = self.predict(*words, "--plain-seconds", 0.04)
+        self.assertEqual(plain["verdict"], "no")
+        self.assertAlmostEqual(plain["original"]["call_seconds"] / 40e-9, 1)
+        self.assertGreater(plain["model"]["overhead_seconds"], 200e-9)
+        self.assertIn("same input", self.refusal("predict", "plain", "--plain-seconds", 40))
 
     def test_queueing_is_taken_out_and_idling_is_kept(self):
         self.time_run(2e-3, 0.5, 1000, threads=2, waiting_seconds=1.2, delayed_seconds=0.8)

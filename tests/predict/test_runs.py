@@ -19,11 +19,15 @@ class Runs(PredictTest):
         for summary in self.summaries():
             run = summary["run"]
             self.assertEqual((summary["calls"], summary["timed_calls"]), (2 * NAPS, 2 * NAPS - 2))
-            self.assertEqual(run["threads"], 2)
+            self.assertEqual((run["threads"], run["indirect"]), (2, False))
             self.assertAlmostEqual(run["original_seconds"], NAPS * summary["seconds"] / 8)
             self.assertGreater(run["original_seconds"], 0.99 * NAPS * NAP_SECONDS)
             self.assertGreater(run["seconds"], 0.99 * 2 * NAPS * NAP_SECONDS)
             self.assertGreater(run["waiting_seconds"] - run["delayed_seconds"], NAPS * NAP_SECONDS)
+
+    def test_calls_without_types_are_marked(self):
+        self.play("untyped", "summary")
+        self.assertEqual([summary["run"]["indirect"] for summary in self.summaries()], [True])
 
     def test_a_run_with_a_model_is_not_taken_for_the_program_as_it_is(self):
         self.play("plain", "capture")
