@@ -247,7 +247,7 @@ def openblas_rate(routine: str, threads: int, vector_bits: int) -> float:
 
 def compare_peaks(machine: Any) -> bool:
     print("| GFLOP/s | Cores | `phasm roofline` | OpenBLAS | Ratio |\n|---|--:|--:|--:|--:|")
-    ratios = []
+    ratios: list[float] = []
     for routine, key, cores in (
         ("sgemm", "float_gflops", 1),
         ("sgemm", "float_gflops", machine["cores"]),

@@ -13,6 +13,6 @@ struct reference_walk *reference_walk_new(struct error *error);
 void reference_walk_free(struct reference_walk *walk);
 
 double reference_walk_visits(const struct reference_walk *walk);
-void reference_walk_work(void *walk, size_t repeats); /* for a stopwatch */
+void reference_walk_work(void *context, size_t repeats); /* for a stopwatch, on a walk */
 
 #endif
