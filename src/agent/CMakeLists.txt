@@ -28,3 +28,4 @@ phasm_add_part(supervisor supervisor/plan.c supervisor/program.c supervisor/repe
     supervisor/service.c supervisor/signals.c supervisor/standstill.c supervisor/targets.c
     USES discover store base)
 add_subdirectory(inspect)
+add_subdirectory(sampler)

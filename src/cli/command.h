@@ -74,6 +74,7 @@ extern const struct command export_command;
 extern const struct command import_command;
 extern const struct command info_command;
 extern const struct command predict_command;
+extern const struct command profile_command;
 extern const struct command pull_command;
 extern const struct command push_command;
 extern const struct command report_command;

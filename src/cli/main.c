@@ -7,9 +7,10 @@
 #include <string.h>
 
 static const struct command *const commands[] = {
-    &train_command,    &info_command,  &report_command,   &export_command,  &import_command,
-    &use_command,      &run_command,   &console_command,  &push_command,    &pull_command,
-    &discover_command, &trace_command, &roofline_command, &predict_command, NULL};
+    &train_command,   &info_command,     &report_command,   &export_command,
+    &import_command,  &use_command,      &run_command,      &console_command,
+    &push_command,    &pull_command,     &discover_command, &trace_command,
+    &profile_command, &roofline_command, &predict_command,  NULL};
 
 static void print_usage(FILE *stream) {
     fprintf(stream, "Usage: phasm COMMAND [OPTION...] [ARGUMENT...]\n\n"

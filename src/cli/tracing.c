@@ -67,18 +67,9 @@ static bool put_under_valgrind(const struct tracing *tracing, struct program *pr
 }
 
 static bool start(const struct tracing *tracing, struct program *program, struct error *error) {
-    int output = tracing->keeps_output_clear ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0) : -1;
-    if (output >= 0) {
-        fflush(stdout);
-        dup2(STDERR_FILENO, STDOUT_FILENO);
-    }
-    bool has_started = program_start(program, error) ||
-                       FAIL_WITHIN(error, "install valgrind, and put it on PATH: ");
-    if (output >= 0) {
-        dup2(output, STDOUT_FILENO);
-        close(output);
-    }
-    return has_started;
+    program->diverts_output = tracing->keeps_output_clear;
+    return program_start(program, error) ||
+           FAIL_WITHIN(error, "install valgrind, and put it on PATH: ");
 }
 
 /* Whether the trace ended the program. */

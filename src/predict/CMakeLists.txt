@@ -8,3 +8,4 @@ phasm_add_part(predict
 set_source_files_properties(loops.c PROPERTIES
     COMPILE_OPTIONS "-O2;-ffp-contract=fast;-fno-sanitize=all")
 set_source_files_properties(binding_cost.c reference.c walk_cost.c PROPERTIES COMPILE_OPTIONS -O2)
+add_subdirectory(profile)

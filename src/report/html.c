@@ -90,14 +90,22 @@ struct html_number html_percent(double share) {
     return formatted("%.*f%%", decimals, 100 * share);
 }
 
-void html_begin(struct text *html) {
+static void begin(struct text *html, const char *permitted) {
     text_append(html,
                 "<!doctype html>\n<html lang=en><head><meta charset=utf-8>\n"
                 "<meta name=viewport content='width=device-width,initial-scale=1'>\n"
                 "<meta http-equiv=Content-Security-Policy "
-                "content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
+                "content=\"default-src 'none'; style-src 'unsafe-inline'%s\">\n"
                 "<style>\n%s%s</style>\n",
-                html_style, html_plot_style);
+                permitted, html_style, html_plot_style);
+}
+
+void html_begin(struct text *html) {
+    begin(html, "");
+}
+
+void html_begin_interactive(struct text *html) {
+    begin(html, "; script-src 'unsafe-inline'");
 }
 
 void html_table_begin(struct text *html, const char *headings) {

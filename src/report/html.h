@@ -28,6 +28,7 @@ struct html_number html_percent(double share);
 
 /* Starts a page without scripts, and leaves its head open for the title. */
 void html_begin(struct text *html);
+void html_begin_interactive(struct text *html); /* with scripts, but still no network */
 
 /* Opens a table and its body. `headings` are markup, parted by '|'. */
 void html_table_begin(struct text *html, const char *headings);

@@ -111,17 +111,17 @@ static bool append_to_list(struct program *program, const char *name, const char
 }
 
 /* LD_PRELOAD has no quoting. The link is to the folder, since the agent finds libphasm above it. */
-static char *plain_agent_path(const struct program *program, const char *folder,
-                              struct error *error) {
+static char *plain_path(const struct program *program, const char *folder, const char *file,
+                        struct error *error) {
     bool is_plain = !strpbrk(folder, SPECIAL_TO_LOADER);
     char *plain = is_plain ? strdup(folder) : text_format("%s/plugins", program->folder);
-    char *path = plain ? text_format("%s/" AGENT_FILE, plain) : NULL;
-    bool made = (path || FAIL_MEMORY(error)) &&
-                (is_plain || symlink(folder, plain) == 0 ||
-                 FAIL_ERRNO(error, "cannot make the link %s", plain)) &&
-                (access(path, R_OK) == 0 ||
-                 FAIL(error, PHASM_ERROR_FILE, "%s/" AGENT_FILE " is missing; install phasm again",
-                      folder));
+    char *path = plain ? text_format("%s/%s", plain, file) : NULL;
+    bool made =
+        (path || FAIL_MEMORY(error)) &&
+        (is_plain || symlink(folder, plain) == 0 ||
+         FAIL_ERRNO(error, "cannot make the link %s", plain)) &&
+        (access(path, R_OK) == 0 ||
+         FAIL(error, PHASM_ERROR_FILE, "%s/%s is missing; install phasm again", folder, file));
     free(plain);
     if (!made) {
         free(path);
@@ -129,20 +129,24 @@ static char *plain_agent_path(const struct program *program, const char *folder,
     return made ? path : NULL;
 }
 
-bool program_preload_agent(struct program *program, struct error *error) {
+bool program_preload(struct program *program, const char *file, struct error *error) {
     char *roundabout = installation_path(INSTALLED_PLUGINS, ".");
     char *folder = roundabout ? realpath(roundabout, NULL) : NULL;
     char *agent = folder || FAIL_ERRNO(error, "install phasm again: cannot find its plugins")
-                      ? plain_agent_path(program, folder, error)
+                      ? plain_path(program, folder, file, error)
                       : NULL;
-    /* AddressSanitizer stops a program whose first library is another. The agent stands in for no
-     * function of libc, so that it does no harm there. */
+    /* AddressSanitizer stops a program whose first library is another. Ours do no harm there: the
+     * agent stands in for no function of libc, and the sampler passes its two on. */
     bool set = agent && append_to_list(program, "LD_PRELOAD", agent, error) &&
                append_to_list(program, "ASAN_OPTIONS", "verify_asan_link_order=0", error);
     free(agent);
     free(folder);
     free(roundabout);
     return set;
+}
+
+bool program_preload_agent(struct program *program, struct error *error) {
+    return program_preload(program, AGENT_FILE, error);
 }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
@@ -165,6 +169,9 @@ static void become(const struct program *program, pid_t command) {
         if (putenv(program->variables[i]) != 0) {
             return;
         }
+    }
+    if (program->diverts_output) {
+        dup2(STDERR_FILENO, STDOUT_FILENO);
     }
     signals_restore(&program->relay);
     execvp(program->path, program->words); /* unlike execv, it takes a script with no #! line */

@@ -14,6 +14,7 @@ struct program {
     char *folder; /* private to the user, with a short and plain path; program_close removes it */
     char **variables;
     size_t variable_count;
+    bool diverts_output; /* its stdout is the command's stderr; set it before the start */
     struct signal_relay relay;
     pid_t process;
     int wait_status; /* once it has ended */
@@ -28,6 +29,9 @@ bool program_set(struct program *program, const char *name, const char *value, s
 /* Has the agent loaded into the program, and into whatever that starts, after the libraries of the
  * user's own LD_PRELOAD. */
 bool program_preload_agent(struct program *program, struct error *error);
+
+/* The same for another file among the plugins. */
+bool program_preload(struct program *program, const char *file, struct error *error);
 
 /* From here to program_close the command's signals are blocked, and are the program's. */
 bool program_start(struct program *program, struct error *error);

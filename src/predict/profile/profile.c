@@ -1,0 +1,95 @@
+/* Builds the tables of a profile. */
+#include "predict/profile/profile.h"
+
+#include "base/random.h"
+#include "predict/profile/names.h"
+
+#include <string.h>
+
+void profile_init(struct profile *profile) {
+    *profile = (struct profile){0};
+    ARENA_APPEND(&profile->arena, profile->functions, profile->function_count,
+                 (struct profile_function){.name = "all", .library = "", .kind = FUNCTION_ENTRY});
+    tree_init(&profile->tree, &profile->arena);
+}
+
+void profile_free(struct profile *profile) {
+    arena_free(&profile->arena);
+}
+
+static bool spans_equal(struct span one, struct span other) {
+    return one.length == other.length && memcmp(one.start, other.start, one.length) == 0;
+}
+
+static struct span keep(struct arena *arena, struct span span) {
+    return (struct span){arena_copy(arena, span.start, span.length, 1), span.length};
+}
+
+uint32_t profile_function(struct profile *profile, struct span name, struct span library) {
+    name = name_without_suffix(name);
+    library = library_without_folder(library);
+    struct arena *arena = &profile->arena;
+    struct index *index = &profile->function_index;
+    struct index_search search = index_search(index, arena, span_hash(span_hash(0, library), name));
+    for (uint32_t found = 0; (found = index_next(index, &search));) {
+        if (spans_equal(profile->functions[found].given_name, name) &&
+            spans_equal(profile->functions[found].given_library, library)) {
+            return found;
+        }
+    }
+    struct profile_function function = {.name = name_printable(arena, name),
+                                        .library = name_printable(arena, library),
+                                        .given_name = keep(arena, name),
+                                        .given_library = keep(arena, library)};
+    function.kind = function_kind_of(function.name, function.library);
+    uint32_t number = (uint32_t)profile->function_count;
+    ARENA_APPEND(arena, profile->functions, profile->function_count, function);
+    index_insert(index, search, number);
+    return number;
+}
+
+void profile_count(struct profile *profile, uint32_t node, double samples, double weight) {
+    profile->tree.nodes[node].own += weight;
+    profile->samples += samples;
+    profile->weight += weight;
+}
+
+void tree_init(struct call_tree *tree, struct arena *arena) {
+    *tree = (struct call_tree){0};
+    ARENA_APPEND(arena, tree->nodes, tree->count, (struct call_node){ROOT, ROOT, 0});
+}
+
+uint32_t tree_child(struct call_tree *tree, struct arena *arena, uint32_t parent,
+                    uint32_t function) {
+    struct index_search search =
+        index_search(&tree->index, arena, random_mix((uint64_t)parent << 32 | function));
+    for (uint32_t found = 0; (found = index_next(&tree->index, &search));) {
+        if (tree->nodes[found].parent == parent && tree->nodes[found].function == function) {
+            return found;
+        }
+    }
+    uint32_t number = (uint32_t)tree->count;
+    ARENA_APPEND(arena, tree->nodes, tree->count, (struct call_node){parent, function, 0});
+    index_insert(&tree->index, search, number);
+    return number;
+}
+
+double *tree_totals(const struct call_tree *tree, struct arena *arena) {
+    double *totals = ARENA_NEW(arena, double, tree->count);
+    for (size_t i = tree->count - 1; i > ROOT; i--) {
+        totals[i] += tree->nodes[i].own;
+        totals[tree->nodes[i].parent] += totals[i];
+    }
+    totals[ROOT] += tree->nodes[ROOT].own;
+    return totals;
+}
+
+struct tree_links tree_links(const struct call_tree *tree, struct arena *arena) {
+    struct tree_links links = {ARENA_NEW(arena, uint32_t, tree->count),
+                               ARENA_NEW(arena, uint32_t, tree->count)};
+    for (uint32_t i = (uint32_t)tree->count - 1; i > ROOT; i--) {
+        links.next_sibling[i] = links.first_child[tree->nodes[i].parent];
+        links.first_child[tree->nodes[i].parent] = i;
+    }
+    return links;
+}
