@@ -67,6 +67,7 @@ inline const void *address_of(T *address) {
 #define PHASM_ASSERT_ static_assert
 #define PHASM_SAME_TYPE_(A, B) (std::is_same<A, B>::value)
 #define PHASM_POINTEE_CODE_(p) (phasm::detail::pointee_code<__typeof__(1 ? (p) : nullptr)>::value)
+#define PHASM_LEAF_CODE_(p) PHASM_POINTEE_CODE_(p)
 #define PHASM_ARGUMENT_CODE_(p) (phasm::detail::argument_code<__typeof__(1 ? (p) : nullptr)>::value)
 #define PHASM_EXTENT_(place) (std::extent<__typeof__(place)>::value)
 #define PHASM_ADDRESS_(T, address) (phasm::detail::address_of<__typeof__(T)>(address))
@@ -92,6 +93,9 @@ inline const void *address_of(T *address) {
              PHASM_ROW_(float _Complex, PHASM_COMPLEX_FLOAT),                                      \
              PHASM_ROW_(double _Complex, PHASM_COMPLEX_DOUBLE),                                    \
              PHASM_ROW_(long double _Complex, PHASM_COMPLEX_LONG_DOUBLE), default : 0)
+
+/* Under clang a const enum matches nothing, so the comma takes the const off. */
+#define PHASM_LEAF_CODE_(p) PHASM_POINTEE_CODE_((__typeof__(((void)0, *(p))) *)0)
 
 /* C cannot match every pointer to a pointer, so these are the ones that are passed by mistake most.
  */
@@ -245,11 +249,11 @@ inline const void *address_of(T *address) {
                 phasm_iterate(PHASM_AT_(id), (phasm_function)(next), (size_t)(maximum), name))
 
 #define PHASM_PRIMITIVE_(id, name, direction)                                                      \
-    PHASM_ASSERT_(PHASM_POINTEE_CODE_(**id) != 0,                                                  \
+    PHASM_ASSERT_(PHASM_LEAF_CODE_(**id) != 0,                                                  \
                   "phasm: a leaf needs a number, bool or enum; step into structs, arrays and "     \
                   "pointers first");                                                               \
     phasm_primitive(PHASM_AT_(id),                                                                 \
-                    PHASM_POINTEE_CODE_(**id) +                                                    \
+                    PHASM_LEAF_CODE_(**id) +                                                    \
                         (PHASM_IS_CONST_(PHASM_PLACE_(id)) ? (int)PHASM_CONST : 0),                \
                     name, direction)
 

@@ -19,6 +19,7 @@ C_DATA = """
 #include <phasm/phasm.h>
 struct link { double weight; struct link *next; int *other; };
 struct data { int count; double values[3]; double *pointer; struct link link; };
+enum colour { RED, GREEN };
 extern double global;
 extern const double constant;
 double *locate(struct data *);
@@ -39,6 +40,7 @@ MACRO_MISUSES = [
     ("LEAF(IN({count|colour}))", "no member named .colour"),
     ("LEAF(IN({count|link}))", "a leaf needs a number"),
     ("LEAF(IN({count|values}))", "a leaf needs a number"),
+    ('LEAF(PHASM_LOCAL(b, const {enum colour|struct link}, "c"))', "a leaf needs a number"),
     ("LEAF(IN({count|pointer}))", "a leaf needs a number"),
     ("LEAF(PHASM_DEREF(IN({pointer|count})))", "unary .\\*|indirection requires pointer"),
     ("LEAF(PHASM_DEREF(IN({pointer|values})))", "enter an array with PHASM_EACH"),
