@@ -20,6 +20,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -28,9 +29,10 @@ BUILD = Path(__file__).resolve().parent.parent
 HERE = BUILD / "bench/predict"
 PHASM = BUILD / "bin/phasm"
 CAPTURES = 40_000  # but for the examples, whose run is their capture
-SECONDS_OF_RUNS = 1.5  # for each mean
-TIMINGS = 5  # of an answered call
-MOST_RUNS = 15
+ROUNDS = 5  # through all the cases, so that a spell of other work spoils no median
+ROUND_SECONDS = 0.1
+MOST_RUNS = 3  # in a round
+ORIGINAL_SECONDS = 3  # after which a case's original is run no more
 GO, MARGINAL = 1.5, 1.1
 MEDIAN_ERROR, WORST_ERROR, PEAK_MARGIN = 0.2, 0.4, 1.25
 
@@ -102,6 +104,8 @@ class Trial:
         self.home = home
         self.data = home / ("examples" if case.is_example else "program")
         self.folder = self.data / case.name
+        self.version = 0
+        self.times: dict[str, list[float]] = defaultdict(list)
 
     def start(self, mode: str, *words: object, **settings: object) -> str:
         return run(*words, PHASM_CALL_MODE=mode, PHASM_DIR=self.data, PHASM_STRICT=1, **settings)
@@ -114,10 +118,15 @@ class Trial:
             run(PHASM, command, self.case.name, "--json", *words, PHASM_DIR=self.data)
         )
 
-    def run_seconds(self, mode: str, seed: int, **settings: object) -> float:
-        start = processor_seconds()
-        self.program(mode, self.case.calls, seed, **settings)
-        return processor_seconds() - start
+    def runs(self, mode: str, seed: int, seconds: float) -> list[float]:
+        """Times a few, with seeds from that one on, but stops after so many seconds."""
+        pin = {"PHASM_MODEL_VERSION": self.version} if mode == "infer" else {}
+        times: list[float] = []
+        while sum(times) < seconds and len(times) < MOST_RUNS:
+            start = processor_seconds()
+            self.program(mode, self.case.calls, seed + len(times), **pin)
+            times.append(processor_seconds() - start)
+        return times
 
     def watch(self) -> None:
         if self.case.is_example:
@@ -140,24 +149,32 @@ class Trial:
             note.write_text(str(trained["surrogates"][0]["version"]))
         return int(note.read_text())
 
-    def speedup(self, version: int) -> float:
-        """The two modes take turns, so that they meet the same machine."""
-        times: dict[str, list[float]] = {"original": [], "infer": []}
-        for seed in range(2, 2 + MOST_RUNS):
-            for mode, taken in times.items():
-                if sum(taken) < SECONDS_OF_RUNS:
-                    taken.append(self.run_seconds(mode, seed, PHASM_MODEL_VERSION=version))
-        return statistics.mean(times["original"]) / statistics.mean(times["infer"])
+    def foresee(self) -> None:
+        size = ("--layers", self.case.layers, "--width", self.case.width)
+        self.watch()
+        first = self.predict("machine.json", *size)
+        self.answer = first["model"]["answer_seconds"]
+        self.by_roofs = self.predict("data-sheet.json", *size)["model"]["answer_seconds"]
+        plain: tuple[object, ...] = ()
+        if any("--plain-seconds" in caution for caution in first["cautions"]):
+            plain = ("--plain-seconds", statistics.median(self.runs("original", 1, 0.5)))
+        self.early = self.predict("machine.json", *size, *plain)
+        self.version = self.train(*size)
+        self.late = self.predict("machine.json", "--version", self.version, *plain)
 
-    def answer_seconds(self, version: int, *words: object) -> float:
-        words = words or (*self.case.words, 200, 2)
-        outputs = [
-            self.start("infer", *words, PHASM_MODEL_VERSION=version, PHASM_AUDIT=0)
-            for _ in range(TIMINGS)
-        ]
-        return 1e-9 * statistics.median(
-            map(float, re.findall(r"model: (\S+) ns", "".join(outputs)))
-        )
+    def time_answer(self, key: str, *words: object) -> None:
+        output = self.start("infer", *words, PHASM_MODEL_VERSION=self.version, PHASM_AUDIT=0)
+        self.times[key].append(1e-9 * float(re.findall(r"model: (\S+) ns", output)[0]))
+
+    def measure(self, seed: int) -> None:
+        if sum(self.times["original"]) < ORIGINAL_SECONDS:
+            self.times["original"] += self.runs("original", seed, ROUND_SECONDS)
+        self.times["infer"] += self.runs("infer", seed, ROUND_SECONDS)
+        if self.case.name == "fuel_pin":
+            self.time_answer("answer", HERE / "pin", self.folder / "binding.json")
+            self.time_answer("from Fortran", *self.case.words, 200, seed)
+        else:
+            self.time_answer("answer", *self.case.words, 200, seed)
 
 
 @dataclass
@@ -172,40 +189,24 @@ def verdict_of(speedup: float) -> str:
     return "go" if speedup >= GO else "marginal" if speedup >= MARGINAL else "no"
 
 
-def compare(case: Case, home: Path) -> Result:
-    trial = Trial(case, home)
-    size = ("--layers", case.layers, "--width", case.width)
-    trial.watch()
-    early = trial.predict("machine.json", *size)
-    plain: tuple[object, ...] = ()
-    if any("--plain-seconds" in caution for caution in early["cautions"]):
-        plain = ("--plain-seconds", trial.run_seconds("original", 1))
-    predicted = early["model"]["answer_seconds"]
-    early = trial.predict("machine.json", *size, *plain)
-    by_data_sheet = trial.predict("data-sheet.json", *size)["model"]["answer_seconds"]
-    version = trial.train(*size)
-    late = trial.predict("machine.json", "--version", version, *plain)
-
-    speedup = trial.speedup(version)
-    answer = trial.answer_seconds(version)
-    aside = ""
-    if case.name == "fuel_pin":
-        aside = f" ({1e9 * answer:,.0f} from Fortran)"
-        answer = trial.answer_seconds(version, HERE / "pin", trial.folder / "binding.json")
+def print_row(trial: Trial) -> Result:
+    case, late = trial.case, trial.late
+    times = {key: statistics.median(values) for key, values in trial.times.items()}
+    speedup, answer = times["original"] / times["infer"], times["answer"]
+    aside = f" ({1e9 * times['from Fortran']:,.0f} from Fortran)" if "from Fortran" in times else ""
     verdicts = late["verdict"], verdict_of(speedup)
     result = Result(
-        predicted / answer - 1,
+        trial.answer / answer - 1,
         late["speedup"] / speedup - 1,
-        by_data_sheet / answer - 1,
+        trial.by_roofs / answer - 1,
         {*verdicts},
     )
     print(
         f"| {case.title} | {1e6 * late['original']['call_seconds']:.3g}"
         f" | {case.layers}×{case.width} | {case.batch:,}"
-        f" | {1e9 * predicted:,.0f} | {1e9 * answer:,.0f}{aside} | {result.answer_error:+.0%}"
-        f" | {early['speedup']:.3g} | {late['speedup']:.3g} | {speedup:.3g}"
-        f" | {result.speedup_error:+.0%} | {', '.join(dict.fromkeys(verdicts))} |",
-        flush=True,
+        f" | {1e9 * trial.answer:,.0f} | {1e9 * answer:,.0f}{aside} | {result.answer_error:+.0%}"
+        f" | {trial.early['speedup']:.3g} | {late['speedup']:.3g} | {speedup:.3g}"
+        f" | {result.speedup_error:+.0%} | {', '.join(dict.fromkeys(verdicts))} |"
     )
     return result
 
@@ -217,12 +218,20 @@ def summarize(title: str, errors: list[float]) -> bool:
 
 
 def compare_cases(cases: list[Case], home: Path) -> bool:
+    trials = [Trial(case, home) for case in cases]
+    for trial in trials:
+        print(f"predicting {trial.case.title}", file=sys.stderr)
+        trial.foresee()
+    for turn in range(ROUNDS):
+        print(f"measuring, round {turn + 1} of {ROUNDS}", file=sys.stderr)
+        for trial in trials:
+            trial.measure(seed=10 * (turn + 1))
     print(
         "| Function | Original, µs | Network | Batch | Answer predicted, ns | Measured, ns | Error"
         " | Speed-up before training | Predicted | Measured | Error | Verdict |\n"
         "|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|---|"
     )
-    results = [compare(case, home) for case in cases]
+    results = [print_row(trial) for trial in trials]
     print("\n| Error of | Median | Worst |\n|---|--:|--:|")
     met = summarize("an answered call", [result.answer_error for result in results])
     met &= summarize("the speed-up", [result.speedup_error for result in results])

@@ -92,14 +92,19 @@ static struct program mean_run(const struct summary_runs *runs) {
                                        (double)runs->count};
 }
 
-/* What the timed run took beyond a plain one is a layer's. As much of it as lay outside the
- * original stays, once a model answers. */
-static bool take_plain_run(struct program *program, double plain, struct error *error) {
+/* What the timed run took beyond a plain one was the layer's, if there is one, and as much of it as
+ * lay outside the original stays once a model answers. Otherwise timing has slowed all alike. */
+static bool take_plain_run(struct program *program, double plain, bool has_layer,
+                           struct error *error) {
     double calls = program->calls / program->threads;
-    double excess = fmax(0, program->seconds - plain) / calls;
-    program->layer_seconds =
-        fmin(excess, fmax(0, program->seconds / calls - program->call_seconds));
-    program->call_seconds -= excess - program->layer_seconds;
+    double excess = (program->seconds - plain) / calls;
+    if (has_layer && excess > 0) {
+        double rest = fmax(0, program->seconds / calls - program->call_seconds);
+        program->layer_seconds = fmin(excess, rest);
+        program->call_seconds -= excess - program->layer_seconds;
+    } else {
+        program->call_seconds *= plain / program->seconds;
+    }
     program->doubt_seconds = 0;
     double timed = program->seconds;
     program->seconds = plain;
@@ -138,7 +143,7 @@ static bool find_program(struct gathering *gathering) {
     double plain = gathering->options->plain_seconds;
     caution_if(scenario, CAUTION_QUICK,
                plain < 0 && program->doubt_seconds > DOUBTFUL_SHARE * program->call_seconds);
-    return plain < 0 || take_plain_run(program, plain, gathering->error);
+    return plain < 0 || take_plain_run(program, plain, runs->is_indirect, gathering->error);
 }
 
 static bool find_work(const struct gathering *gathering) {

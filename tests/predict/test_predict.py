@@ -74,6 +74,10 @@ class Predict(PredictTest):
         self.assertAlmostEqual(plain["original"]["call_seconds"] / 40e-9, 1)
         self.assertGreater(plain["model"]["overhead_seconds"], 200e-9)
         self.assertIn("same input", self.refusal("predict", "plain", "--plain-seconds", 40))
+        self.time_run(240e-9, 0.5)
+        original = self.predict("--plain-seconds", 0.24)["original"]
+        self.assertAlmostEqual(original["call_seconds"] / 120e-9, 1)
+        self.assertAlmostEqual(original["share"], 0.5)
 
     def test_queueing_is_taken_out_and_idling_is_kept(self):
         self.time_run(2e-3, 0.5, 1000, threads=2, waiting_seconds=1.2, delayed_seconds=0.8)
