@@ -194,7 +194,7 @@ static const struct registers *watch_original(const struct passage *passage, pha
     return after;
 }
 
-static inline bool may_enter(const phasm_call *call) {
+static inline bool may_enter(phasm_call *call) {
     while (thread.depth > 0 && thread.watched[thread.depth - 1] <= (uintptr_t)call) {
         thread.depth--;
     }

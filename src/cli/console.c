@@ -32,38 +32,27 @@ struct console {
     bool has_quit;
 };
 
-/* A reply that says "ok", or null. */
-static cJSON *ask(struct console *console, struct span line, struct error *error) {
-    cJSON *reply = client_ask(&console->client, line, error);
-    if (reply && !cJSON_IsTrue(cJSON_GetObjectItem(reply, "ok"))) {
-        const char *cause = json_text_in(reply, "error");
+/* A reply that says "ok", or all null. */
+static struct console_reply ask(struct console *console, struct span line, struct error *error) {
+    struct console_reply reply = client_ask(&console->client, line, error);
+    if (reply.text && !cJSON_IsTrue(cJSON_GetObjectItem(reply.document, "ok"))) {
+        const char *cause = json_text_in(reply.document, "error");
         error_set(error, PHASM_ERROR_ARGUMENT, "%s", cause ? cause : "the reply is damaged");
-        cJSON_Delete(reply);
-        return NULL;
+        reply_free(reply);
+        return (struct console_reply){0};
     }
     return reply;
 }
 
-static cJSON *train(struct console *console, const struct statement *statement,
-                    struct error *error) {
-    cJSON *prepared = ask(console, (struct span){"train", strlen("train")}, error);
-    unsigned version = prepared ? console_train(prepared, statement, error) : 0;
-    cJSON_Delete(prepared);
+static struct console_reply train(struct console *console, const struct statement *statement,
+                                  struct error *error) {
+    struct console_reply prepared = ask(console, (struct span){"train", strlen("train")}, error);
+    unsigned version = prepared.text ? console_train(prepared.document, statement, error) : 0;
+    reply_free(prepared);
     char line[sizeof "use 4294967295"];
     int length = snprintf(line, sizeof line, "use %u", version);
-    return version ? ask(console, (struct span){line, (size_t)length}, error) : NULL;
-}
-
-static bool print(const struct console *console, const cJSON *reply, struct error *error) {
-    if (!console->invocation->values[JSON]) {
-        return console_print(reply, error);
-    }
-    char *text = cJSON_PrintUnformatted(reply);
-    if (text) {
-        puts(text);
-    }
-    free(text);
-    return text || FAIL_MEMORY(error);
+    return version ? ask(console, (struct span){line, (size_t)length}, error)
+                   : (struct console_reply){0};
 }
 
 static bool carry_out(struct console *console, struct span line, struct error *error) {
@@ -75,12 +64,17 @@ static bool carry_out(struct console *console, struct span line, struct error *e
     if (statement.verb == VERB_NONE || console->has_quit) {
         return true;
     }
-    (void)FAIL_MEMORY(error); /* all that help can fail of */
-    cJSON *reply = statement.verb == VERB_HELP    ? console_help(statement.topic)
-                   : statement.verb == VERB_TRAIN ? train(console, &statement, error)
-                                                  : ask(console, line, error);
-    bool done = reply && print(console, reply, error);
-    cJSON_Delete(reply);
+    struct console_reply reply = statement.verb == VERB_HELP
+                                     ? reply_parse(console_help(statement.topic), error)
+                                 : statement.verb == VERB_TRAIN ? train(console, &statement, error)
+                                                                : ask(console, line, error);
+    bool done = reply.text != NULL;
+    if (done && console->invocation->values[JSON]) {
+        puts(reply.text);
+    } else if (done) {
+        done = console_print(reply.document, error);
+    }
+    reply_free(reply);
     return done;
 }
 
@@ -93,14 +87,15 @@ static bool obey(struct console *console, struct span line, const char *place) {
         cJSON *reply = json_add_object(&writer, NULL, NULL);
         json_add_bool(&writer, reply, "ok", false);
         json_add_string(&writer, reply, "error", error.text);
-        print(console, reply, &(struct error){0});
-        cJSON_Delete(reply);
+        char *text = json_finish(&writer, false);
+        puts(text ? text : "{\"ok\":false,\"error\":\"out of memory\"}");
+        free(text);
     }
     if (!done) {
         messages_fail(place, &error);
     }
-    fflush(stdout);
-    return done;
+    /* With nobody to read the results, a script must not go on changing the program. */
+    return fflush(stdout) == 0 && done;
 }
 
 static bool obey_options(struct console *console) {

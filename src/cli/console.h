@@ -34,8 +34,8 @@ void console_input_close(struct console_input *input);
 /* Prints a reply's tables and message. */
 bool console_print(const cJSON *reply, struct error *error);
 
-/* The reply to `help`, for the caller to delete. Null when out of memory. */
-cJSON *console_help(enum verb topic);
+/* The reply to `help`, for the caller to free. Null when out of memory. */
+char *console_help(enum verb topic);
 
 /* ---- console_train.c ---- */
 

@@ -17,9 +17,9 @@
 static void add_from_program(struct text *words, struct client *client, const char *command,
                              const char *table, const char *key) {
     struct error shown_by_next_command;
-    cJSON *reply =
+    struct console_reply reply =
         client_ask(client, (struct span){command, strlen(command)}, &shown_by_next_command);
-    const cJSON *rows = cJSON_GetObjectItem(reply, table);
+    const cJSON *rows = cJSON_GetObjectItem(reply.document, table);
     for (const cJSON *row = rows ? rows->child : NULL; row; row = row->next) {
         const char *word = json_text_in(row, key);
         const cJSON *first = rows->child; /* an inout is there twice */
@@ -32,7 +32,7 @@ static void add_from_program(struct text *words, struct client *client, const ch
             text_append(words, "%s\n", word);
         }
     }
-    cJSON_Delete(reply);
+    reply_free(reply);
 }
 
 static void add_files(struct text *words, struct span start) {

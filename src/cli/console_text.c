@@ -105,7 +105,7 @@ static void add_usage(struct text *text, const struct verb_entry *verb, bool is_
                 is_cut ? " [OPTION...]" : "");
 }
 
-cJSON *console_help(enum verb topic) {
+char *console_help(enum verb topic) {
     struct json_writer writer = {0};
     cJSON *root = json_add_object(&writer, NULL, NULL);
     json_add_bool(&writer, root, "ok", true);
@@ -127,8 +127,5 @@ cJSON *console_help(enum verb topic) {
         }
         free(usage);
     }
-    if (writer.failed) {
-        cJSON_Delete(writer.root);
-    }
-    return writer.failed ? NULL : writer.root;
+    return json_finish(&writer, false);
 }

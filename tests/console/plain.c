@@ -1,5 +1,6 @@
 /* Knows nothing of phasm. Calls two functions until its stdin ends, and whenever it gets a line
- * prints the exact result of one call. */
+ * prints the exact result of one call. First it loads the library that is its argument, if any. */
+#include <dlfcn.h>
 #include <math.h>
 #include <poll.h>
 #include <stdio.h>
@@ -13,7 +14,10 @@ __attribute__((noinline)) double half(double x) {
     return x / 2;
 }
 
-int main(void) {
+int main(int count, char **words) {
+    if (count > 1 && !dlopen(words[1], RTLD_NOW)) {
+        return 1;
+    }
     volatile double sink = 0;
     for (char line[100];;) {
         for (int i = 0; i < 200; i++) {

@@ -53,8 +53,13 @@ class ConsoleTest(unittest.TestCase):
             **{"cwd": self.home, **streams, **options},
         )
         self.addCleanup(process.__exit__, None, None, None)
-        self.addCleanup(process.kill)
+        self.addCleanup(self.end, process)
         return process
+
+    def end(self, process):
+        process.kill()
+        if process.stderr and not process.stderr.closed:
+            self.assertNotIn("Sanitizer", process.stderr.read())
 
     def finish(self, process, status=0, given=None):
         """Returns stdout and stderr."""

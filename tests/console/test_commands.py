@@ -1,6 +1,7 @@
 """Each command, on a linked program whose model is off by a known amount."""
 
 import json
+import sys
 import time
 import unittest
 
@@ -62,6 +63,15 @@ class Pausing(ConsoleTest):
             [(row["variable"], row["original"]) for row in items],
             [(f"items[{i}]", i / 2) for i in range(20)],
         )
+
+    def test_json_has_every_bit_of_a_double(self):
+        program = self.linked("pause")
+        numbers = [1.6352608100353312, sys.float_info.max]
+        write(program, f"add {numbers[0]!r} {numbers[1]!r}")
+        console = self.attach()
+        self.ask(console, "pause")
+        rows = self.ask(console, "print")["values"]
+        self.assertEqual([row["original"] for row in rows[:2]], numbers)
 
     def test_a_selection_lets_other_surrogates_pass(self):
         program = self.linked("pause")
@@ -144,13 +154,14 @@ class Changing(ConsoleTest):
         self.assertEqual(rows[2]["absolute"], 0.5)
 
     def test_time_counts_the_calls_that_the_model_would_answer(self):
-        self.commands("bounds x 0 4.5")
+        self.commands("bounds x 0 4.5", "tolerance sum 0.125")
         console = self.attach()
         write(console, "pause")
         write(self.program, "spin")
         reply_of(console)
         reply = self.ask(console, "time 300")
-        self.assertEqual((reply["calls"], reply["worst_error"]), (300, 0.5))
+        self.assertEqual((reply["calls"], reply["worst_error"]), (300, 2))
+        self.assertEqual(reply["out_of_tolerance"], reply["answered"])
         self.assertAlmostEqual(reply["answered"], 150, delta=15)  # half of each thread's ten
         self.assertGreater(min(reply["original_seconds"], reply["model_seconds"]), 0)
         self.assertTrue(self.ask(console, "list")["paused"])

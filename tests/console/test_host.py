@@ -123,7 +123,8 @@ class Harmless(ConsoleTest):
         self.assertIn("has ended", self.finish(console, 1)[1])
 
     def test_a_forked_child_has_no_console_and_leaves_the_parent_its_own(self):
-        program = self.linked("pause")
+        # To a child, whatever another thread held is a leak.
+        program = self.linked("pause", LSAN_OPTIONS="detect_leaks=0")
         console = self.attach()
         self.assertEqual((tell(program, "sockets"), tell(program, "fork")), (2, 0))
         write(program, "add 5 5")

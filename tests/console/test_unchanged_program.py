@@ -6,7 +6,7 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from steering import PHASM, ConsoleTest, tell, values
+from steering import LINKED, PHASM, ConsoleTest, tell, values, write
 
 # As in docs/no-recompile.md.
 WALK = """
@@ -24,10 +24,12 @@ TRUTH = math.sin(1) * 1.5
 
 
 class UnchangedProgram(ConsoleTest):
-    def run_plain(self, *options, wrapper=(), **settings):
+    def run_plain(self, *options, wrapper=(), arguments=(), **settings):
         source = Path(__file__).parent / "plain.c"
-        subprocess.run(["gcc", "-g", source, "-lm", "-o", self.home / "plain"], check=True)
-        words = [PHASM, "run", "--console", *options, "--", *wrapper, "./plain"]
+        subprocess.run(
+            ["gcc", "-g", "-rdynamic", source, "-lm", "-o", "plain"], check=True, cwd=self.home
+        )
+        words = [PHASM, "run", "--console", *options, "--", *wrapper, "./plain", *arguments]
         return self.start(words, {"PHASM_AUDIT": "0", **settings})
 
     def test_from_original_through_capture_and_train_to_infer_and_back(self):
@@ -100,6 +102,28 @@ class UnchangedProgram(ConsoleTest):
         self.assertIn("training failed", self.commands("select half", "train", status=1)[1])
         self.assertEqual(tell(program, 1), TRUTH)
         self.finish(program)
+
+    def test_a_console_may_die_while_the_server_waits_for_the_paused_thread(self):
+        source = "double half(double); __attribute__((constructor)) void f(void) { half(1); }"
+        build = ["gcc", "-shared", "-fPIC", "-xc", "-", "-o", "library.so"]
+        subprocess.run(build, input=source, text=True, check=True, cwd=self.home)
+        program = self.run_plain(
+            "--replace", "half", arguments=["./library.so"], PHASM_CONSOLE="pause"
+        )
+        console = self.attach("--wait", 60)
+        self.ask(console, "pause")  # within dlopen, whose lock a replacement needs
+        write(console, "replace wave")
+        self.eventually((self.home / "phasm-data" / "wave" / "assumed.json").exists)
+        console.kill()
+        self.assertEqual(tell(program, 1), TRUTH)
+        self.finish(program)
+
+    def test_a_linked_program_uses_the_agent_that_was_preloaded(self):
+        program = self.start([PHASM, "run", "--console", "--", LINKED])
+        tell(program, "add 1 2")
+        self.commands("mode summary")
+        tell(program, "add 1 2")
+        self.assertIn("add: 1 call", self.finish(program)[1])
 
 
 if __name__ == "__main__":

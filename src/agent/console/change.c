@@ -14,11 +14,12 @@ static phasm_surrogate *namesake_after(const phasm_surrogate *surrogate) {
 
 /* A call that found no model would report it, and under PHASM_STRICT end the program. */
 bool change_mode(struct session *session, phasm_surrogate *surrogate) {
+    const char *name = surrogate->binding->name;
     phasm_mode mode = session->statement.mode;
     bool needs_model = mode == PHASM_MODE_INFER || mode == PHASM_MODE_VALIDATE;
     for (phasm_surrogate *each = surrogate; needs_model && each; each = namesake_after(each)) {
         if (!session_model(session, each).codec) {
-            return FAIL_WITHIN(&session->error, "%s stays in %s mode: ", each->binding->name,
+            return FAIL_WITHIN(&session->error, "%s stays in %s mode: ", name,
                                mode_name(each->mode));
         }
     }
@@ -26,7 +27,7 @@ bool change_mode(struct session *session, phasm_surrogate *surrogate) {
         session->control->set_mode(each, mode);
     }
     json_add_string(&session->writer, session->reply, "mode", mode_name(mode));
-    SAY(session, "%s is in %s mode", surrogate->binding->name, mode_name(mode));
+    SAY(session, "%s is in %s mode", name, mode_name(mode));
     return true;
 }
 
@@ -120,19 +121,9 @@ bool change_model_back(struct session *session, phasm_surrogate *surrogate) {
                   name, in_force);
 }
 
-/* The console trains, so that the program has no child. It is told the program's settings. */
-bool change_prepare_training(struct session *session, phasm_surrogate *surrogate) {
-    for (phasm_surrogate *each = surrogate; each; each = namesake_after(each)) {
-        if (!session->control->flush(each, &session->error)) {
-            return false;
-        }
-    }
+static void add_training_settings(struct session *session) {
     struct settings settings = session->control->settings();
-    struct summary summary = session->control->summary(surrogate);
-    free(summary.ranges);
     struct json_writer *writer = &session->writer;
-    json_add_string(writer, session->reply, "directory", surrogate->root);
-    json_add_number(writer, session->reply, "original_seconds", summary_seconds_per_call(&summary));
     cJSON *values = json_add_object(writer, session->reply, "settings");
     const struct {
         const char *name;
@@ -153,6 +144,23 @@ bool change_prepare_training(struct session *session, phasm_surrogate *surrogate
     if (settings.plugin_path) {
         json_add_string(writer, values, "PHASM_PLUGIN_PATH", settings.plugin_path);
     }
+}
+
+/* The console trains, so that the program has no child. */
+bool change_prepare_training(struct session *session, phasm_surrogate *surrogate) {
+    bool flushed = session->control->flush(surrogate, &session->error);
+    for (phasm_surrogate *each = surrogate; flushed && (each = namesake_after(each));) {
+        flushed = session->control->flush(each, &session->error);
+    }
+    if (!flushed) {
+        return false;
+    }
+    struct summary summary = session->control->summary(surrogate);
+    free(summary.ranges);
+    json_add_string(&session->writer, session->reply, "directory", surrogate->root);
+    json_add_number(&session->writer, session->reply, "original_seconds",
+                    summary_seconds_per_call(&summary));
+    add_training_settings(session);
     return true;
 }
 

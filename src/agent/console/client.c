@@ -20,6 +20,19 @@ enum {
     MOST_ANCESTORS = 1000,
 };
 
+struct console_reply reply_parse(char *text, struct error *error) {
+    cJSON *document = text || FAIL_MEMORY(error) ? json_parse(text, strlen(text), error) : NULL;
+    if (!document) {
+        free(text);
+    }
+    return (struct console_reply){document ? text : NULL, document};
+}
+
+void reply_free(struct console_reply reply) {
+    free(reply.text);
+    cJSON_Delete(reply.document);
+}
+
 void client_close(struct client *client) {
     if (client->connection >= 0) {
         close(client->connection);
@@ -38,33 +51,32 @@ static bool await_packet(const struct client *client, int milliseconds, bool *ha
     return ready > 0;
 }
 
-static cJSON *receive(struct client *client, int milliseconds, struct error *error) {
-    struct text text = {0};
-    char packet[LONGEST_PACKET];
-    bool has_interrupted = false;
-    bool is_silent = false;
-    ssize_t length = 0;
-    do {
-        is_silent = !await_packet(client, milliseconds, &has_interrupted);
-        length = is_silent ? 0 : recv(client->connection, packet, sizeof packet, 0);
-        text_append(&text, "%.*s", length > 0 ? (int)length : 0, packet);
-    } while (length > 0 && packet[length - 1] != '\n');
-    char *line = text_take(&text);
-    if (length <= 0) {
-        error_set(error, PHASM_ERROR_FILE, "process %d %s", client->process,
-                  is_silent ? "does not answer; it may be stopped, or busy with another console"
-                            : "has ended, or closed its console");
-    }
-    cJSON *reply =
-        length > 0 && (line || FAIL_MEMORY(error)) ? json_parse(line, strlen(line), error) : NULL;
-    free(line);
-    if (!reply) {
-        client_close(client);
-    }
-    return reply;
+static struct console_reply give_up(struct client *client, bool is_silent, struct error *error) {
+    error_set(error, PHASM_ERROR_FILE, "process %d %s", client->process,
+              is_silent ? "does not answer; it may be stopped, or busy with another console"
+                        : "has ended, or closed its console");
+    client_close(client);
+    return (struct console_reply){0};
 }
 
-cJSON *client_ask(struct client *client, struct span line, struct error *error) {
+static struct console_reply receive(struct client *client, int milliseconds, struct error *error) {
+    struct text text = {0};
+    bool has_interrupted = false;
+    for (bool is_whole = false; !is_whole;) {
+        char packet[LONGEST_PACKET];
+        bool is_silent = !await_packet(client, milliseconds, &has_interrupted);
+        ssize_t length = is_silent ? 0 : recv(client->connection, packet, sizeof packet, 0);
+        if (length <= 0) {
+            free(text_take(&text));
+            return give_up(client, is_silent, error);
+        }
+        is_whole = packet[length - 1] == '\n';
+        text_append(&text, "%.*s", (int)length - is_whole, packet);
+    }
+    return reply_parse(text_take(&text), error);
+}
+
+struct console_reply client_ask(struct client *client, struct span line, struct error *error) {
     char packet[LONGEST_PACKET] = {PACKET_COMMAND};
     if (!getcwd(packet + 1, PATH_MAX)) {
         packet[1] = '\0';
@@ -73,14 +85,9 @@ cJSON *client_ask(struct client *client, struct span line, struct error *error) 
     line = span_trimmed(line.start, line.length);
     line.length = line.length < sizeof packet - length ? line.length : sizeof packet - length;
     memcpy(packet + length, line.start, line.length);
-    if (TEMP_FAILURE_RETRY(send(client->connection, packet, length + line.length, MSG_NOSIGNAL)) <
-        0) {
-        error_set(error, PHASM_ERROR_FILE, "process %d has ended, or closed its console",
-                  client->process);
-        client_close(client);
-        return NULL;
-    }
-    return receive(client, -1, error);
+    ssize_t sent =
+        TEMP_FAILURE_RETRY(send(client->connection, packet, length + line.length, MSG_NOSIGNAL));
+    return sent < 0 ? give_up(client, false, error) : receive(client, -1, error);
 }
 
 /* ---- Finding the program -------------------------------------------------------------------- */
@@ -140,7 +147,8 @@ static bool dial(const char *folder, struct client *client) {
 
 static void hear_greeting(struct candidate *candidate) {
     struct client *client = &candidate->client;
-    cJSON *greeting = receive(client, GREETING_MILLISECONDS, &candidate->error);
+    struct console_reply reply = receive(client, GREETING_MILLISECONDS, &candidate->error);
+    const cJSON *greeting = reply.document;
     const char *version = json_text_in(greeting, "version");
     const char *program = json_text_in(greeting, "program");
     snprintf(client->program, sizeof client->program, "%s", program ? program : "");
@@ -154,7 +162,7 @@ static void hear_greeting(struct candidate *candidate) {
         (!cJSON_IsTrue(cJSON_GetObjectItem(greeting, "busy")) ||
          FAIL(&candidate->error, PHASM_ERROR_FILE,
               "process %d has a console already; quit that one", client->process));
-    cJSON_Delete(greeting);
+    reply_free(reply);
 }
 
 struct search {
@@ -238,10 +246,12 @@ bool client_open(struct client *client, const struct settings *settings, const c
     free(listing);
     free(folder);
     /* From its first request on, the program knows that a console is there. */
-    cJSON *reply = found ? client_ask(client, (struct span){"", 0}, error) : NULL;
-    cJSON_Delete(reply);
-    if (!reply) {
+    struct console_reply reply =
+        found ? client_ask(client, (struct span){"", 0}, error) : (struct console_reply){0};
+    bool is_open = reply.text != NULL;
+    reply_free(reply);
+    if (!is_open) {
         client_close(client);
     }
-    return reply != NULL;
+    return is_open;
 }

@@ -16,9 +16,18 @@ struct client {
 bool client_open(struct client *client, const struct settings *settings, const char *wanted,
                  double seconds, struct error *error);
 
-/* The reply, for the caller to delete, or null if the program is gone. A signal that is handled
- * meanwhile stops a command that is waiting for calls; another one gives up on the program. */
-cJSON *client_ask(struct client *client, struct span line, struct error *error);
+struct console_reply {
+    char *text; /* as it was sent, since cJSON would not print every number exactly */
+    cJSON *document;
+};
+
+/* Takes over the text, which is null if memory ran out. On failure the reply is all null. */
+struct console_reply reply_parse(char *text, struct error *error);
+void reply_free(struct console_reply reply);
+
+/* All null if the program is gone. A signal that is handled meanwhile stops a command that is
+ * waiting for calls; another one gives up on the program. */
+struct console_reply client_ask(struct client *client, struct span line, struct error *error);
 
 void client_close(struct client *client);
 

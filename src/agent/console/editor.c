@@ -5,6 +5,7 @@
 #include <histedit.h>
 #include <stdlib.h>
 #include <string.h>
+#include <wchar.h>
 
 enum {
     REMEMBERED_LINES = 1000
@@ -55,7 +56,7 @@ static void list_matches(char *lines) {
     putchar('\n');
 }
 
-static unsigned char complete_word(EditLine *editor, int key) {
+static unsigned char complete_word(EditLine *editor, wint_t key) {
     (void)key;
     const LineInfo *info = el_line(editor);
     struct span typed = {info->buffer, (size_t)(info->cursor - info->buffer)};
@@ -65,7 +66,8 @@ static unsigned char complete_word(EditLine *editor, int key) {
     char *lines = own.complete(own.context, typed);
     size_t shared = 0;
     size_t count = lines ? keep_matches(lines, word, &shared) : 0;
-    if (count == 1 || shared > word.length) {
+    bool extends = count == 1 || (count > 1 && shared > word.length);
+    if (extends) {
         bool is_whole = count == 1 && shared > 0 && lines[shared - 1] != '/';
         lines[shared] = is_whole ? ' ' : '\0';
         lines[shared + 1] = '\0';
@@ -74,9 +76,7 @@ static unsigned char complete_word(EditLine *editor, int key) {
         list_matches(lines);
     }
     free(lines);
-    return count == 0                           ? CC_REFRESH_BEEP
-           : count == 1 || shared > word.length ? CC_REFRESH
-                                                : CC_REDISPLAY;
+    return extends ? CC_REFRESH : count > 1 ? CC_REDISPLAY : CC_REFRESH_BEEP;
 }
 
 static void close_editor(void) {
@@ -107,7 +107,8 @@ static bool open_editor(const char *prompt, completer *complete, void *context) 
     el_set(own.editor, EL_PROMPT, prompt_of);
     el_set(own.editor, EL_EDITOR, "emacs");
     el_set(own.editor, EL_SIGNAL, 1);
-    el_set(own.editor, EL_ADDFN, "complete", "Complete a word", complete_word);
+    /* The narrow form leaks its strings. */
+    el_wset(own.editor, EL_ADDFN, L"complete", L"Complete a word", complete_word);
     el_set(own.editor, EL_BIND, "^I", "complete", NULL);
     el_source(own.editor, NULL);
     return true;

@@ -210,6 +210,7 @@ bool examine_print(struct session *session, phasm_surrogate *surrogate) {
 
 struct trial {
     size_t answered;
+    size_t out_of_tolerance;
     double worst_error;
     double original_seconds; /* of all the calls, as are the next two */
     double fallback_seconds;
@@ -227,9 +228,10 @@ static void judge(const struct control *control, phasm_surrogate *surrogate,
         if (control->answer(surrogate, row, answer, &score)) {
             trial->fallback_seconds += seconds;
         } else {
+            double error = control->codec_error(codec, row, answer, NULL);
             trial->answered++;
-            trial->worst_error =
-                fmax(trial->worst_error, control->codec_error(codec, row, answer, NULL));
+            trial->out_of_tolerance += error > 1;
+            trial->worst_error = fmax(trial->worst_error, error);
         }
     }
 }
@@ -261,8 +263,36 @@ static void say_time(struct session *session, const char *whose, double seconds)
     SAY(session, "%s takes %g %s a call", whose, seconds, units[unit]);
 }
 
-static bool compare_times(struct session *session, phasm_surrogate *surrogate) {
+static void report_trial(struct session *session, const struct model_in_use *model,
+                         const struct trial *trial) {
     struct json_writer *writer = &session->writer;
+    size_t calls = gate_samples()->count;
+    double original = trial->original_seconds / (double)calls;
+    double speed_up = trial->original_seconds / (trial->model_seconds + trial->fallback_seconds);
+    json_add_string(writer, session->reply, "surrogate", gate_samples()->surrogate);
+    json_add_integer(writer, session->reply, "model", model->version);
+    json_add_integer(writer, session->reply, "calls", (int64_t)calls);
+    json_add_integer(writer, session->reply, "answered", (int64_t)trial->answered);
+    json_add_integer(writer, session->reply, "out_of_tolerance", (int64_t)trial->out_of_tolerance);
+    json_add_number(writer, session->reply, "worst_error", trial->worst_error);
+    json_add_number(writer, session->reply, "original_seconds", original);
+    json_add_number(writer, session->reply, "model_seconds", trial->model_seconds / (double)calls);
+    json_add_number(writer, session->reply, "speed_up", speed_up);
+    say_time(session, "the original", original);
+    say_time(session, model->name, trial->model_seconds / (double)calls);
+    SAY(session,
+        "it would answer %zu of these %zu calls (%zu out of tolerance; worst error %.3g "
+        "tolerances)",
+        trial->answered, calls, trial->out_of_tolerance, trial->worst_error);
+    SAY(session, "with the original for the rest, they would be %g times as fast",
+        rounded(speed_up));
+    if (original < TELLING_SECONDS) {
+        SAY(session,
+            "watching slows so quick an original, which flatters the model; time whole runs");
+    }
+}
+
+static bool compare_times(struct session *session, phasm_surrogate *surrogate) {
     struct model_in_use model = session_model(session, surrogate);
     char *answer = model.codec ? malloc(surrogate->binding->row_bytes) : NULL;
     if (!answer) {
@@ -272,27 +302,7 @@ static bool compare_times(struct session *session, phasm_surrogate *surrogate) {
     judge(session->control, surrogate, model.codec, answer, &trial);
     trial.model_seconds = time_model(session->control, surrogate, answer);
     free(answer);
-    size_t calls = gate_samples()->count;
-    double speed_up = trial.original_seconds / (trial.model_seconds + trial.fallback_seconds);
-    json_add_string(writer, session->reply, "surrogate", surrogate->binding->name);
-    json_add_integer(writer, session->reply, "model", model.version);
-    json_add_integer(writer, session->reply, "calls", (int64_t)calls);
-    json_add_integer(writer, session->reply, "answered", (int64_t)trial.answered);
-    json_add_number(writer, session->reply, "worst_error", trial.worst_error);
-    json_add_number(writer, session->reply, "original_seconds",
-                    trial.original_seconds / (double)calls);
-    json_add_number(writer, session->reply, "model_seconds", trial.model_seconds / (double)calls);
-    json_add_number(writer, session->reply, "speed_up", speed_up);
-    say_time(session, "the original", trial.original_seconds / (double)calls);
-    say_time(session, model.name, trial.model_seconds / (double)calls);
-    SAY(session, "it would answer %zu of these %zu calls, with a worst error of %.3g tolerances",
-        trial.answered, calls, trial.worst_error);
-    SAY(session, "with the original for the rest, they would be %g times as fast",
-        rounded(speed_up));
-    if (trial.original_seconds < TELLING_SECONDS * (double)calls) {
-        SAY(session, "for so quick a function that is too hopeful, since watching a call slows it; "
-                     "time whole runs");
-    }
+    report_trial(session, &model, &trial);
     return true;
 }
 

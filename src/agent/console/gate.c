@@ -205,8 +205,10 @@ void gate_open(void) {
 
 enum gate_state gate_state(void) {
     pthread_mutex_lock(&lock);
-    bool has_passed = state == GATE_WAITING && order.sampled == 0 && passes_left == 0;
-    enum gate_state now = state = has_passed ? GATE_OPEN : state;
+    if (state == GATE_WAITING && order.sampled == 0 && passes_left == 0) {
+        state = GATE_OPEN;
+    }
+    enum gate_state now = state;
     pthread_mutex_unlock(&lock);
     return now;
 }

@@ -34,14 +34,14 @@ enum gate_state {
 extern const struct watcher gate_watcher;
 
 /* Before all else, and again in the child of a fork. */
-void gate_start(const struct control *control);
+void gate_start(const struct control *given);
 
 /* The calling thread's own calls are to pass unseen. */
 void gate_exempt_thread(void);
 
 /* Takes the place of the last order, and lets a paused call go on. The caller blocks signals, here
  * and below. */
-void gate_order(const struct order *order);
+void gate_order(const struct order *given);
 
 /* Stops watching, and lets all calls go on. */
 void gate_open(void);

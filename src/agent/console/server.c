@@ -13,14 +13,11 @@ enum {
     FOLDER_LINKS = 2 /* beside one for each folder in it */
 };
 
-struct server {
-    struct session session;
-    char **environment;
-};
-
 static const struct control *control;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* of starting and stopping */
 static pthread_t thread;
+static struct session session;
+static char **environment;    /* the thread's copy */
 static _Atomic pid_t serving; /* the process that has the thread; 0 for none */
 
 /* A program whose main thread has called pthread_exit ends with its last other thread. The main one
@@ -44,20 +41,18 @@ static char *greet(bool is_busy) {
     return json_finish(&writer, false);
 }
 
-static void *serve(void *context) {
-    struct server *server = context;
-    struct session *session = &server->session;
+static void *serve(void *unused) {
     pthread_setname_np(pthread_self(), "phasm-console");
     gate_exempt_thread();
-    environment_use(server->environment);
-    control->use_environment(server->environment);
+    environment_use(environment);
+    control->use_environment(environment);
     locale_t locale = c_locale_enter();
     for (enum news news = NEWS_NONE; news != NEWS_SHUT;) {
-        news = line_listen(TICK_MILLISECONDS, &session->packet);
+        news = line_listen(TICK_MILLISECONDS, &session.packet);
         if (news == NEWS_PACKET) {
-            session_serve(session);
+            session_serve(&session);
         } else if (news == NEWS_HANG_UP) {
-            session_end(session);
+            session_end(&session);
         } else if (news == NEWS_NONE && is_last_thread()) {
             line_shut();
         }
@@ -67,9 +62,7 @@ static void *serve(void *context) {
     c_locale_leave(locale);
     control->use_environment(NULL);
     environment_use(NULL);
-    free(server->environment);
-    free(server);
-    return NULL;
+    return unused;
 }
 
 static void after_fork_in_child(void) {
@@ -83,19 +76,11 @@ static void after_fork_in_child(void) {
 
 /* The caller blocks signals, and the thread inherits that. */
 static bool start_thread(struct error *error) {
-    struct server *server = calloc(1, sizeof *server);
-    if (!server || !(server->environment = environment_copy())) {
-        free(server);
-        return FAIL_MEMORY(error);
-    }
-    server->session.control = control;
-    if ((errno = pthread_create(&thread, NULL, serve, server)) != 0) {
-        error_set_errno(error, "cannot start the console's thread");
-        free(server->environment);
-        free(server);
-        return false;
-    }
-    return true;
+    free((void *)environment);
+    session = (struct session){.control = control};
+    return ((environment = environment_copy()) || FAIL_MEMORY(error)) &&
+           ((errno = pthread_create(&thread, NULL, serve, NULL)) == 0 ||
+            FAIL_ERRNO(error, "cannot start the console's thread"));
 }
 
 static bool start(const struct settings *settings, struct error *error) {
@@ -115,11 +100,9 @@ static bool start(const struct settings *settings, struct error *error) {
     return true;
 }
 
-static void stop(void) {
-    line_shut();
-    pthread_join(thread, NULL);
-    gate_open();
-    serving = 0;
+/* True for the one caller that is to end the thread. A child of vfork or _Fork is none. */
+static bool claim_thread(void) {
+    return atomic_compare_exchange_strong(&serving, &(pid_t){getpid()}, 0);
 }
 
 static bool follow(const struct control *given, const struct settings *settings,
@@ -134,8 +117,10 @@ static bool follow(const struct control *given, const struct settings *settings,
         *watcher = &gate_watcher;
     }
     bool is_wanted = settings->console != CONSOLE_OFF;
-    if (serving && !is_wanted) {
-        stop();
+    if (!is_wanted && claim_thread()) {
+        line_shut();
+        pthread_join(thread, NULL);
+        gate_open();
     }
     bool followed = serving || !is_wanted || start(settings, error);
     pthread_mutex_unlock(&lock);
@@ -144,11 +129,12 @@ static bool follow(const struct control *given, const struct settings *settings,
 
 /* Before libphasm ends the run. It does not wait for the thread, which may be in any state. */
 __attribute__((destructor)) static void end_serving(void) {
-    if (serving == getpid()) {
+    if (claim_thread()) {
         AWAY_FROM_HOST;
         WITHOUT_SIGNALS;
         line_shut();
         gate_release();
+        pthread_detach(thread);
     }
 }
 
