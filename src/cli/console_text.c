@@ -8,6 +8,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    DIGITS = 10 /* enough to tell Julian dates apart */
+};
+
 /* In the order in which they are shown. A table has those that any of its rows has. */
 static const char *const columns[] = {
     "surrogate", "command", "does",     "variable",  "side",     "mode",  "original",
@@ -23,28 +27,24 @@ static void add_text(struct text *text, const char *string, bool has_lines) {
     }
 }
 
-static void add_scalar(struct text *table, const cJSON *value, int digits) {
+static void add_scalar(struct text *table, const cJSON *value) {
     double number = cJSON_GetNumberValue(value);
     if (cJSON_IsString(value)) {
         add_text(table, value->valuestring, false);
     } else if (fabs(number) < 0x1p53 && fabs(number - floor(number)) <= 0) {
         text_append(table, "%.0f", number);
     } else if (cJSON_IsNumber(value)) {
-        text_append(table, "%.*g", digits, number);
+        text_append(table, "%.*g", DIGITS, number);
     }
 }
 
 static void add_cell(struct text *table, const cJSON *value) {
-    enum {
-        DIGITS = 10,
-        RANGE_DIGITS = 6
-    };
     if (cJSON_GetArraySize(value) == 2) {
-        add_scalar(table, value->child, RANGE_DIGITS);
+        add_scalar(table, value->child);
         text_append(table, " to ");
-        add_scalar(table, value->child->next, RANGE_DIGITS);
+        add_scalar(table, value->child->next);
     } else {
-        add_scalar(table, value, DIGITS);
+        add_scalar(table, value);
     }
     text_append(table, "\t");
 }

@@ -152,6 +152,8 @@ class Changing(ConsoleTest):
         self.assertEqual([row["seen"] for row in rows], [[-3, 1], [2, 8], [3, 5]])
         self.assertEqual([row.get("bounds") for row in rows], [None, [-1, "inf"], None])
         self.assertEqual(rows[2]["absolute"], 0.5)
+        tell(self.program, "add 2460000.5 2")
+        self.assertIn(" -3 to 2460000.5", self.commands("ranges")[0])
 
     def test_time_counts_the_calls_that_the_model_would_answer(self):
         self.commands("bounds x 0 4.5", "tolerance sum 0.125")
