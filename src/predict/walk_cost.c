@@ -34,8 +34,8 @@ struct reference_walk {
 /* The leaves of a flat array move as columns, so each is entered once for the whole array. */
 static double side_visits(const struct plan_side *side) {
     double visits = 0;
-    const struct step *end = side->steps + side->step_count;
-    for (const struct step *step = side->steps; step < end; step += step->flat ? step->span : 1) {
+    for (size_t i = 0; i < side->step_count; i += side->steps[i].flat ? side->steps[i].span : 1) {
+        const struct step *step = &side->steps[i];
         const phasm_node *above = step->node->parent;
         double entries = above ? (double)above->repeats : 1;
         double leaves = step->flat ? (double)step->span - 1 : 0;
