@@ -1,0 +1,6 @@
+phasm_add_python_test(files phasm_cli)
+phasm_add_python_test(page phasm_cli)
+if(TARGET phasm_sampler AND TARGET phasm_symbols)
+    phasm_add_python_test(sampler phasm_cli)
+    phasm_add_python_test(perf phasm_cli)
+endif()
