@@ -61,7 +61,7 @@ bool options_parse(char **words, size_t count, struct invocation *invocation, st
     invocation->arguments = words;
     bool only_arguments = false;
     for (size_t i = 0; i < count; i++) {
-        if (only_arguments || words[i][0] != '-') {
+        if (only_arguments || words[i][0] != '-' || words[i][1] == '\0') {
             words[invocation->argument_count++] = words[i];
         } else if (strcmp(words[i], "--") == 0 && invocation->command->takes_rest) {
             invocation->rest = words + i + 1;

@@ -164,12 +164,13 @@ static bool present(const struct invocation *invocation, const struct request *r
 }
 
 static enum status run(const struct invocation *invocation) {
+    struct arena arena = {0};
     struct profile profile;
     struct request request;
     struct error error;
     enum status status = STATUS_DONE;
     profile_init(&profile);
-    if (!read_request(invocation, &profile.arena, &request, &error)) {
+    if (!read_request(invocation, &arena, &request, &error)) {
         status = options_refuse(invocation->command, &error);
     } else if (!gather(invocation, &request, &profile, &error) ||
                !present(invocation, &request, &profile, &error)) {
@@ -177,6 +178,7 @@ static enum status run(const struct invocation *invocation) {
         status = STATUS_FAILED;
     }
     profile_free(&profile);
+    arena_free(&arena);
     return status;
 }
 

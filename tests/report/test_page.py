@@ -5,21 +5,12 @@ import shutil
 import unittest
 from collections import Counter
 from html.parser import HTMLParser
+from pathlib import Path
 
 from harness import INPUTS, OUTPUTS, ReportTest
 
 # As root, Chromium starts only without its sandbox. No host name resolves.
-BROWSER_OPTIONS = [
-    "--headless",
-    "--no-sandbox",
-    "--disable-gpu",
-    "--disable-dev-shm-usage",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--no-proxy-server",
-    "--host-resolver-rules=MAP * ~NOTFOUND",
-]
+BROWSER_OPTIONS = (Path(__file__).parents[1] / "support/chromium.flags").read_text().splitlines()
 ELEMENTS = """html head meta title style body header nav footer section h1 h2 p div span a b i small
     code figure figcaption table thead tbody tr th td svg path rect text"""
 

@@ -9,6 +9,7 @@
 
 enum {
     RED_ZONE = 128, /* bytes below the stack pointer that a function may use */
+    LARGEST_GUESSED_FRAME = 64 << 10,
     PAGE = 4096
 };
 
@@ -84,11 +85,9 @@ static bool find_entry(struct dl_find_object object, uintptr_t instruction,
            frame_rules_find(&object, instruction, entry);
 }
 
-void unwind(const ucontext_t *context, struct address_range bounds, struct call_stack *stack) {
-    struct frame_view view = interrupted_view(context, bounds);
-    struct frame_entry entry = {.is_signal_return = true};
-    stack->depth = 0;
-    stack->is_whole = false;
+/* Adds frames from this one outwards. False if the last of them has no table. */
+static bool follow(struct frame_view view, bool was_interrupted, struct call_stack *stack) {
+    struct frame_entry entry = {.is_signal_return = was_interrupted};
     do {
         /* A return address lies after its call, and so perhaps in the next function. */
         uintptr_t instruction = view.registers[RETURN_ADDRESS] - !entry.is_signal_return;
@@ -98,8 +97,42 @@ void unwind(const ucontext_t *context, struct address_range bounds, struct call_
         stack->frames[stack->depth++] = (struct stack_frame){
             is_in_file ? object.dlfo_link_map : NULL, has_entry ? entry.function : instruction};
         if (!has_entry) {
-            return;
+            return false;
         }
         stack->is_whole = entry.rules.registers[RETURN_ADDRESS].kind == RULE_UNDEFINED;
     } while (stack->depth < MOST_FRAMES && step_out(&entry.rules, &view));
+    return true;
+}
+
+/* Handwritten assembly, such as the kernels of OpenBLAS, may have no table. Its return address is
+ * taken to be the first word of the stack from which the tables lead all the way out. A frame
+ * without a name marks the guess. */
+static void guess_callers(struct frame_view view, struct call_stack *stack) {
+    uint64_t *pointer = &view.registers[STACK_POINTER];
+    uint64_t end = *pointer + LARGEST_GUESSED_FRAME;
+    size_t steps = 0;
+    stack->frames[1] = (struct stack_frame){0};
+    while (*pointer < end && steps < MOST_FRAMES &&
+           view_read(&view, *pointer, &view.registers[RETURN_ADDRESS])) {
+        *pointer += sizeof *pointer;
+        stack->depth = 2;
+        stack->is_whole = false;
+        follow(view, false, stack);
+        /* An entry point alone is the address of one, and no chain of calls. */
+        if (stack->is_whole && stack->depth > 3) {
+            return;
+        }
+        steps += stack->depth - 3;
+    }
+    stack->depth = 1;
+    stack->is_whole = false;
+}
+
+void unwind(const ucontext_t *context, struct address_range bounds, struct call_stack *stack) {
+    struct frame_view view = interrupted_view(context, bounds);
+    stack->depth = 0;
+    stack->is_whole = false;
+    if (!follow(view, true, stack) && stack->depth == 1 && stack->frames[0].map) {
+        guess_callers(view, stack);
+    }
 }

@@ -54,6 +54,28 @@ void profile_count(struct profile *profile, uint32_t node, double samples, doubl
     profile->weight += weight;
 }
 
+/* A stack of perf's is whole if it has an entry, or starts in a file's nameless code, as in a
+ * stripped program. Other sources mark those that are not. */
+struct profile_gaps profile_gaps(struct profile *profile) {
+    struct profile_gaps gaps = {0};
+    bool is_from_perf = text_starts_with(profile->source, "perf");
+    bool *is_cut = ARENA_NEW(&profile->arena, bool, profile->tree.count);
+    for (size_t i = ROOT + 1; i < profile->tree.count; i++) {
+        const struct call_node *node = &profile->tree.nodes[i];
+        const struct profile_function *function = &profile->functions[node->function];
+        bool is_mark = strcmp(function->name, CUT_NAME) == 0;
+        if (node->parent == ROOT) {
+            bool may_be_entry = *function->library && strcmp(function->name, UNKNOWN_NAME) == 0;
+            is_cut[i] = is_mark || (is_from_perf && !may_be_entry);
+        }
+        is_cut[i] = (is_cut[i] || is_cut[node->parent]) && function->kind != FUNCTION_ENTRY;
+        double share = node->own / profile->weight;
+        gaps.cut += is_cut[i] ? share : 0;
+        gaps.unnamed += function->kind == FUNCTION_UNNAMED && !is_mark ? share : 0;
+    }
+    return gaps;
+}
+
 void tree_init(struct call_tree *tree, struct arena *arena) {
     *tree = (struct call_tree){0};
     ARENA_APPEND(arena, tree->nodes, tree->count, (struct call_node){ROOT, ROOT, 0});

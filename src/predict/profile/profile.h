@@ -61,6 +61,14 @@ uint32_t profile_function(struct profile *profile, struct span name, struct span
 /* Counts samples whose stack ends at a node. */
 void profile_count(struct profile *profile, uint32_t node, double samples, double weight);
 
+/* Shares of the run, of which more than DOUBTFUL_SHARE earns a warning. */
+#define DOUBTFUL_SHARE 0.1
+struct profile_gaps {
+    double unnamed; /* in functions without a name, but for the system's */
+    double cut;     /* in stacks whose outer calls are not known */
+};
+struct profile_gaps profile_gaps(struct profile *profile);
+
 void tree_init(struct call_tree *tree, struct arena *arena);
 
 /* The node of a call, which is added if it is new. */

@@ -171,26 +171,6 @@ static void choose(struct analysis *analysis, size_t most, struct ranking *ranki
     ranking->shares = shares;
 }
 
-/* A stack is cut if it reaches no entry, in a profile of a kind whose stacks do. */
-static void measure_doubts(const struct profile *profile, struct arena *arena,
-                           struct ranking *ranking) {
-    bool *has_entry = ARENA_NEW(arena, bool, profile->tree.count);
-    bool is_folded = strcmp(profile->source, "folded") == 0;
-    bool *is_cut = ARENA_NEW(arena, bool, profile->tree.count);
-    for (size_t i = ROOT + 1; i < profile->tree.count; i++) {
-        const struct call_node *node = &profile->tree.nodes[i];
-        const struct profile_function *function = &profile->functions[node->function];
-        bool is_mark = node->parent == ROOT && strcmp(function->name, CUT_NAME) == 0;
-        is_cut[i] = is_cut[node->parent] || is_mark;
-        has_entry[i] =
-            has_entry[node->parent] || function->kind == FUNCTION_ENTRY ||
-            (node->parent == ROOT && function->kind != FUNCTION_USER && *function->library);
-        double share = node->own / profile->weight;
-        ranking->cut_share += is_cut[i] || !(has_entry[i] || is_folded) ? share : 0;
-        ranking->unnamed_share += function->kind == FUNCTION_UNNAMED && !is_mark ? share : 0;
-    }
-}
-
 bool profile_rank(struct profile *profile, const char *loop, size_t most, struct ranking *ranking,
                   struct error *error) {
     struct arena *arena = &profile->arena;
@@ -210,7 +190,7 @@ bool profile_rank(struct profile *profile, const char *loop, size_t most, struct
     *ranking = (struct ranking){.profile = profile, .loop = loop};
     ranking->loop_share = loop ? fmin(1, analysis.totals[ROOT] / profile->weight) : 1;
     choose(&analysis, most, ranking);
-    measure_doubts(profile, arena, ranking);
+    ranking->gaps = profile_gaps(profile);
     return true;
 }
 

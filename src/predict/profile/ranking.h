@@ -24,8 +24,7 @@ struct ranking {
     struct candidate *candidates; /* the largest first */
     size_t count;
     const double *shares; /* by function */
-    double unnamed_share; /* of the run: in functions without a name, but for the system's */
-    double cut_share;     /* of the run: in stacks whose outer calls are not known */
+    struct profile_gaps gaps;
 };
 
 /* Fails if no sample has a function of the loop's name. All lives as long as the profile. */
@@ -34,11 +33,6 @@ bool profile_rank(struct profile *profile, const char *loop, size_t most, struct
 
 /* Amdahl's limit, for a replacement that takes no time. */
 double most_speedup(double share);
-
-/* These two live as long as the arena. */
-const char *speedup_words(struct arena *arena, double share);
-const char *wrapper_words(struct arena *arena, const struct ranking *ranking,
-                          const struct candidate *candidate);
 
 /* As "1,200 samples in 4.8 s of processor time". */
 const char *ranking_summary(struct arena *arena, const struct ranking *ranking);

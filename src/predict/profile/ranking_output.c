@@ -4,27 +4,40 @@
 #include "report/html.h"
 
 #include <math.h>
+#include <string.h>
 
-#define DOUBTFUL_SHARE 0.1
 #define LARGEST_SPEEDUP 100.0 /* beyond it, the figure rests on a handful of samples */
 
 enum {
     FEW_SAMPLES = 100, /* of which a share is good to a tenth of the whole */
-    WRAPPERS_NAMED = 3
+    WRAPPERS_NAMED = 3,
+    LONGEST_CELL = 72 /* bytes of a name in the table; C++ has some of thousands */
 };
 
-const char *speedup_words(struct arena *arena, double share) {
+static const char *speedup_words(struct arena *arena, double share) {
     double speedup = most_speedup(share);
     return speedup > LARGEST_SPEEDUP ? arena_format(arena, "over %.0f×", LARGEST_SPEEDUP)
                                      : arena_format(arena, "%.*f×", speedup < 10 ? 2 : 0, speedup);
 }
 
-const char *wrapper_words(struct arena *arena, const struct ranking *ranking,
-                          const struct candidate *candidate) {
+static const char *shortened(struct arena *arena, const char *name) {
+    if (strlen(name) <= LONGEST_CELL) {
+        return name;
+    }
+    int length = LONGEST_CELL;
+    while (((unsigned char)name[length] & 0xc0) == 0x80) {
+        length--;
+    }
+    return arena_format(arena, "%.*s…", length, name);
+}
+
+static const char *wrapper_words(struct arena *arena, const struct ranking *ranking,
+                                 const struct candidate *candidate) {
     const char *words = "";
     for (size_t i = 0; i < candidate->wrapper_count && i < WRAPPERS_NAMED; i++) {
-        words = arena_format(arena, "%s%s%s", words, i > 0 ? ", " : "",
-                             ranking->profile->functions[candidate->wrappers[i]].name);
+        words = arena_format(
+            arena, "%s%s%s", words, i > 0 ? ", " : "",
+            shortened(arena, ranking->profile->functions[candidate->wrappers[i]].name));
     }
     return candidate->wrapper_count > WRAPPERS_NAMED
                ? arena_format(arena, "%s and %zu more", words,
@@ -62,20 +75,20 @@ struct cautions_of_profile ranking_cautions(struct arena *arena, const struct ra
                 ? "`--sampler own` sees time in the kernel too"
                 : "it was in static or short-lived programs, or with SIGURG blocked or taken");
     }
-    if (ranking->cut_share > DOUBTFUL_SHARE) {
+    if (ranking->gaps.cut > DOUBTFUL_SHARE) {
         cautions.items[cautions.count++] = arena_format(
             arena, "%s of the stacks lack their outer calls, whose shares are thus too low; %s",
-            html_percent(ranking->cut_share).text,
+            html_percent(ranking->gaps.cut).text,
             text_starts_with(ranking->profile->source, "perf")
                 ? "try `phasm profile --sampler own -- PROGRAM`"
                 : "the cause is code without unwind tables, a coroutine, or very deep recursion");
     }
-    if (ranking->unnamed_share > DOUBTFUL_SHARE) {
+    if (ranking->gaps.unnamed > DOUBTFUL_SHARE) {
         cautions.items[cautions.count++] =
             arena_format(arena,
                          "%s of the time is in functions without names; profile a build that is "
                          "not stripped, or install its debug symbols",
-                         html_percent(ranking->unnamed_share).text);
+                         html_percent(ranking->gaps.unnamed).text);
     }
     return cautions;
 }
@@ -87,8 +100,9 @@ void ranking_table(struct arena *arena, const struct ranking *ranking, struct te
     for (size_t i = 0; i < ranking->count; i++) {
         const struct candidate *candidate = &ranking->candidates[i];
         const struct profile_function *function = &ranking->profile->functions[candidate->function];
-        text_append(table, "%s\t%.1f%%\t%.1f%%\t%s\t", function->name, 100 * candidate->share,
-                    100 * candidate->own_share, speedup_words(arena, candidate->share));
+        text_append(table, "%s\t%.1f%%\t%.1f%%\t%s\t", shortened(arena, function->name),
+                    100 * candidate->share, 100 * candidate->own_share,
+                    speedup_words(arena, candidate->share));
         if (ranking->loop) {
             text_append(table, "%s\t",
                         speedup_words(arena, candidate->share * ranking->loop_share));

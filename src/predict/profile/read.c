@@ -66,6 +66,9 @@ static bool read_line(struct reading *reading, char *start, size_t length, struc
     if (reading->format == FORMAT_UNKNOWN) {
         reading->format = perf_is_heading(line) ? FORMAT_PERF : FORMAT_FOLDED;
     }
+    if (reading->format == FORMAT_FOLDED && start[0] == '\t' && start[1] == ' ') {
+        return MALFORMED("a frame of perf's has no time above it; run `perf script` without -F");
+    }
     struct profile *profile = reading->perf.profile;
     return (reading->format == FORMAT_PERF ? perf_read_line(&reading->perf, line, error)
                                            : folded_read_line(profile, words, error)) &&

@@ -17,7 +17,8 @@ struct recording {
     bool diverts_output; /* the program's stdout goes to stderr */
 };
 
-/* Succeeds if there are samples, however the program ended. */
+/* Succeeds if there are samples, however the program ended. It may free the empty profile that it
+ * is given, and put another in its place. */
 bool profile_record(struct profile *profile, const struct recording *recording,
                     struct error *error);
 

@@ -32,6 +32,7 @@ class ProfileTest(unittest.TestCase):
             text=True,
             timeout=120,
             check=False,
+            start_new_session=True,  # since a test signals the whole group
             **options,
         )
         self.assertEqual(result.returncode, status, result.stderr)

@@ -154,7 +154,7 @@ class Reading(ProfileTest):
         self.assertEqual(self.rank((self.home / "stacks").read_text())["candidates"], found)
 
     def test_perf_script_with_few_fields(self):
-        for heading in ("solver 12 cycles:", "  1.5:", "solver", "solver 12"):
+        for heading in ("solver 12 cycles:", "  1.5:"):
             text = f"{heading}\n\t  11a0 f\n\t  10a4 main\n\n" * 3
             result = self.rank(text)
             self.assertEqual((result["samples"], names(result["candidates"])), (3, ["f"]), heading)
@@ -194,6 +194,7 @@ class Reading(ProfileTest):
             (b"main;\0f 1\n", "not text"),
             ("x" * (17 << 20), "longer than 16 MiB"),
             ("   solver 12  9.5:  250 cpu-clock:  11a0 f+0x1 (/solver)\n", "--call-graph dwarf"),
+            ("solver 12\n\t  11a0 f\n", "without -F"),
             (PERF + "Warning: lost 3 chunks\n", "line 18: "),
         ]:
             with self.subTest(words):

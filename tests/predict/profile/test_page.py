@@ -9,8 +9,11 @@ from urllib.parse import unquote
 
 from profiling import HERE, ProfileTest
 
+BROWSER_OPTIONS = (HERE.parents[1] / "support/chromium.flags").read_text().splitlines()
 MARKUP = "</script><img src=x>\"'\\&lt<!--µ"
-STACKS = f"main;solve;flux 400\nmain;solve 100\nmain;{MARKUP} 300\nmain;".encode() + b"x\x1b\xff 200"
+STACKS = (
+    f"main;solve;flux 400\nmain;solve 100\nmain;{MARKUP} 300\nmain;".encode() + b"x\x1b\xff 200"
+)
 
 
 class Page(ProfileTest):

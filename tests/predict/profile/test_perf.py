@@ -10,7 +10,8 @@ WORK = ["--", "/bin/sh", "-c", "i=0; while [ $i -lt 50000 ]; do i=$((i+1)); done
 STAND_IN = r"""#!/bin/bash
 if [ "$1" = script ]; then
     read -r name <"${!#/--input=/}"
-    printf ' 1.5: 5000000 cpu-clock:\n\t11a0 %s (/a)\n\t10a4 main (/a)\n\n' "$name"
+    printf ' 1.5: 60000000000 cpu-clock:\n\t11a0 %s (/a)\n' "$name"
+    [ "$FAULT" = cut ] || printf '\t10a4 main (/a)\n'
     exit
 fi
 [ "$FAULT" = refused ] && printf 'Error:\nAccess is limited.\nMore.\n' >&2 && exit 255
@@ -46,8 +47,15 @@ class Perf(ProfileTest):
 
     def test_the_program_outlives_a_perf_that_fails(self):
         self.environment["FAULT"] = "full"
-        self.assertIn("(No space left)", self.profile(*WORK, status=1).stderr)
+        self.assertIn("(No space left)", self.profile("--sampler=perf", *WORK, status=1).stderr)
         self.assertEqual((self.home / "runs").read_text(), "ran\n")
+
+    def test_the_own_samples_replace_poor_ones(self):
+        for fault, cause in (("full", "(No space left)"), ("cut", "perf's have gaps")):
+            self.environment["FAULT"] = fault
+            result = self.profile("--json", *WORK)
+            self.assertIn(cause, result.stderr)
+            self.assertEqual(json.loads(result.stdout)["source"], "own")
 
 
 if __name__ == "__main__":

@@ -114,6 +114,18 @@ __asm__(".text\n.type wrong_table, @function\nwrong_table: .cfi_startproc\n.cfi_
         "mov $16, %edx\nmov $1000000, %ecx\n1: dec %ecx\njnz 1b\nret\n.cfi_endproc\n"
         ".size wrong_table, .-wrong_table");
 
+/* As the kernels of OpenBLAS, it has a buffer on the stack and no table. */
+void no_table(void);
+__asm__(".text\n.type no_table, @function\nno_table: sub $12000, %rsp\n"
+        "mov $1000000, %ecx\n1: dec %ecx\njnz 1b\nadd $12000, %rsp\nret\n"
+        ".size no_table, .-no_table");
+
+void handwritten(void) {
+    FOR_SECONDS(0.1) {
+        no_table();
+    }
+}
+
 WHOLE static void coroutine(void) {
     leaf(0.1);
 }
@@ -151,7 +163,7 @@ void killed(void) {
 
 void interrupted(void) {
     leaf(0.1);
-    kill(getppid(), SIGTERM);
+    kill(0, SIGTERM);
     pause();
 }
 

@@ -9,7 +9,8 @@ static inline double thread_seconds(void) {
     return (double)used.tv_sec + 1e-9 * (double)used.tv_nsec;
 }
 
-#define FOR_SECONDS(seconds) for (double end = thread_seconds() + (seconds); thread_seconds() < end;)
+#define FOR_SECONDS(seconds)                                                                       \
+    for (double end = thread_seconds() + (seconds); thread_seconds() < end;)
 
 static inline __attribute__((always_inline)) void work(double seconds) {
     FOR_SECONDS(seconds) {

@@ -1,0 +1,8 @@
+add_executable(bench_profile_program program.c)
+phasm_configure_target(bench_profile_program)
+set_target_properties(bench_profile_program PROPERTIES OUTPUT_NAME program)
+target_link_libraries(bench_profile_program PRIVATE phasm_internal)
+
+configure_file(profile.py "${PHASM_BIN_DIR}/bench_profile" COPYONLY)
+add_custom_target(bench_profile)
+add_dependencies(bench_profile bench_profile_program phasm_cli)
