@@ -12,7 +12,7 @@ struct bytes {
 };
 
 static inline bool bytes_remain(const struct bytes *bytes) {
-    return bytes->at < bytes->end;
+    return bytes->at && bytes->at < bytes->end;
 }
 
 static inline uint64_t bytes_fixed(struct bytes *bytes, unsigned size) {
@@ -25,7 +25,7 @@ static inline uint64_t bytes_fixed(struct bytes *bytes, unsigned size) {
 
 /* Signed numbers are kept in two's complement, since all that follows wraps around. */
 static inline uint64_t sign_extended(uint64_t value, unsigned bits) {
-    uint64_t sign = (uint64_t)1 << (bits < 64 ? bits - 1 : 63);
+    uint64_t sign = (uint64_t)1 << (bits - 1 < 63 ? bits - 1 : 63);
     return (value ^ sign) - sign;
 }
 

@@ -28,7 +28,8 @@ enum {
 
 bool view_read(const struct frame_view *view, uint64_t address, uint64_t *word) {
     const struct address_range *range = &view->readable;
-    if (address < range->low || address >= range->high || range->high - address < sizeof *word) {
+    if (address == 0 || address < range->low || address >= range->high ||
+        range->high - address < sizeof *word) {
         return false;
     }
     memcpy(word, (const void *)address, sizeof *word);

@@ -15,8 +15,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define FREQUENCY "199"         /* a prime, so as not to keep step with the program */
-#define UNWINDING "dwarf,16384" /* bytes of the stack that are saved with each sample */
+#define FREQUENCY "--freq=199"               /* a prime, to be out of step with the program */
+#define UNWINDING "--call-graph=dwarf,16384" /* bytes of stack in each sample */
 
 enum {
     NOT_FOUND = 127, /* as a shell has it */
@@ -75,8 +75,8 @@ static pid_t spawn_recorder(const char *path, int control, int messages) {
     const char *const words[] = {"perf",
                                  "record",
                                  "--event=cpu-clock",
-                                 "--freq=" FREQUENCY,
-                                 "--call-graph=" UNWINDING,
+                                 FREQUENCY,
+                                 UNWINDING,
                                  "--no-buildid",
                                  "--no-buildid-cache",
                                  "--no-bpf-event",
