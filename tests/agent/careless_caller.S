@@ -41,7 +41,12 @@
 2:
     move_vectors \is_load, vmovups, zmm, LOW
     move_vectors \is_load, vmovups, zmm, HIGH
+    cmp $512, %r12d
+    ja 5f
     move_each \is_load, kmovw, REGISTERS_MASKS, 8, k0,k1,k2,k3,k4,k5,k6,k7
+    jmp 3f
+5:
+    move_each \is_load, kmovq, REGISTERS_MASKS, 8, k0,k1,k2,k3,k4,k5,k6,k7
 3:
 .endm
 

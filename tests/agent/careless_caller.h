@@ -4,6 +4,10 @@
 
 #include "agent/stub.h"
 
+enum {
+    BITS_WITH_WIDE_MASKS = 512 + 64 /* as 512, but the masks have 64 bits */
+};
+
 /* Loads the registers, calls the stub with this detour, and stores them again. `bits` is the width
  * of the vector registers that it uses; with 512 it has 32 of them, and masks of 16 bits. */
 void call_carelessly(const struct stub *stub, struct detour *detour, struct registers *registers,

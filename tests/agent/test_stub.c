@@ -79,7 +79,9 @@ TEST(registers_survive_and_calls_are_counted) {
     }
     if (__builtin_cpu_supports("avx512f")) {
         check_stub(&stub_avx512f, 512);
-        check_stub(stub_for_processor(), 512);
+    }
+    if (__builtin_cpu_supports("avx512bw")) {
+        check_stub(&stub_avx512bw, BITS_WITH_WIDE_MASKS);
     }
 }
 
