@@ -120,6 +120,56 @@ class Assumptions(CaptureTest):
         self.assert_refused(build(f"{FORTRAN} -O0"), "mean", "layout of", "--binding")
 
 
+class Effects(CaptureTest):
+    BUILDS = ("gcc -O0", "gcc -O2 -fPIC -Wl,--no-relax", "clang -O2 -fno-pie -no-pie")
+
+    def test_an_output_that_would_be_missed_makes_a_draft(self):
+        for compiler in self.BUILDS:
+            for function, doubt in [
+                ("to_global", "that it writes energy"),
+                ("to_element", "that it writes levels"),
+                ("to_heap", "that it writes heap"),
+                ("to_thread", "that it writes a thread-local"),
+                ("through_callee", "that it writes energy"),
+                ("to_context", "that it writes energy, nor what it writes behind context"),
+                ("one_or_two", r"the length of \*out"),
+            ]:
+                with self.subTest(compiler=compiler, function=function):
+                    program = build(f"{compiler} -g effects.c")
+                    self.assert_refused(program, function, doubt, "correct the draft")
+
+    def test_likewise_in_a_library_and_in_fortran(self):
+        library = build("gcc -g -O2 -shared -fPIC effects.c")
+        program = build(f"gcc {library}")  # even main is the library's
+        self.assert_refused(program, "through_callee", "writes energy", "draft")
+        self.assert_refused(program, "to_thread", "writes a thread-local", "draft")
+        self.assert_refused(build(f"{FORTRAN} -O0"), "warm", "writes air_", "draft")
+        self.assert_refused(build(f"{FORTRAN} -O0"), "guest", "of its host routine", "draft")
+
+    def test_lesser_doubts_are_told(self):
+        for compiler in self.BUILDS:
+            for function, told, untold in [
+                ("always_two", r"out\[\]: double\[2\]", "not always"),
+                ("sometimes", r"not always written.*: \*y\n", "leaves out"),
+                ("only_reads", r"context \(which it reads\)", "leaves out"),
+                ("checked", r"its writes to: stride\n.*its calls of: puts\n", "always"),
+                ("noisy", r"its writes to: \S*last.*\n.*its calls of: rand, fflush\n", "always"),
+            ]:
+                with self.subTest(compiler=compiler, function=function):
+                    self.captured(build(f"{compiler} -g effects.c"), function)
+                    self.assertRegex(self.said, told)
+                    self.assertNotIn(untold, self.said)
+        self.captured(build(f"{FORTRAN} -O0"), "relayed")
+        self.assertIn("passed on, and taken to be only read: x, y\n", self.said)
+
+    def test_a_header_may_leave_out_the_lengths_of_fortran_strings(self):
+        pointers = ", ".join(f"const float *{name}" for name in "abcd")
+        header = self.write("spelt.h", f"void spelt_(const char *word, {pointers}, float *y);")
+        inputs = dict.fromkeys("abcd", 1)
+        found = self.captured(build(f"{FORTRAN} -O0"), "spelt_", "--header", header)
+        self.assertEqual(found, (inputs, {"y": 4 + len("phasm")}))
+
+
 class Editing(CaptureTest):
     def test_a_corrected_draft_is_used_and_kept(self):
         self.replace(build(DECLARED), "norm")

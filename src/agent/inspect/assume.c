@@ -3,7 +3,7 @@
  * shows otherwise. Where a guess would most likely be wrong, the binding is only a draft. */
 #include "agent/inspect/parts.h"
 
-#include "agent/inspect/usage.h"
+#include "agent/inspect/effects.h"
 #include "discover/bind.h"
 #include "discover/verdict.h"
 
@@ -12,36 +12,61 @@
 
 enum {
     MOST_STEPS = BINDING_MAX_DEPTH / 2,
-    MOST_SHOWN = 24 /* lines of places */
+    MOST_SHOWN = 24, /* lines of places, or names in a line */
+    MOST_DOUBTS = 3  /* in one error */
 };
 
 struct guess {
     struct arena *arena;
     const struct prototype *prototype;
     struct usage usage;
+    struct names global_outputs;
     bool distrusts_const;
     struct description description;
     struct step steps[MOST_STEPS];
-    struct place place;  /* the one being walked to */
-    size_t parameter;    /* that it lies behind, if it starts with STEP_DEREF */
-    bool is_guessed;     /* whether that is read or written is anyone's guess */
-    const char *ignored; /* paths, with commas between; each list is null while it is empty */
-    const char *single;  /* pointers that may lead to more than the one thing that is bound */
-    const char *doubt;
+    struct place place;    /* the one being walked to */
+    size_t parameter;      /* that it lies behind, if it starts with STEP_DEREF */
+    bool is_guessed;       /* whether that is read or written is anyone's guess */
+    const char *ignored;   /* paths, with commas between; each list is null while it is empty */
+    const char *single;    /* pointers that may lead to more than the one thing that is bound */
+    const char *passed_on; /* pointers without const that are bound as inputs, unseen */
+    const char *left;      /* outputs that some path does not write */
+    struct names doubts;
 };
 
 static void list_add(struct guess *guess, const char **list, const char *item) {
     *list = *list ? arena_format(guess->arena, "%s, %s", *list, item) : item;
 }
 
+/* Null if there are none. */
+static const char *joined(struct arena *arena, struct names names, const char *between,
+                          size_t most) {
+    const char *list = NULL;
+    for (size_t i = 0; i < names.count && i < most; i++) {
+        list = list ? arena_format(arena, "%s%s%s", list, between, names.items[i]) : names.items[i];
+    }
+    return names.count > most ? arena_format(arena, "%s, and %zu more", list, names.count - most)
+                              : list;
+}
+
+/* A function's static keeps its dot, before which clang has the function's name. */
+static const char *symbols_joined(struct arena *arena, struct names symbols, size_t most) {
+    struct names shown = {0};
+    for (size_t i = 0; i < symbols.count; i++) {
+        const char *symbol = symbols.items[i];
+        names_add(arena, &shown, strchr(symbol, '.') ? symbol : symbol_display_name(arena, symbol));
+    }
+    return joined(arena, shown, ", ", most);
+}
+
 static const char *here(struct guess *guess) {
     return place_path(guess->arena, &guess->place);
 }
 
+/* One doubt must not hide another, since a corrected draft is taken as it is. */
 static void doubt(struct guess *guess, const char *what) {
-    if (!guess->doubt) {
-        guess->doubt = arena_format(guess->arena, "%s %.200s", what, here(guess));
-    }
+    names_add(guess->arena, &guess->doubts,
+              arena_format(guess->arena, "%s %.60s", what, here(guess)));
 }
 
 static bool is_text(const struct data_type *type) {
@@ -71,6 +96,9 @@ static void add_place(struct guess *guess, const struct data_type *type) {
     place.is_enum = type->is_enum;
     if (use.is_written) {
         place.role = use.is_read ? ROLE_BOTH : ROLE_OUTPUT;
+        if (!use.is_read && use.may_be_left) {
+            list_add(guess, &guess->left, here(guess));
+        }
     } else if (use.is_all || (type->is_const && place.root.kind != ROOT_RESULT)) {
         place.role = ROLE_INPUT;
     } else if (use.is_read && place.role == ROLE_OUTPUT) {
@@ -214,6 +242,17 @@ static void choose_role(struct guess *guess, const struct prototype_parameter *p
     guess->is_guessed = guess->place.role == ROLE_BOTH;
 }
 
+/* No type tells what lies there, so that only the code can show an output. */
+static void pass_over(struct guess *guess) {
+    struct use use = usage_of_parameter(&guess->usage, guess->parameter);
+    if (use.is_written) {
+        doubt(guess, "what it writes behind");
+    }
+    list_add(
+        guess, &guess->ignored,
+        arena_format(guess->arena, "%s%s", here(guess), use.is_read ? " (which it reads)" : ""));
+}
+
 static void walk_parameter(struct guess *guess, const struct prototype_parameter *parameter) {
     const struct data_type *type = parameter->type;
     guess->place = (struct place){
@@ -229,7 +268,13 @@ static void walk_parameter(struct guess *guess, const struct prototype_parameter
         walk_target(guess, &(struct data_type){.kind = DATA_POINTER, .target = type});
     } else if (type->kind == DATA_POINTER && (is_descriptor || !leads_to_no_data(type))) {
         choose_role(guess, parameter);
+        if (guess->place.role == ROLE_INPUT && !is_const(type->target) &&
+            !usage_is_complete(&guess->usage, guess->parameter)) {
+            list_add(guess, &guess->passed_on, parameter->name);
+        }
         walk_target(guess, type);
+    } else if (type->kind == DATA_POINTER) {
+        pass_over(guess);
     } else {
         walk(guess, type);
     }
@@ -239,7 +284,13 @@ static void walk_prototype(struct guess *guess) {
     const struct prototype *prototype = guess->prototype;
     guess->description.place_count = 0;
     guess->description.places = NULL;
-    guess->ignored = guess->single = guess->doubt = NULL;
+    guess->ignored = guess->single = guess->passed_on = guess->left = NULL;
+    guess->doubts = (struct names){0};
+    const char *globals = symbols_joined(guess->arena, guess->global_outputs, MOST_DOUBTS);
+    if (globals) {
+        names_add(guess->arena, &guess->doubts,
+                  arena_format(guess->arena, "that it writes %.100s", globals));
+    }
     for (guess->parameter = 0; guess->parameter < prototype->parameter_count; guess->parameter++) {
         walk_parameter(guess, &prototype->parameters[guess->parameter]);
     }
@@ -280,6 +331,11 @@ static const char *place_line(struct arena *arena, const struct place *place) {
                         type_names[place->type], shape);
 }
 
+static const char *add_caveat(struct arena *arena, const char *lines, const char *caveat,
+                              const char *list) {
+    return list ? arena_format(arena, "%s  %s: %s\n", lines, caveat, list) : lines;
+}
+
 static const char *tell(const struct guess *guess) {
     struct arena *arena = guess->arena;
     const struct description *description = &guess->description;
@@ -291,17 +347,19 @@ static const char *tell(const struct guess *guess) {
         lines =
             arena_format(arena, "%s  and %zu more\n", lines, description->place_count - MOST_SHOWN);
     }
-    if (guess->single) {
-        lines = arena_format(arena, "%s  taken for one number, not an array: %s\n", lines,
-                             guess->single);
-    }
-    const char *globals = "";
-    for (size_t i = 0; i < guess->usage.global_count && i < MOST_SHOWN; i++) {
-        globals = arena_format(arena, "%s%s%s", globals, i == 0 ? ", though it uses " : ", ",
-                               symbol_display_name(arena, guess->usage.globals[i]));
-    }
-    return arena_format(arena, "%s  taken not to matter: %s%sglobal variables%s\n", lines,
-                        guess->ignored ? guess->ignored : "", guess->ignored ? ", " : "", globals);
+    lines = add_caveat(arena, lines, "taken for one number, not an array", guess->single);
+    lines = add_caveat(arena, lines, "passed on, and taken to be only read", guess->passed_on);
+    lines = add_caveat(arena, lines, "not always written, so make it inout if its old value counts",
+                       guess->left);
+    lines = add_caveat(arena, lines, "a model leaves out its writes to",
+                       symbols_joined(arena, guess->usage.written_globals, MOST_SHOWN));
+    lines =
+        add_caveat(arena, lines, "a model leaves out its calls of",
+                   symbols_joined(arena, effects_impure_calls(arena, &guess->usage), MOST_SHOWN));
+    const char *globals = symbols_joined(arena, guess->usage.globals, MOST_SHOWN);
+    return arena_format(arena, "%s  taken not to matter: %s%sglobal variables%s%s\n", lines,
+                        guess->ignored ? guess->ignored : "", guess->ignored ? ", " : "",
+                        globals ? ", though it uses " : "", globals ? globals : "");
 }
 
 bool assume_binding(const struct subject *subject, const struct prototype *prototype,
@@ -316,18 +374,21 @@ bool assume_binding(const struct subject *subject, const struct prototype *proto
     if (signature_of(&description->arena, prototype, &description->signature, &cause)) {
         guess.usage = usage_of(&description->arena, subject->binary, subject->symbol,
                                &description->signature);
+        guess.global_outputs =
+            effects_add_callees(&description->arena, subject->binary, &guess.usage);
         find_places(&guess);
         binding = description_to_binding(description, &(struct bind_options){0}, &cause);
     }
+    const char *doubts = joined(subject->arena, guess.doubts, ", nor ", MOST_DOUBTS);
     if (binding) {
         *assumption = (struct assumption){arena_format(subject->arena, "%s\n", binding),
-                                          tell(&guess), guess.doubt};
+                                          tell(&guess), doubts};
     } else {
         error_set(error, PHASM_ERROR_BINDING,
                   "the prototype of %s %s %s; describe the function with `phasm discover` or "
                   "`phasm trace`, and give that with --binding",
-                  subject->name, guess.doubt ? "does not tell" : "gives no binding:",
-                  guess.doubt ? guess.doubt : cause.text);
+                  subject->name,
+                  doubts ? "does not tell" : "gives no binding:", doubts ? doubts : cause.text);
     }
     free(binding);
     description_free(description);

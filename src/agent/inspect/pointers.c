@@ -3,18 +3,24 @@
 
 enum {
     WORD = 8,
-    MOST_ACCESSES = 4096,
-    TRACKED_WRITES = 64 /* the bits of `written` */
+    MOST_ACCESSES = 4096
 };
 
 static bool is_same(struct pointer one, struct pointer other) {
-    return one.origins == other.origins && one.offset == other.offset && one.varies == other.varies;
+    return one.origins == other.origins && one.offset == other.offset &&
+           one.varies == other.varies && one.variable == other.variable;
+}
+
+static struct pointer mixed(struct pointer one, struct pointer other) {
+    struct pointer both = blurred(one.origins | other.origins);
+    both.variable = one.variable ? one.variable : other.variable;
+    return both;
 }
 
 static struct pointer either(struct pointer one, struct pointer other) {
-    return !one.origins                            ? other
-           : !other.origins || is_same(one, other) ? one
-                                                   : blurred(one.origins | other.origins);
+    struct pointer both = mixed(one, other);
+    one.variable = other.variable = both.variable;
+    return !one.origins ? other : !other.origins || is_same(one, other) ? one : both;
 }
 
 static struct pointer advanced(struct pointer pointer, int64_t by) {
@@ -54,17 +60,30 @@ void pointers_store(struct follower *follower, struct pointers *state, struct sl
     struct slot *known = find_slot(state, slot.at);
     if (known) {
         *known = slot;
-    } else if (slot.held.origins && state->slot_count < MOST_SLOTS) {
+    } else if ((slot.held.origins && state->slot_count < MOST_SLOTS) ||
+               (slot.held.variable && state->slot_count < MOST_SLOTS / 2)) {
         state->slots[state->slot_count++] = slot;
     } else {
         pointers_lose(follower, slot.held);
     }
 }
 
+/* Two paths may reach the same bytes by different instructions, as with and without vectors. */
+static bool join_made(const struct usage *usage, uint64_t *into, uint64_t now) {
+    const uint64_t before = *into;
+    *into &= now;
+    for (uint64_t rest = before ^ now; rest != 0; rest &= rest - 1) {
+        int i = __builtin_ctzll(rest);
+        bool is_made = usage_covers(usage, before >> i & 1U ? now : before, usage->accesses[i]);
+        *into |= (uint64_t)is_made << i;
+    }
+    return (before & ~*into) != 0;
+}
+
 bool pointers_join(struct follower *follower, struct pointers *into) {
     const struct pointers *now = &follower->now;
-    bool changed = (into->written & ~now->written) != 0;
-    into->written &= now->written;
+    bool changed = join_made(&follower->usage, &into->made.written, now->made.written);
+    changed |= join_made(&follower->usage, &into->made.touched, now->made.touched);
     for (size_t i = 0; i < REGISTER_COUNT; i++) {
         struct pointer joined = either(into->registers[i], now->registers[i]);
         changed = changed || !is_same(joined, into->registers[i]);
@@ -101,15 +120,25 @@ static struct pointer address_of(struct follower *follower, const struct instruc
                                  const ZydisDecodedOperand *operand) {
     struct pointer base = value_in(follower, operand->mem.base);
     bool repeats = instruction->decoded.meta.category == ZYDIS_CATEGORY_STRINGOP;
+    if (operand->mem.segment == ZYDIS_REGISTER_FS && !base.variable) {
+        base.variable = THREAD_VARIABLE;
+    } else if (follower->named && operand->mem.disp.has_displacement) {
+        base.variable = follower->named;
+    }
+    struct pointer index = value_in(follower, operand->mem.index);
+    index.variable = operand->mem.scale > 1 ? NULL : index.variable;
     return operand->mem.index == ZYDIS_REGISTER_NONE && !repeats
                ? advanced(base, operand->mem.disp.value)
-               : blurred(base.origins | value_in(follower, operand->mem.index).origins);
+               : mixed(base, index);
 }
 
 static void note_access(struct follower *follower, struct pointer address, size_t size,
                         bool is_write) {
     struct usage *usage = &follower->usage;
     uint64_t origins = address.origins;
+    if (address.variable && is_write) {
+        names_add(follower->arena, &usage->written_globals, address.variable);
+    }
     if (origins == 0 || origins == FROM_STACK) {
         return;
     }
@@ -121,24 +150,22 @@ static void note_access(struct follower *follower, struct pointer address, size_
                             .offset = address.offset,
                             .size = address.varies ? 0 : size};
     size_t index = usage->count;
-    bool is_overwritten = false;
     for (size_t i = 0; i < usage->count; i++) {
         const struct access *known = &usage->accesses[i];
-        if (known->parameter == wanted.parameter) {
-            index = known->offset == wanted.offset && known->size == wanted.size ? i : index;
-            is_overwritten =
-                is_overwritten ||
-                (i < TRACKED_WRITES && (follower->now.written >> i & 1U) && wanted.size > 0 &&
-                 known->offset <= wanted.offset &&
-                 wanted.offset + (int64_t)size <= known->offset + (int64_t)known->size);
+        if (known->parameter == wanted.parameter && known->offset == wanted.offset &&
+            known->size == wanted.size) {
+            index = i;
         }
     }
     if (index == usage->count) {
         ARENA_APPEND(follower->arena, usage->accesses, usage->count, wanted);
     }
+    struct certainty *made = &follower->now.made;
     usage->accesses[index].is_written |= is_write;
-    usage->accesses[index].is_read |= !is_write && !is_overwritten;
-    follower->now.written |= is_write && index < TRACKED_WRITES ? UINT64_C(1) << index : 0;
+    usage->accesses[index].is_read |= !is_write && !usage_covers(usage, made->written, wanted);
+    uint64_t bit = index < MOST_CERTAIN ? UINT64_C(1) << index : 0;
+    made->touched |= bit;
+    made->written |= is_write ? bit : 0;
 }
 
 static struct pointer read_operand(struct follower *follower, const struct instruction *instruction,
@@ -147,7 +174,10 @@ static struct pointer read_operand(struct follower *follower, const struct instr
         return value_in(follower, operand->reg.value);
     }
     if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY) {
-        return (struct pointer){0};
+        return (struct pointer){.variable = follower->named_outright};
+    }
+    if (follower->looked_up) {
+        return (struct pointer){.variable = follower->looked_up};
     }
     struct pointer address = address_of(follower, instruction, operand);
     size_t size = operand->size / WORD;
@@ -162,7 +192,8 @@ static struct pointer read_operand(struct follower *follower, const struct instr
                follower->now.registers[RSP].varies) {
         lose_slots(follower, INT64_MIN, INT64_MAX);
     }
-    return (struct pointer){0};
+    /* What a global points to counts as a part of it, as with an allocatable array. */
+    return (struct pointer){.variable = size == WORD ? address.variable : NULL};
 }
 
 static void write_operand(struct follower *follower, const struct instruction *instruction,
@@ -171,7 +202,7 @@ static void write_operand(struct follower *follower, const struct instruction *i
         unsigned index = register_index(operand->reg.value);
         if (index < REGISTER_COUNT) {
             follower->now.registers[index] =
-                operand->size == WORD * WORD ? value : (struct pointer){0};
+                operand->size == WORD * WORD ? value : (struct pointer){.variable = value.variable};
         } else if (ZydisRegisterGetClass(operand->reg.value) != ZYDIS_REGCLASS_FLAGS) {
             pointers_lose(follower, value);
         }
@@ -190,21 +221,29 @@ static void write_operand(struct follower *follower, const struct instruction *i
 
 /* ---- Instructions ---------------------------------------------------------------------------- */
 
+static bool may_give_address(const struct instruction *instruction) {
+    ZydisMnemonic mnemonic = instruction->decoded.mnemonic;
+    return mnemonic == ZYDIS_MNEMONIC_ADD || mnemonic == ZYDIS_MNEMONIC_SUB ||
+           mnemonic == ZYDIS_MNEMONIC_AND || mnemonic == ZYDIS_MNEMONIC_XCHG ||
+           instruction->decoded.meta.category == ZYDIS_CATEGORY_CMOV;
+}
+
 /* Whatever it writes may be made of any pointer that it reads. */
 static void step_generally(struct follower *follower, const struct instruction *instruction) {
-    uint64_t origins = 0;
+    struct pointer made_of = {0};
     for (size_t i = 0; i < instruction->decoded.operand_count; i++) {
         const ZydisDecodedOperand *operand = &instruction->operands[i];
         bool stays = operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
                      (operand->actions & ZYDIS_OPERAND_ACTION_CONDWRITE);
         if ((operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ) || stays) {
-            origins |= read_operand(follower, instruction, operand).origins;
+            made_of = mixed(made_of, read_operand(follower, instruction, operand));
         }
     }
+    made_of.variable = may_give_address(instruction) ? made_of.variable : NULL;
     for (size_t i = 0; i < instruction->decoded.operand_count; i++) {
         const ZydisDecodedOperand *operand = &instruction->operands[i];
         if (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) {
-            write_operand(follower, instruction, operand, blurred(origins));
+            write_operand(follower, instruction, operand, made_of);
         }
     }
 }
@@ -232,7 +271,8 @@ static bool step_arithmetic(struct follower *follower, const struct instruction 
     const ZydisDecodedOperand *target = &instruction->operands[0];
     const ZydisDecodedOperand *source = &instruction->operands[1];
     struct pointer result = {0};
-    if (source->type == ZYDIS_OPERAND_TYPE_IMMEDIATE && mnemonic != ZYDIS_MNEMONIC_XOR) {
+    if (source->type == ZYDIS_OPERAND_TYPE_IMMEDIATE && mnemonic != ZYDIS_MNEMONIC_XOR &&
+        !follower->named_outright) {
         result =
             advanced(read_operand(follower, instruction, target),
                      mnemonic == ZYDIS_MNEMONIC_ADD ? source->imm.value.s : -source->imm.value.s);

@@ -33,7 +33,8 @@ enum {
 struct pointer {
     uint64_t origins; /* a bit for each parameter; 0 for any other value */
     int64_t offset;
-    bool varies; /* then `offset` is 0 */
+    bool varies;          /* then `offset` is 0 */
+    const char *variable; /* a global that it may lead into, or null */
 };
 
 static inline struct pointer blurred(uint64_t origins) {
@@ -51,13 +52,17 @@ struct pointers {
     struct pointer registers[REGISTER_COUNT];
     struct slot slots[MOST_SLOTS];
     size_t slot_count;
-    uint64_t written; /* a bit for each of the first accesses that is a write on every path */
+    struct certainty made; /* on every path to here */
 };
 
 struct follower {
     struct arena *arena;
     struct usage usage;
     struct pointers now;
+    /* The globals of the current instruction, or null. */
+    const char *named;          /* by a displacement */
+    const char *named_outright; /* by an immediate */
+    const char *looked_up;      /* its address is in the slot that the instruction reads */
 };
 
 /* Adds the possibilities of `follower->now` to `into`. Returns whether that changed it. */

@@ -1,6 +1,7 @@
 /* Follows a function's pointer parameters along all of its branches, until nothing changes. */
 #include "agent/inspect/pointers.h"
 
+#include "agent/inspect/effects.h"
 #include "base/text.h"
 
 #include <dlfcn.h>
@@ -46,6 +47,15 @@ static const char *callee_name(struct binary *binary, const struct instruction *
     return stub.is_rip_relative ? binary_looked_up_at(binary, stub.target) : NULL;
 }
 
+void names_add(struct arena *arena, struct names *names, const char *name) {
+    for (size_t i = 0; i < names->count; i++) {
+        if (strcmp(names->items[i], name) == 0) {
+            return;
+        }
+    }
+    ARENA_APPEND(arena, names->items, names->count, name);
+}
+
 static bool starts_with_any(const char *name, const char *const *starts, size_t count) {
     for (size_t i = 0; i < count; i++) {
         if (text_starts_with(name, starts[i])) {
@@ -80,9 +90,11 @@ static bool never_returns(const char *name) {
            starts_with_any(name, starts, COUNT_OF(starts));
 }
 
-static void follow_call(struct flow *flow, const char *callee) {
+static void follow_call(struct flow *flow, const struct instruction *call) {
     struct follower *follower = &flow->follower;
     struct pointers *now = &follower->now;
+    const char *callee = callee_name(flow->binary, call);
+    effects_note_call(follower, flow->binary, call, callee);
     if (callee && never_returns(callee)) {
         flow->is_reached = false;
         return;
@@ -101,6 +113,9 @@ static void follow_call(struct flow *flow, const char *callee) {
     for (size_t i = 0; i < now->slot_count; i++) {
         pointers_lose(follower,
                       now->slots[i].may_be_argument ? now->slots[i].held : (struct pointer){0});
+    }
+    if (callee && strcmp(callee, "__tls_get_addr") == 0) {
+        now->registers[RAX].variable = THREAD_VARIABLE;
     }
 }
 
@@ -123,6 +138,11 @@ static bool arrive(struct flow *flow, const struct instruction *jump, uint64_t t
     return true;
 }
 
+static void note_exit(struct follower *follower) {
+    struct usage *usage = &follower->usage;
+    ARENA_APPEND(follower->arena, usage->exits, usage->exit_count, follower->now.made);
+}
+
 static void follow_jump(struct flow *flow, const struct instruction *jump) {
     struct follower *follower = &flow->follower;
     if (jump->is_direct_branch && arrive(flow, jump, jump->target)) {
@@ -133,38 +153,16 @@ static void follow_jump(struct flow *flow, const struct instruction *jump) {
         i++;
     }
     const char *callee = callee_name(flow->binary, jump);
+    effects_note_call(follower, flow->binary, jump, callee);
+    if (callee) {
+        note_exit(follower);
+    }
     if (!callee || !takes_only_numbers(callee)) {
         /* A cold part, a tail call, or a switch that may have cases beyond those found. */
         for (size_t i = 0; i < REGISTER_COUNT; i++) {
             pointers_lose(follower, blurred(follower->now.registers[i].origins));
         }
     }
-}
-
-static bool is_writable(const struct binary *binary, uint64_t address) {
-    const struct binary_facts *facts = binary_facts(binary);
-    for (size_t i = 0; i < facts->segment_count; i++) {
-        if (address - facts->segments[i].address < facts->segments[i].size) {
-            return facts->segments[i].is_writable;
-        }
-    }
-    return false;
-}
-
-static void note_global(struct flow *flow, uint64_t address) {
-    struct usage *usage = &flow->follower.usage;
-    const char *looked_up = binary_looked_up_at(flow->binary, address);
-    const struct binary_symbol *symbol = looked_up ? binary_object_named(flow->binary, looked_up)
-                                                   : binary_symbol_at(flow->binary, address);
-    if (!symbol || symbol->kind != SYMBOL_OBJECT || !is_writable(flow->binary, symbol->address)) {
-        return;
-    }
-    for (size_t i = 0; i < usage->global_count; i++) {
-        if (usage->globals[i] == symbol->name) {
-            return;
-        }
-    }
-    ARENA_APPEND(flow->follower.arena, usage->globals, usage->global_count, symbol->name);
 }
 
 static void follow(struct flow *flow, const struct instruction *instruction) {
@@ -174,7 +172,7 @@ static void follow(struct flow *flow, const struct instruction *instruction) {
     }
     switch (instruction->decoded.meta.category) {
     case ZYDIS_CATEGORY_CALL:
-        follow_call(flow, callee_name(flow->binary, instruction));
+        follow_call(flow, instruction);
         break;
     case ZYDIS_CATEGORY_COND_BR:
         follow_jump(flow, instruction);
@@ -184,13 +182,12 @@ static void follow(struct flow *flow, const struct instruction *instruction) {
         flow->is_reached = false;
         break;
     case ZYDIS_CATEGORY_RET:
+        note_exit(&flow->follower);
         flow->is_reached = false;
         break;
     default:
+        effects_note_globals(&flow->follower, flow->binary, instruction);
         pointers_step(&flow->follower, instruction);
-        if (instruction->is_rip_relative) {
-            note_global(flow, instruction->target);
-        }
     }
 }
 
@@ -199,6 +196,8 @@ static bool sweep(struct flow *flow, size_t *budget) {
     const struct binary_symbol *function = flow->function;
     struct instruction instruction = {.end = function->address};
     flow->is_reached = flow->must_repeat = false;
+    flow->follower.usage.exit_count = 0;
+    flow->follower.usage.exits = NULL;
     while (instruction.end - function->address < function->size) {
         struct pointers *arrival = flow->arrivals[instruction.end - function->address];
         if ((*budget)-- == 0 || !instruction_at(flow->binary, instruction.end, &instruction)) {
@@ -220,7 +219,7 @@ static bool sweep(struct flow *flow, size_t *budget) {
 
 static void seat_pointers(struct follower *follower, const struct signature *signature) {
     struct seating seating = signature_seat(follower->arena, signature);
-    follower->now.registers[RSP].origins = FROM_STACK;
+    follower->now.registers[R10].variable = HOST_VARIABLE; /* the static chain */
     for (size_t i = 0; i < signature->parameter_count && i < MOST_FOLLOWED; i++) {
         const struct seat *seat = &seating.parameters[i];
         struct pointer pointer = {.origins = UINT64_C(1) << i};
@@ -245,7 +244,10 @@ struct usage usage_of(struct arena *arena, struct binary *binary,
                         .function = function,
                         .arrivals = ARENA_NEW(arena, struct pointers *, function->size),
                         .must_repeat = true};
-    seat_pointers(&flow.follower, signature);
+    flow.follower.now.registers[RSP].origins = FROM_STACK;
+    if (signature) {
+        seat_pointers(&flow.follower, signature);
+    }
     flow.arrivals[0] = arena_copy(arena, &flow.follower.now, 1, sizeof flow.follower.now);
     for (size_t budget = MOST_FOLLOWED_INSTRUCTIONS; flow.must_repeat;) {
         if (!sweep(&flow, &budget)) {

@@ -97,6 +97,19 @@ static bool add_global(struct replacement_plan *plan, const struct global_site *
                 site->name, LONGEST_SYMBOL);
 }
 
+/* A C declaration of a Fortran routine commonly leaves out the lengths of its strings, which follow
+ * the other arguments. A watched original must get them all the same. */
+static size_t hidden_stack_bytes(const struct signature *signature) {
+    const char *symbol = signature->symbol ? signature->symbol : signature->name;
+    size_t length = strlen(symbol);
+    bool may_be_fortran = (length > 0 && symbol[length - 1] == '_') || strstr(symbol, "_MOD_");
+    size_t bytes = 0;
+    for (size_t i = 0; may_be_fortran && i < signature->parameter_count; i++) {
+        bytes += signature->parameters[i].is_pointer ? WORD : 0;
+    }
+    return signature->language == LANGUAGE_FORTRAN ? 0 : bytes;
+}
+
 /* No agent looks before it is told, and none after a crash, so there is no need to sync. */
 static bool save(const char *path, const void *data, size_t size, struct error *error) {
     int descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, S_IRUSR | S_IWUSR);
@@ -122,7 +135,7 @@ static bool save_for_binding(struct replacement *replacement, const struct bindi
     struct replacement_plan *plan = arena_allocate(arena, 1, size);
     snprintf(plan->name, sizeof plan->name, "%s", binding->name);
     plan->site = replacement->site;
-    plan->stack_bytes = seating.stack_bytes;
+    plan->stack_bytes = seating.stack_bytes + hidden_stack_bytes(signature);
     plan->result_in_memory = seating.result.in_memory;
     for (size_t i = 0; i < 2; i++) {
         plan->x87_results += signature->result.classes[i] == CLASS_X87;

@@ -3,6 +3,7 @@
 #define PHASM_DISCOVER_TRACE_ANALYSIS_H
 
 #include "discover/binary/binary.h"
+#include "discover/trace/impurities.h"
 #include "discover/trace/tally.h"
 #include "discover/trace/trace.h"
 #include "discover/tracer/format.h"
@@ -139,11 +140,5 @@ void subject_note_unreached(struct subject *subject);
 bool analysis_is_hopeless(struct analysis *analysis);
 bool analysis_describe(struct analysis *analysis, size_t wanted, struct description *description,
                        const char **warning, struct error *error);
-
-/* impurities.c. False for a function that is pure, or not known. */
-bool impurity_of_function(const char *symbol, enum remark_kind *kind);
-
-/* Null for a number that has no name here. */
-const char *system_call_name(uint64_t number, enum remark_kind *kind);
 
 #endif

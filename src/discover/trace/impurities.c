@@ -1,7 +1,8 @@
 /* The functions and system calls whose use makes a function impure. */
+#include "discover/trace/impurities.h"
+
 #include "base/text.h"
 #include "discover/source/library_facts.h"
-#include "discover/trace/analysis.h"
 
 #include <fnmatch.h>
 #include <stdio.h>

@@ -36,6 +36,37 @@ subroutine relay(x, y)
     call relax(x, y)
 end subroutine
 
+real function relayed(x, y)
+    call unseen(x, y)
+    relayed = x
+end function
+
+subroutine unseen(x, y)
+    y = x
+end subroutine
+
+subroutine warm(t, y)
+    common /air/ unused, offset
+    offset = t
+    y = t
+end subroutine
+
+subroutine host(t)
+    call guest(t, y)
+    t = kept + y
+contains
+    subroutine guest(x, z)
+        kept = x
+        z = x
+    end subroutine
+end subroutine
+
+! The length of the word is a seventh argument, on the stack.
+subroutine spelt(word, a, b, c, d, y)
+    character(*) :: word
+    y = len(word) + a + b + c + d
+end subroutine
+
 program routines
     use physics
     common /air/ unused, offset
@@ -44,5 +75,6 @@ program routines
     print '(a)', 'started'
     call stress([1d0, 2d0, 3d0], 10, 2d0, tensor)
     call relay(1.0, y)
-    print *, vapour(3.0, 4.0), mean(tensor(:, 1)), last(tensor(:, 1), 3), y
+    call spelt('phasm', 1.0, 1.0, 1.0, 1.0, z)
+    print *, relayed(1.0, z), vapour(3.0, 4.0), mean(tensor(:, 1)), last(tensor(:, 1), 3), y
 end program
