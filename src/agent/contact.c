@@ -101,6 +101,16 @@ void contact_refuse(size_t function, const struct error *error, bool ends_proces
     free(exchange);
 }
 
+void contact_await(size_t function) {
+    struct exchange *exchange = calloc(1, sizeof *exchange);
+    if (exchange) {
+        exchange->request.kind = REQUEST_AWAIT;
+        exchange->request.function = function;
+        contact_ask(exchange);
+    }
+    free(exchange);
+}
+
 struct replacement_plan *contact_read_plan(size_t number, struct error *error) {
     char path[LONGEST_PATH];
     snprintf(path, sizeof path, PLAN_PATH, folder, number);

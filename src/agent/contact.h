@@ -20,6 +20,8 @@ enum inspection contact_ask(struct exchange *exchange);
 /* Has the supervisor tell the user. */
 void contact_refuse(size_t function, const struct error *error, bool ends_process);
 
+void contact_await(size_t function);
+
 /* For the caller to free. Null on failure. */
 struct replacement_plan *contact_read_plan(size_t number, struct error *error);
 

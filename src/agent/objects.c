@@ -23,17 +23,22 @@ const Elf64_Phdr *object_segment(const struct object *object, uintptr_t address,
     return NULL;
 }
 
+static bool is_among(const struct object *object, const char *const *files, size_t count) {
+    const char *slash = strrchr(object->name, '/');
+    for (size_t i = 0; slash && i < count; i++) {
+        if (text_starts_with(slash + 1, files[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* The C library also keeps old functions with names such as `step` and `advance`, which a user's
  * function must not be taken for. */
 static bool is_beneath_phasm(const struct object *object) {
     static const char *const names[] = {LIBC_SO, LD_SO, "libphasm.so", "libphasm_agent.so"};
-    const char *slash = strrchr(object->name, '/');
-    for (size_t i = 0; slash && i < COUNT_OF(names); i++) {
-        if (text_starts_with(slash + 1, names[i])) {
-            return true;
-        }
-    }
-    return object->name[0] && object_segment(object, getauxval(AT_SYSINFO_EHDR), 1);
+    return is_among(object, names, COUNT_OF(names)) ||
+           (object->name[0] && object_segment(object, getauxval(AT_SYSINFO_EHDR), 1));
 }
 
 static int add_object(struct dl_phdr_info *info, size_t size, void *context) {
@@ -118,20 +123,46 @@ bool object_has_text_relocations(const struct object *object) {
     return dynamic_entry(object, DT_TEXTREL) || (flags && (flags->d_un.d_val & DF_TEXTREL));
 }
 
+/* The loader adds the bias to some entries, unless it cannot write there. Null if there is none. */
+static const void *dynamic_table(const struct object *object, Elf64_Sxword tag) {
+    const Elf64_Dyn *entry = dynamic_entry(object, tag);
+    uintptr_t address = entry ? entry->d_un.d_ptr : 0;
+    return (const void *)(!address || object_segment(object, address, 1) ? address
+                                                                         : address + object->bias);
+}
+
+static bool brings_code(const char *symbol) {
+    static const char *const names[] = {"dlopen", "dlmopen", "dlsym",   "dlvsym",
+                                        "system", "popen",   "fexecve", "wordexp"};
+    static const char *const starts[] = {"execl", "execv", "posix_spawn", "_gfortran_system_sub",
+                                         "_gfortran_execute_command_line"};
+    bool brings = strcmp(symbol, "_gfortran_system") == 0;
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        brings |= strcmp(symbol, names[i]) == 0;
+    }
+    for (size_t i = 0; i < COUNT_OF(starts); i++) {
+        brings |= text_starts_with(symbol, starts[i]);
+    }
+    return brings;
+}
+
+/* libgfortran starts a program only for the functions above, and libgomp loads only its plugins. */
 bool object_may_bring_code(const struct object *object) {
-    static const char *const parts[] = {"dlopen", "dlmopen", "dlsym", "execl",
-                                        "execv",  "system",  "popen", "posix_spawn"};
-    const Elf64_Dyn *table = dynamic_entry(object, DT_STRTAB);
-    const Elf64_Dyn *size = dynamic_entry(object, DT_STRSZ);
-    if (!table || !size) {
+    static const char *const runtimes[] = {"libgfortran.so", "libgomp.so"};
+    static const Elf64_Sxword tags[][2] = {{DT_RELA, DT_RELASZ}, {DT_JMPREL, DT_PLTRELSZ}};
+    const Elf64_Sym *symbols = dynamic_table(object, DT_SYMTAB);
+    const char *names = dynamic_table(object, DT_STRTAB);
+    if (!symbols || !names || is_among(object, runtimes, COUNT_OF(runtimes))) {
         return false;
     }
-    /* The loader adds the bias to the entry, unless it cannot write there. */
-    uintptr_t names = table->d_un.d_ptr;
-    names += object_segment(object, names, size->d_un.d_val) ? 0 : object->bias;
-    for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        if (memmem((const void *)names, size->d_un.d_val, parts[i], strlen(parts[i]))) {
-            return true;
+    for (size_t i = 0; i < COUNT_OF(tags); i++) {
+        const Elf64_Rela *relocations = dynamic_table(object, tags[i][0]);
+        const Elf64_Dyn *size = dynamic_entry(object, tags[i][1]);
+        for (size_t k = 0; relocations && size && k < size->d_un.d_val / sizeof *relocations; k++) {
+            size_t symbol = ELF64_R_SYM(relocations[k].r_info);
+            if (symbol != STN_UNDEF && brings_code(names + symbols[symbol].st_name)) {
+                return true;
+            }
         }
     }
     return false;

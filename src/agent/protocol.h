@@ -31,6 +31,7 @@ struct board {
      * when a process dies. */
     _Atomic uint64_t calls[STRIPES][MOST_FUNCTIONS];
     atomic_bool replaced[MOST_FUNCTIONS];
+    atomic_bool has_begun; /* the program has started another, so that the run may have done work */
     char version[16];
     int supervisor;        /* its process */
     size_t function_count; /* of those named on the command line, which come first */
@@ -41,6 +42,7 @@ enum request_kind {
     REQUEST_ADD,     /* give the function called `text` a number */
     REQUEST_PATCH,   /* write `jump` at `address`, at a moment when no thread is there */
     REQUEST_REFUSE,  /* tell the user that `function` cannot be replaced, because of `text` */
+    REQUEST_AWAIT,   /* tell the user that the program begins without `function` */
 };
 
 struct request {

@@ -15,6 +15,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define LOADER_WAIT_SECONDS 1e-3
@@ -57,7 +58,21 @@ static enum inspection search(struct exchange *exchange, const struct objects *l
     return INSPECTION_ABSENT;
 }
 
-/* In the files that have come since the last search, none of whose code is running yet. */
+static bool has_other_threads(void) {
+    const nlink_t links_with_one = 3;
+    struct stat status;
+    return stat("/proc/self/task", &status) == 0 && status.st_nlink > links_with_one;
+}
+
+/* The libraries' constructors run before the agent's, and a thread of theirs may be in the
+ * function. Most are idle pools, so that it is not worth a refusal if they cannot be held still. */
+static bool write_at_start(struct hook *hook, struct error *error) {
+    return hook_prepare(hook, error) &&
+           ((has_other_threads() && patch_write_while_running(&hook->patch, error)) ||
+            hook_write(hook, error));
+}
+
+/* In the files that have come since the last search. No code is running yet in one from dlopen. */
 static enum inspection replace_in_new(size_t number, const struct objects *loaded, bool at_start,
                                       struct error *error) {
     struct exchange *exchange = calloc(1, sizeof *exchange);
@@ -70,7 +85,7 @@ static enum inspection replace_in_new(size_t number, const struct objects *loade
     enum inspection outcome = search(exchange, loaded, &searched, &hook);
     *error = exchange->reply.error;
     free(exchange);
-    if (hook && ((at_start && !hook_prepare(hook, error)) || !hook_write(hook, error))) {
+    if (hook && !(at_start ? write_at_start(hook, error) : hook_write(hook, error))) {
         hook_free(hook);
         return INSPECTION_REFUSED;
     }
@@ -124,30 +139,33 @@ static void on_loader_change(void) {
     pthread_mutex_unlock(&lock);
 }
 
-/* A step of a script need not have the function. The program itself must, unless it can load a
- * library or start another. */
+/* A step of a script need not have the function, even the last, which a shell becomes. The program
+ * itself must, unless it can load a library or start another. */
 static bool is_last_chance(size_t number, const struct objects *loaded) {
-    bool is_last = getppid() == board->supervisor && !board->replaced[number];
+    bool is_last = !board->has_begun && !board->replaced[number];
     for (size_t i = 0; is_last && i < loaded->count; i++) {
         is_last = !object_may_bring_code(&loaded->items[i]);
     }
     return is_last;
 }
 
-/* Returns whether any is yet to be found. A refusal ends the process, before the program begins. */
+/* Returns whether any is yet to be found. A refusal ends the process, before the program begins;
+ * but not once the function is replaced elsewhere, since this may be a tool that the run needs. */
 static bool replace_named(void) {
     struct objects loaded;
     struct error error;
     bool is_listed = objects_list(&loaded, &error);
-    bool is_missing = false;
+    bool is_missing[MOST_FUNCTIONS] = {0};
     bool is_refused = false;
     for (size_t number = 0; number < board->function_count; number++) {
         functions[number].is_wanted = true;
         enum inspection outcome =
             is_listed ? replace_in_new(number, &loaded, true, &error) : INSPECTION_REFUSED;
-        is_missing |= outcome == INSPECTION_ABSENT;
-        if (outcome == INSPECTION_REFUSED ||
-            (outcome == INSPECTION_ABSENT && is_last_chance(number, &loaded))) {
+        is_missing[number] = outcome == INSPECTION_ABSENT;
+        if (outcome == INSPECTION_REFUSED && board->replaced[number]) {
+            refuse_later(number, &error);
+        } else if (outcome == INSPECTION_REFUSED ||
+                   (is_missing[number] && is_last_chance(number, &loaded))) {
             contact_refuse(number, &error, true);
             is_refused = true;
         }
@@ -156,7 +174,14 @@ static bool replace_named(void) {
         _exit(EXIT_FAILURE);
     }
     searched = loaded;
-    return is_missing;
+    bool misses_any = false;
+    for (size_t number = 0; number < board->function_count; number++) {
+        misses_any |= is_missing[number];
+        if (is_missing[number] && !board->has_begun && !board->replaced[number]) {
+            contact_await(number);
+        }
+    }
+    return misses_any;
 }
 
 static void season_counts(void) {
@@ -174,6 +199,9 @@ static void after_fork_in_child(void) {
 void replace_start(void) {
     if (!(board = contact_open())) {
         return;
+    }
+    if (getppid() != board->supervisor) {
+        board->has_begun = true;
     }
     season_counts();
     pthread_atfork(NULL, NULL, after_fork_in_child);

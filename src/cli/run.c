@@ -144,6 +144,7 @@ static enum status supervise(const struct invocation *invocation, struct targets
                    service_open(&service, targets, &program, &error) &&
                    program_start(&program, &error);
     if (started) {
+        program_give_streams();
         targets->private_folder = program.folder;
         service_run(&service, &program);
     } else {

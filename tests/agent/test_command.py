@@ -1,6 +1,7 @@
 """What passes through phasm run, and what it reports."""
 
 import os
+import select
 import signal
 import stat
 import unittest
@@ -29,6 +30,12 @@ class Command(RunTest):
         self.assertEqual(output, "4\n9\n")
         self.assertIn("phasm: square: assumed from the debug information\n", errors)
         self.assertTrue(errors.endswith("no more\nphasm: square: saw 2 calls\n"), errors)
+
+    def test_a_stream_ends_when_the_program_closes_it(self):
+        process = self.start([PHASM, "run", *SQUARE, "--", "sh", "-c", "exec >&-; read line"])
+        self.assertTrue(select.select([process.stdout], [], [], 60)[0])
+        self.assertEqual(os.read(process.stdout.fileno(), 1), b"")
+        self.finish(process, given="\n")
 
     def test_a_signal_reaches_the_program_and_ends_both(self):
         for send in (os.kill, os.killpg):

@@ -22,7 +22,8 @@ class Libraries(RunTest):
         return ["--binding", self.binding("inner", ["x", *GLOBALS], ["return"])]
 
     def test_calls_within_a_library_reach_several_surrogates(self):
-        seen = self.assert_unharmed(["outer", "inner", "cube"], self.linked)
+        outer = [*replacing("outer"), "--binding", self.binding("outer", ["x"], ["return"])]
+        seen = self.assert_unharmed(["inner", "cube"], self.linked, options=outer)
         self.assertEqual(seen, {"outer": 2, "inner": 2, "cube": 2})
         self.assertEqual(self.captures("outer"), [[1, 215], [2, 326]])
         self.assertEqual(self.captures("cube"), [[1, 1], [2, 8]])
@@ -64,8 +65,26 @@ class Libraries(RunTest):
     def test_a_function_that_never_comes_is_a_warning(self):
         words = [self.opening, self.library]
         _, errors = self.under_phasm(replacing("cubed"), *words)
+        self.assertRegex(errors, r"\Aphasm: cubed: .* is waiting .* check its spelling")
         self.assertRegex(errors, "cubed: warning: saw no calls, since no file .* no symbol cubed")
         self.under_phasm(replacing("cubed"), *words, settings={"PHASM_STRICT": "1"}, status=1)
+
+    def test_the_other_steps_of_a_script_are_not_ended(self):
+        words = ["bash", "-c", '"$0"; exec cat /dev/stdin', self.linked]
+        output, errors = self.under_phasm(replacing("cubed"), *words, given="last")
+        self.assertEqual(output, self.alone(self.linked) + "last")
+        self.assertEqual(errors.count("is waiting"), 1)
+
+        words = ["sh", "-c", '"$0"; "$1"', self.linked, self.build("bare", "linked.c", self.bare)]
+        output, errors = self.under_phasm(replacing("inner"), *words)
+        self.assertEqual(output, self.alone(*words))
+        self.assertRegex(errors, r"cannot replace inner: .*Calling the original")
+
+    def test_threads_that_a_constructor_started_are_held_still(self):
+        library = self.build("libearly.so", "early.c", "-shared", "-fPIC", "-pthread")
+        program = self.build("early", "linked.c", library)
+        output, _ = self.under_phasm(replacing("busy"), program)
+        self.assertEqual(output, "1\n2\n")
 
     def test_a_process_that_outlives_the_command_goes_on(self):
         # It opens its library only at the end of stdin, when the command has gone.

@@ -172,14 +172,20 @@ class Programs(HazardTest):
         self.assert_refused(path, "scale", "cut short", "build it again")
 
     def test_no_symbol(self):
-        """A library that is loaded later might define it, so the program does run."""
-        for command, function, cause in [
-            (DECLARED, "scales", "no symbol scales; check the spelling"),
-            (DECLARED + " -s", "scale", "stripped .*; link it without -s"),
+        """The runtimes of Fortran, OpenMP and C++ bring no code unasked."""
+        for command, function, reason, cure in [
+            (DECLARED, "scales", "no symbol scales", "check the spelling"),
+            (DECLARED + " -s", "scale", "stripped", "link it without -s"),
+            (DECLARED, "puts", "leaves the C library alone", "replace its caller"),
+            ("gfortran -Wl,--no-as-needed -fopenmp routines.f90", "relac", "no symbol", "spelling"),
+            ("g++ -Wl,--no-as-needed methods.cpp", "squared", "no symbol", "spelling"),
         ]:
             with self.subTest(command):
-                said = self.replace(build(command), function).stderr
-                self.assertRegex(said, cause)
+                self.assert_refused(build(command), function, reason, cure)
+
+    def test_a_fortran_program_that_runs_commands_may_bring_the_function(self):
+        source = self.write("runs.f90", f"call execute_command_line('{build(DECLARED)}')\nend\n")
+        self.assertIn("is waiting", self.accepted(build(f"gfortran {source}"), "scale").stderr)
 
     def test_two_functions_of_one_name(self):
         text = "static double f(double x) { return x + 1; } double NAME(void) { return f(1); }"

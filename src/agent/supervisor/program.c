@@ -202,6 +202,12 @@ bool program_start(struct program *program, struct error *error) {
                                       failure == ENOENT ? ", for want of its interpreter" : "");
 }
 
+void program_give_streams(void) {
+    close(STDIN_FILENO);
+    close(STDOUT_FILENO);
+    hold_closed_streams();
+}
+
 bool program_poll(struct program *program, struct pollfd *watched, size_t count, int milliseconds) {
     struct pollfd own = {.fd = program->relay.descriptor, .events = POLLIN};
     struct pollfd *all = calloc(count + 1, sizeof *all);

@@ -36,6 +36,10 @@ bool program_preload(struct program *program, const char *file, struct error *er
 /* From here to program_close the command's signals are blocked, and are the program's. */
 bool program_start(struct program *program, struct error *error);
 
+/* For a command that prints no result: the other end of stdin or stdout then learns when the
+ * program closes it. */
+void program_give_streams(void);
+
 /* Waits as poll does, but may return early. False once the program has ended. */
 bool program_poll(struct program *program, struct pollfd *watched, size_t count, int milliseconds);
 

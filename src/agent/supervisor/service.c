@@ -72,6 +72,8 @@ static void answer(struct service *service, const struct program *program, pid_t
     } else if (request->kind == REQUEST_REFUSE) {
         targets_refuse(service->targets, request);
         service->refused_program |= request->ends_process && asker == program->process;
+    } else if (request->kind == REQUEST_AWAIT) {
+        target_await(&service->targets->items[request->function]);
     } else {
         targets_inspect(service->targets, request, reply);
         return;

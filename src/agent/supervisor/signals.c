@@ -46,6 +46,8 @@ bool signals_open(struct signal_relay *relay, void (*last_rites)(const char *), 
     relay->witness = fork();
     if (relay->witness == 0) {
         close(ends[0]);
+        close(STDIN_FILENO); /* as program_give_streams does for the command */
+        close(STDOUT_FILENO);
         bear_witness(ends[1]);
         last_rites(subject);
         _exit(0);

@@ -212,6 +212,17 @@ void targets_refuse(struct targets *targets, const struct request *request) {
     }
 }
 
+void target_await(struct target *target) {
+    if (!target->is_awaited) {
+        log_message(PHASM_LOG_INFO,
+                    "%s: no file defines it so far, so phasm is waiting for a library or a program "
+                    "that comes later; if none will, check its spelling with nm -C, and that its "
+                    "file is not stripped",
+                    target->name);
+    }
+    target->is_awaited = true;
+}
+
 void target_report(const struct target *target, bool was_replaced, uint64_t calls) {
     const char *name = target->name;
     if (calls > 0) {

@@ -25,6 +25,7 @@ struct target {
     const char *object;      /* the file that it was made for */
     const char *absence;     /* why the latest program did not have it */
     const char *refusal;     /* the latest that the user was told of */
+    bool is_awaited;         /* and the user has been told */
 };
 
 /* Start from {0}, with the first three. */
@@ -49,6 +50,9 @@ bool targets_add(struct targets *targets, const struct replace_wish *wish, size_
 /* Answers a REQUEST_INSPECT or a REQUEST_REFUSE. */
 void targets_inspect(struct targets *targets, const struct request *request, struct reply *reply);
 void targets_refuse(struct targets *targets, const struct request *request);
+
+/* Says, once, that the program begins without it. */
+void target_await(struct target *target);
 
 /* Says how often it was called, and warns if never. */
 void target_report(const struct target *target, bool was_replaced, uint64_t calls);
