@@ -6,11 +6,11 @@ a program's time under each sampler beside its time alone. Prints Markdown.
 """
 
 import json
+import os
 import random
 import re
 import subprocess
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -37,9 +37,12 @@ def stacks() -> Iterator[list[str]]:
 
 
 def timed(*words: str | Path) -> tuple[float, str]:
-    start = time.perf_counter()
+    """The processor time, and the output."""
+    start = os.times()
     output = subprocess.run(words, check=True, capture_output=True, text=True).stdout
-    return time.perf_counter() - start, output
+    end = os.times()
+    seconds = end.children_user + end.children_system
+    return seconds - start.children_user - start.children_system, output
 
 
 def read_files(folder: Path) -> None:

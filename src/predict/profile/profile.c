@@ -78,22 +78,37 @@ struct profile_gaps profile_gaps(struct profile *profile) {
 
 void tree_init(struct call_tree *tree, struct arena *arena) {
     *tree = (struct call_tree){0};
-    ARENA_APPEND(arena, tree->nodes, tree->count, (struct call_node){ROOT, ROOT, 0});
+    ARENA_APPEND(arena, tree->nodes, tree->count, (struct call_node){0});
 }
 
+static uint32_t add_node(struct call_tree *tree, struct arena *arena, uint32_t parent,
+                         uint32_t function) {
+    ARENA_APPEND(arena, tree->nodes, tree->count,
+                 (struct call_node){.parent = parent, .function = function});
+    return (uint32_t)tree->count - 1;
+}
+
+/* Most nodes of a large tree are only children, and are spared the index's misses in the cache. */
 uint32_t tree_child(struct call_tree *tree, struct arena *arena, uint32_t parent,
                     uint32_t function) {
+    uint32_t child = tree->nodes[parent].eldest;
+    if (child == ROOT) {
+        child = add_node(tree, arena, parent, function);
+        tree->nodes[parent].eldest = child;
+    }
+    if (tree->nodes[child].function == function) {
+        return child;
+    }
     struct index_search search =
         index_search(&tree->index, arena, random_mix((uint64_t)parent << 32 | function));
-    for (uint32_t found = 0; (found = index_next(&tree->index, &search));) {
-        if (tree->nodes[found].parent == parent && tree->nodes[found].function == function) {
-            return found;
+    while ((child = index_next(&tree->index, &search))) {
+        if (tree->nodes[child].parent == parent && tree->nodes[child].function == function) {
+            return child;
         }
     }
-    uint32_t number = (uint32_t)tree->count;
-    ARENA_APPEND(arena, tree->nodes, tree->count, (struct call_node){parent, function, 0});
-    index_insert(&tree->index, search, number);
-    return number;
+    child = add_node(tree, arena, parent, function);
+    index_insert(&tree->index, search, child);
+    return child;
 }
 
 double *tree_totals(const struct call_tree *tree, struct arena *arena) {

@@ -10,7 +10,7 @@
 
 enum {
     ROOT = 0,                 /* the node above all stacks, and its function */
-    MOST_CALL_PATHS = 1 << 25 /* which take some 3 GB to rank */
+    MOST_CALL_PATHS = 1 << 25 /* which take gigabytes to rank */
 };
 
 enum function_kind {
@@ -33,7 +33,8 @@ struct call_tree {
     struct call_node {
         uint32_t parent;
         uint32_t function;
-        double own; /* the weight of the stacks that end here */
+        uint32_t eldest; /* its first child, or ROOT; only the others are in the index */
+        double own;      /* the weight of the stacks that end here */
     } * nodes;
     size_t count;
     struct index index;
