@@ -155,7 +155,9 @@ static void add_remark(struct printer *printer, const struct remark *remark, str
     if (remark->last_line > remark->at.line) {
         at = arena_format(arena, "%s-%u", at, remark->last_line);
     }
-    const char *text = remark->path && !strstr(remark->text, remark->path)
+    /* A short path is found in any text, so only what may hold one is searched. */
+    bool may_hold_path = remark->evidence == FROM_SOURCE && remark->kind != UNKNOWN_UNBINDABLE;
+    const char *text = remark->path && !(may_hold_path && strstr(remark->text, remark->path))
                            ? arena_format(arena, "%s: %s", remark->path, remark->text)
                            : remark->text;
     text_append(table, "\t%s\t%s\t%s\n", remark_names[remark->kind], at, plain_text(arena, text));

@@ -26,10 +26,29 @@ static const char *list_caches(struct arena *arena, const struct description *de
     return names;
 }
 
+/* An increment of 1, say, leaves no mark in a trace. */
+static const char *list_steady_integers(struct arena *arena,
+                                        const struct description *description) {
+    const char *names = NULL;
+    for (size_t i = 0; i < description->place_count; i++) {
+        const struct place *place = &description->places[i];
+        if (place->role == ROLE_INPUT && place->type && type_is_integer(place->type) &&
+            place->read.known && place->read.low == place->read.high) {
+            const char *path = place_path(arena, place);
+            names = names ? arena_format(arena, "%s, %s", names, path) : path;
+        }
+    }
+    return names;
+}
+
 static void add_for_place(struct arena *arena, struct cautions *cautions, const struct place *place,
                           const struct bind_options *options) {
     const struct step *observed = place_observed_step(place);
-    if (observed) {
+    if (observed && observed->extent.count == 1) {
+        add(arena, cautions,
+            arena_format(arena, "%s is taken to be the same element in every call.",
+                         place_path(arena, place)));
+    } else if (observed) {
         add(arena, cautions,
             arena_format(arena,
                          "%s is taken to have %zu elements in every call, the most that a trace "
@@ -61,6 +80,13 @@ struct cautions description_cautions(struct arena *arena, const struct descripti
     if (description->evidence == FROM_TRACE) {
         add(arena, &cautions,
             "This holds for the calls that were traced; merge with phasm discover for the rest.");
+        const char *steady = list_steady_integers(arena, description);
+        if (steady) {
+            add(arena, &cautions,
+                arena_format(
+                    arena, "Other memory may be used with other values of %s, which never varied.",
+                    steady));
+        }
     } else if (description->evidence & FROM_TRACE) {
         add(arena, &cautions, "What the source left open holds for the calls that were traced.");
     }

@@ -113,6 +113,14 @@ static size_t find_open_array(const struct place *place, const char *array) {
     return index;
 }
 
+static bool has_undeclared_open_array(const struct place *place) {
+    bool found = false;
+    for (size_t i = 0; i < place->step_count; i++) {
+        found |= step_lacks_length(&place->steps[i]) && !place->steps[i].extent.declared;
+    }
+    return found;
+}
+
 bool description_set_length(struct description *description, const char *array, const char *length,
                             struct error *error) {
     struct extent given = {0};
@@ -131,8 +139,11 @@ bool description_set_length(struct description *description, const char *array, 
         if (!give_length(place, &steps[index].extent, &given, error)) {
             return false;
         }
-        description_settle_extent(description, place, description->evidence);
+        struct place before = *place;
         place->steps = steps;
+        if (!has_undeclared_open_array(place)) {
+            description_settle_extent(description, &before, description->evidence);
+        }
         found = true;
     }
     return found || FAIL(error, PHASM_ERROR_ARGUMENT,

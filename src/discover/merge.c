@@ -1,6 +1,7 @@
 /* Merges two descriptions: first their remarks, then place by place. */
 #include "discover/merge.h"
 
+#include "discover/merge_remarks.h"
 #include "discover/overlap.h"
 #include "discover/verdict.h"
 
@@ -26,102 +27,6 @@ static bool check_same_function(const struct signature *one, const struct signat
                         "its %.100s has other parameters or another result; make both "
                         "descriptions from the same version of the code",
                         one->name);
-}
-
-/* ---- Remarks --------------------------------------------------------------------------------- */
-
-static bool has_remark(const struct description *description, unsigned kinds) {
-    for (size_t i = 0; i < description->remark_count; i++) {
-        if (kinds >> description->remarks[i].kind & 1) {
-            return true;
-        }
-    }
-    return false;
-}
-
-static bool is_whole_source(const struct description *description) {
-    return description->evidence == FROM_SOURCE &&
-           !has_remark(description, ~(1U << UNKNOWN_UNBINDABLE));
-}
-
-/* Behind these lies code that the source did not show. */
-static const unsigned HIDES_CODE = 1U << UNKNOWN_FUNCTION_POINTER | 1U << UNKNOWN_MISSING_BODY |
-                                   1U << UNKNOWN_CPP | 1U << UNKNOWN_LIMIT;
-/* What running the line reveals. */
-static const unsigned TRACEABLE =
-    HIDES_CODE | 1U << UNKNOWN_ASSEMBLY | 1U << UNKNOWN_CAST | 1U << UNKNOWN_MEMORY;
-
-/* The two may have been made in different folders, so only names of files are compared. */
-static bool covers_line(const struct remark *region, struct location at) {
-    unsigned last = region->last_line ? region->last_line : region->at.line;
-    return region->at.file && at.file && at.line >= region->at.line && at.line <= last &&
-           strcmp(file_name(region->at.file), file_name(at.file)) == 0;
-}
-
-static bool is_unreached(const struct description *trace, struct location at) {
-    for (size_t i = 0; i < trace->remark_count; i++) {
-        if (trace->remarks[i].kind == UNKNOWN_UNREACHED && covers_line(&trace->remarks[i], at)) {
-            return true;
-        }
-    }
-    return false;
-}
-
-static bool was_run(const struct description *trace, const struct remark *remark) {
-    bool ran = (trace->evidence & FROM_TRACE) && !is_unreached(trace, remark->at);
-    for (size_t i = 0; ran && i < remark->chain_length; i++) {
-        ran = !is_unreached(trace, remark->chain[i].at);
-    }
-    return ran;
-}
-
-static const char *function_of(const struct remark *remark) {
-    return remark->chain_length ? remark->chain[remark->chain_length - 1].function : "";
-}
-
-/* A trace lists no lines of a function that it never entered. */
-static bool has_entered(const struct description *trace, const char *function) {
-    bool entered = strcmp(function, trace->signature.name) == 0;
-    for (size_t i = 0; !entered && *function && i < trace->remark_count; i++) {
-        entered = trace->remarks[i].kind == UNKNOWN_UNREACHED &&
-                  strcmp(function_of(&trace->remarks[i]), function) == 0;
-    }
-    return entered;
-}
-
-static bool is_reached_by(const struct description *other, const struct remark *region) {
-    if (other->evidence & FROM_SOURCE) {
-        return !has_remark(other, HIDES_CODE | 1U << UNKNOWN_PARSE_ERROR) &&
-               !is_unreached(other, region->at);
-    }
-    for (size_t i = 0; i < other->remark_count; i++) {
-        if (other->remarks[i].kind == UNKNOWN_UNREACHED &&
-            (covers_line(region, other->remarks[i].at) ||
-             covers_line(&other->remarks[i], region->at))) {
-            return false;
-        }
-    }
-    return has_entered(other, function_of(region));
-}
-
-static void keep_unsettled(struct description *merged, const struct description *own,
-                           const struct description *other) {
-    for (size_t i = 0; i < own->remark_count; i++) {
-        const struct remark *remark = &own->remarks[i];
-        bool is_settled = remark->kind == UNKNOWN_UNBINDABLE; /* to be worked out again */
-        if (remark->kind == UNKNOWN_UNREACHED) {
-            is_settled = other->evidence && is_reached_by(other, remark);
-        } else if ((remark->kind == UNKNOWN_CAST || remark->kind == UNKNOWN_EXTENT) &&
-                   remark->evidence == FROM_TRACE) {
-            is_settled =
-                is_whole_source(other); /* a trace sees bytes, and the source their types */
-        } else if (TRACEABLE >> remark->kind & 1 && remark->evidence == FROM_SOURCE) {
-            is_settled = other->evidence == FROM_TRACE && was_run(other, remark);
-        }
-        if (!is_settled) {
-            description_add_remark(merged, remark);
-        }
-    }
 }
 
 /* ---- Places ---------------------------------------------------------------------------------- */
@@ -197,14 +102,34 @@ static void join(struct merger *merger, struct place *known, const struct place 
     join_range(&known->written, &seen->written);
 }
 
+static size_t count_lengths(const struct place *place) {
+    size_t count = 0;
+    for (size_t i = 0; i < place->step_count; i++) {
+        count += place->steps[i].extent.length != NULL;
+    }
+    return count;
+}
+
+/* Binding the larger count would reach past the end of the shorter array. */
+static void doubt_length(struct description *merged, const struct place *place) {
+    description_add_remark(merged,
+                           &(struct remark){.kind = UNKNOWN_EXTENT,
+                                            .text = "its length differs between descriptions",
+                                            .path = place_path(&merged->arena, place),
+                                            .at = place->used,
+                                            .evidence = FROM_TRACE});
+}
+
 /* One place takes in all that `seen` touches. Only some of its elements may then be written. */
 static void unite(struct merger *merger, const struct place *seen) {
     struct description *merged = merger->merged;
     struct place *first = NULL;
     size_t kept = 0;
+    size_t lengths = count_lengths(seen);
     for (size_t i = 0; i < merged->place_count; i++) {
         struct place place = merged->places[i];
         bool overlaps = place_share(&place, seen) > 0;
+        lengths = overlaps && count_lengths(&place) > lengths ? count_lengths(&place) : lengths;
         if (overlaps && first) {
             place_widen(&merged->arena, first, &place);
             join(&(struct merger){.merged = merged}, first, &place);
@@ -218,10 +143,13 @@ static void unite(struct merger *merger, const struct place *seen) {
         place_widen(&merged->arena, first, seen);
         first->role = first->role == ROLE_OUTPUT ? ROLE_BOTH : first->role;
     }
+    if (first && count_lengths(first) < lengths) {
+        doubt_length(merged, first);
+    }
 }
 
 /* A trace takes every argument in a register for an input, and cannot tell apart the members of a
- * union, or bit-fields that share a byte. */
+ * union, or bit-fields that share a byte. Nor does it know whether a null pointer was tested. */
 static bool is_presumed(const struct place *place) {
     bool is_argument = place->root.kind == ROOT_PARAMETER;
     for (size_t i = 0; i < place->step_count; i++) {
@@ -230,20 +158,16 @@ static bool is_presumed(const struct place *place) {
         }
         is_argument &= place->steps[i].kind != STEP_DEREF;
     }
-    return is_argument;
+    return is_argument || (!place->type && place->role == ROLE_INPUT);
 }
 
-/* Binding the larger count would reach past the end of the shorter array. */
 static void compare_observed(struct description *merged, const struct place *known,
                              const struct place *seen) {
     const struct step *mine = place_observed_step(known);
     const struct step *theirs = place_observed_step(seen);
-    if (mine && theirs && mine->extent.count != theirs->extent.count) {
-        description_add_remark(merged, &(struct remark){.kind = UNKNOWN_EXTENT,
-                                                        .text = "its length differs between traces",
-                                                        .path = place_path(&merged->arena, known),
-                                                        .at = known->used,
-                                                        .evidence = FROM_TRACE});
+    if (mine && ((theirs && mine->extent.count != theirs->extent.count) ||
+                 count_lengths(seen) > count_lengths(known))) {
+        doubt_length(merged, known);
     }
 }
 
@@ -290,7 +214,7 @@ static void learn_lengths(struct description *merged, const struct description *
         const struct place before = *known;
         for (size_t k = 0; k < trace->place_count; k++) {
             if (place_share(&before, &trace->places[k]) > 0) {
-                place_learn_lengths(&merged->arena, known, &trace->places[k]);
+                place_learn_lengths(&merged->arena, known, &before, &trace->places[k]);
             }
         }
         if (has_uncounted_array(&before) && !has_uncounted_array(known)) {
@@ -369,11 +293,11 @@ bool description_merge(struct description *into, const struct description *other
     struct description merged = {.evidence = base->evidence | added->evidence, .work = base->work};
     add_work(&merged.work, &added->work);
     copy_all_but_remarks(&merged, base);
-    keep_unsettled(&merged, base, added);
-    keep_unsettled(&merged, added, base);
+    merge_keep_unsettled(&merged, base, added, false);
+    merge_keep_unsettled(&merged, added, base, true);
     struct merger merger = {&merged,
                             (base->evidence & FROM_SOURCE) && added->evidence == FROM_TRACE, false};
-    merger.is_complete = merger.trusts_source && is_whole_source(base);
+    merger.is_complete = merger.trusts_source && description_is_whole_source(base);
     for (size_t i = 0; i < added->place_count; i++) {
         merge_place(&merger, &added->places[i]);
     }

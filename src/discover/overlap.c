@@ -122,20 +122,21 @@ double place_share(const struct place *known, const struct place *seen) {
     return share;
 }
 
-void place_learn_lengths(struct arena *arena, struct place *known, const struct place *seen) {
+void place_learn_lengths(struct arena *arena, struct place *known, const struct place *before,
+                         const struct place *seen) {
     struct axis_pair pairs[DESCRIPTION_MAX_STEPS];
     size_t count = 0;
-    (void)pair_axes(known, seen, pairs, &count);
+    (void)pair_axes(before, seen, pairs, &count);
     struct step *steps = arena_copy(arena, known->steps, known->step_count, sizeof *steps);
     for (size_t i = 0; i < count; i++) {
-        struct extent *extent = pairs[i].known ? &steps[pairs[i].index].extent : NULL;
+        const struct extent *old = pairs[i].known ? &pairs[i].known->extent : NULL;
         struct run mine = run_of(pairs[i].known, true);
         struct run theirs = run_of(pairs[i].seen, true);
-        if (!extent || extent->declared || (extent->count && !extent->is_observed) ||
-            extent->stride_factor || theirs.last == ENDLESS || theirs.last < mine.first ||
-            (extent->count && !extent->length)) {
+        if (!old || old->declared || (old->count && !(old->is_observed && old->length)) ||
+            old->stride_factor || theirs.last == ENDLESS || theirs.last < mine.first) {
             continue;
         }
+        struct extent *extent = &steps[pairs[i].index].extent;
         size_t reached = (size_t)((theirs.last - mine.first) / mine.every + 1);
         extent->count = reached > extent->count ? reached : extent->count;
         extent->is_observed = true;
@@ -145,6 +146,36 @@ void place_learn_lengths(struct arena *arena, struct place *known, const struct 
         }
     }
     known->steps = steps;
+}
+
+/* The most that a trace read of an integer; 0 if it read none. */
+static double highest_read(const struct description *trace, const char *path) {
+    struct arena arena = {0};
+    double highest = 0;
+    for (size_t i = 0; i < trace->place_count; i++) {
+        const struct place *place = &trace->places[i];
+        if (place->read.known && strcmp(place_path(&arena, place), path) == 0) {
+            highest = place->read.high;
+        }
+    }
+    arena_free(&arena);
+    return highest;
+}
+
+bool place_explains(const struct place *known, const struct place *seen,
+                    const struct description *trace) {
+    struct axis_pair pairs[DESCRIPTION_MAX_STEPS];
+    size_t count = 0;
+    bool explains = pair_axes(known, seen, pairs, &count) && place_share(known, seen) == 1;
+    for (size_t i = 0; explains && i < count; i++) {
+        const struct step *step = pairs[i].known;
+        struct run mine = run_of(step, false);
+        int64_t last = (run_of(pairs[i].seen, true).last - mine.first) / mine.every;
+        explains =
+            !step || (step->extent.length ? (double)last < highest_read(trace, step->extent.length)
+                                          : !step_lacks_length(step));
+    }
+    return explains;
 }
 
 static struct step widened(struct arena *arena, const struct axis_pair *pair) {

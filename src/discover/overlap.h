@@ -9,10 +9,16 @@
  * varies or is unknown has every element from its first on. */
 double place_share(const struct place *known, const struct place *seen);
 
+/* Whether `known` has a length for each array, and `seen`, a place of the trace, stays within it.
+ */
+bool place_explains(const struct place *known, const struct place *seen,
+                    const struct description *trace);
+
 /* For each of these, the two places overlap. */
 
-/* Gives the arrays of `known` that have no length the one in `seen`. */
-void place_learn_lengths(struct arena *arena, struct place *known, const struct place *seen);
+/* Stretches the arrays of `known` that had no length `before` over those of `seen`. */
+void place_learn_lengths(struct arena *arena, struct place *known, const struct place *before,
+                         const struct place *seen);
 
 /* Makes `known` reach over `seen` too. */
 void place_widen(struct arena *arena, struct place *known, const struct place *seen);

@@ -45,10 +45,10 @@ def each(function, items):
 class Replay:
     """The driver three times over: as it is, wrapped, and wrapped over replay.c."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, sources=(*SOURCES, DRIVER)):
         self.folder = folder
-        self.objects = {source.name: f"{source.stem}.o" for source in [*SOURCES, DRIVER]}
-        cc(folder, "-c", *SOURCES, DRIVER)
+        self.objects = {source.name: f"{source.stem}.o" for source in sources}
+        cc(folder, "-c", *sources)
         cc(folder, *self.objects.values(), "-lm", "-o", "plain")
 
     def wrap(self, files):

@@ -126,6 +126,35 @@ class Merging(DescriptionTest):
         self.assertEqual(unknown(self.merged([OPEN, varied], "--length", "v=n")), [])
         self.assertEqual(unknown(self.both_ways(describe([array("input", 8)]), varied)), [])
 
+    def test_a_length_reaches_over_every_part_that_a_trace_met(self):
+        parts = [
+            array(role, 1, first=at, observed=True) for role, at in [("input", 0), ("both", 5)]
+        ]
+        source = describe([*SCALARS, array("both", 0)], [remark("extent", path="v[]")])
+        self.assertEqual(roles(self.both_ways(source, traced(parts))).get("v[]"), ("both", 6))
+
+    def test_a_length_in_the_source_settles_a_trace_that_stays_within_it(self):
+        n = place("input", "n", type="int32", read={"low": 7, "high": 7})
+        source = describe([*SCALARS, n, array("input", 0, length="n")], [remark("missing_body")])
+        for count, left in [(7, []), (21, ["extent"])]:
+            trace = traced(
+                [n, array("input", count, observed=True)], [remark("extent", path="v[]")]
+            )
+            self.assertEqual(unknown(self.both_ways(source, trace)), left)
+
+    def test_a_length_is_never_lost_unreported(self):
+        n = place("input", "n", type="int32", read={"low": 1, "high": 7})
+        varied = traced([*SCALARS, n, array("input", 7, length="n", observed=True)])
+        for first in [
+            traced([n, place("input", "v", deref())]),
+            traced([n, array("input", 7, observed=True)]),
+        ]:
+            self.assertEqual(unknown(self.merged([first, varied])), ["extent"])
+            given = self.merged([first, varied], "--length", "v=n")
+            self.assertEqual((roles(given)["v[]"], unknown(given)), (("input", "n"), []))
+        source = describe([n, array("input", 0, length="n", first=1)], [remark("missing_body")])
+        self.assertEqual(unknown(self.both_ways(source, varied)), ["extent"])
+
     def test_a_trace_settles_only_the_lines_that_it_ran(self):
         source = describe(
             SCALARS, [remark("missing_body"), remark("cast", 9), remark("parse_error")]
@@ -206,6 +235,14 @@ class Lengths(DescriptionTest):
             merged = self.merged([OPEN], "--length", given)
             self.assertEqual((roles(merged)["v[]"], unknown(merged)), (("input", shape), []))
         self.assertEqual(roles(merged)["n"], ("input",))
+
+    def test_each_axis_needs_its_length(self):
+        axis = [deref(), elements(3, observed=True)]
+        rows = traced(
+            [*SCALARS, place("input", "v", *axis, *axis)], [remark("extent", path="v[][]")]
+        )
+        self.assertEqual(unknown(self.merged([rows], "--length=v=n")), ["extent"])
+        self.assertEqual(unknown(self.merged([rows], "--length=v=n", "--length=v[][]=3")), [])
 
     def test_the_maximum_is_the_room_in_the_binding(self):
         self.deliver([OPEN], "--length=v=n", "--max-length=5", "--emit-binding=b.json")

@@ -31,7 +31,12 @@ AWKWARD = {
     "writes_stream": "in x",
     "leaps_out": "in x; out return",
     "is_interrupted": "in *x; out return",
-    "rarely": "in x; out return",
+    "rarely": "in x; in shared[3]; out return",
+    "sets_last": "in n; both out[] n",
+    "either_length": "in m; in n; in v[] 4; out return",
+    "tests_null": "in x; in *flag; out return",
+    "counts_links": "in *node{right} ?; out return",
+    "through_constant_pointer": "in view[1]; out return",
 }
 REMARKS = {
     "fills_one": {"extent"},
@@ -40,13 +45,22 @@ REMARKS = {
     "untyped": {"memory"},
     "tree_sum": {"memory"},
     "frees_argument": {"allocation"},
-    "reads_file": {"io"},
+    "same_length": {"extent"},
+    "either_length": {"extent"},
+    "same_increment": {"extent"},
+    "up_to_end": {"extent"},
+    "only_measures": {"cast"},
+    "triangle": {"memory"},
+    "loses_pointers": {"cast"},
+    "casts_down": {"cast"},
+    "reads_file": {"io", "extent"},  # descriptor 3 could be what sets its 4 bytes
     "writes_stream": {"io"},
     "leaps_out": {"exit"},
     "is_interrupted": {"system_call"},
 }
 FORTRAN = {
     "flux": "in *t; in /gas/gamma; in /gas/weights[] 3; both /tally/ncalls; out *q",
+    "old_sum": "in *n; in x[] *n; out return",
     "axpy": "in *n; in *a; in x[] *n; both y[] *n",
     "physics::drag": "in *speed; in physics::density; out return",
     "physics::mean": "in v->data[] v->upper1; in v->stride1; in v->lower1; in v->upper1; out *m",
@@ -158,10 +172,17 @@ class Languages(unittest.TestCase):
         self.assertEqual(
             (root["kind"], root["symbol"], root["symbol_offset"]), ("common", "gas_", 16)
         )
+        self.assertNotIn("declared", found["old_sum"].places["x[]"]["steps"][-1])
+        section = found["physics::mean"].places["v->data[]"]["steps"][-1]
+        self.assertEqual(section["stride_factor"], "v->stride1")
 
     def test_cpp_with_members_containers_and_exceptions(self):
         self.check(
-            "g++", "classes.cpp", CPP, {"throws": {"exit"}}, lambda p: p.replace("_M_impl.", "")
+            "g++",
+            "classes.cpp",
+            CPP,
+            {"throws": {"exit"}, "total": {"extent"}},
+            lambda p: p.replace("_M_impl.", ""),
         )
 
 

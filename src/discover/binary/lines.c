@@ -110,6 +110,14 @@ static uint64_t row_address(Dwarf_Lines *rows, size_t index) {
     return address;
 }
 
+static uint64_t row_part(Dwarf_Line *row) {
+    int column = 0;
+    unsigned block = 0;
+    dwarf_linecol(row, &column);
+    dwarf_linediscriminator(row, &block);
+    return (uint64_t)(unsigned)column << 32 | block;
+}
+
 struct line_ranges binary_function_lines(struct binary *binary, uint64_t address) {
     const struct code_range *range = binary_range_at(binary, address);
     Dwarf_Lines *rows = NULL;
@@ -135,8 +143,8 @@ struct line_ranges binary_function_lines(struct binary *binary, uint64_t address
         if (end > start || (begins && end == start)) {
             ARENA_APPEND(&binary->arena, lines, count,
                          (struct line_range){start, end - start,
-                                             row_location(binary, &range->unit->entry, row),
-                                             begins});
+                                             row_location(binary, &range->unit->entry, row), begins,
+                                             row_part(row)});
         }
     }
     return (struct line_ranges){lines, count};

@@ -227,6 +227,27 @@ static const struct pointer *nearest_pointer(const struct attribution *attributi
     return nearest;
 }
 
+/* Nothing bounds an array on the stack, and several pointers may lead into one heap block. */
+static bool is_only_way(const struct attribution *attribution, const struct pointer *nearest,
+                        uint64_t address) {
+    const struct trace_block *block = block_at(attribution->call, address);
+    bool is_in_target = address < nearest->address + nearest->target.node->type->size;
+    if (!block && !is_in_target) {
+        return false;
+    }
+    uint64_t lowest = is_in_target ? nearest->address : block->address;
+    size_t count = attribution->pointer_count;
+    for (size_t i = count > MOST_POINTERS_SEARCHED ? count - MOST_POINTERS_SEARCHED : 0; i < count;
+         i++) {
+        const struct pointer *other = attribution->pointers[i];
+        if (other->target.node != nearest->target.node && other->address >= lowest &&
+            other->address <= nearest->address) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool is_callers(const struct call *call, uint64_t address) {
     return address - call->head->stack_pointer < FARTHEST_ON_STACK;
 }
@@ -273,6 +294,12 @@ static void attribute(struct attribution *attribution, struct walk *walk) {
                                         ? nearest_pointer(attribution, cell->address)
                                         : NULL;
     if (nearest) {
+        struct node *target = nearest->target.node;
+        if (target && !target->trouble && !is_only_way(attribution, nearest, cell->address)) {
+            walk_complain(walk, target, UNKNOWN_CAST,
+                          "is only the nearest to an access whose pointer was lost; trace a build "
+                          "with -O0");
+        }
         walk_target(walk, nearest);
     } else if (is_runtimes_own(attribution, cell)) {
         walk->is_passed_over = true;

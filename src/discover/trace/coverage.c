@@ -6,6 +6,7 @@
 
 struct line {
     struct location at;
+    uint64_t part;
     bool is_reached;
 };
 
@@ -18,13 +19,31 @@ static int compare_code(const void *left, const void *right) {
     return order ? order : ORDER(one->address, other->address);
 }
 
-/* Of a line's several pieces, those that were reached come first. */
+/* Of the copies of one part of a line, those that were reached come first. */
 static int compare_lines(const void *left, const void *right) {
     const struct line *one = left;
     const struct line *other = right;
     int order = strcmp(one->at.file, other->at.file);
     order = order ? order : ORDER(one->at.line, other->at.line);
+    order = order ? order : ORDER(one->part, other->part);
     return order ? order : other->is_reached - one->is_reached;
+}
+
+/* Leaves one entry for each line. It was reached if some copy of each of its parts was, since
+ * `if (rare) call();` is one line. */
+static size_t join_parts(struct line *lines, size_t count) {
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct line *last = kept ? &lines[kept - 1] : NULL;
+        if (!last || last->at.line != lines[i].at.line ||
+            strcmp(last->at.file, lines[i].at.file) != 0) {
+            lines[kept++] = lines[i];
+        } else if (last->part != lines[i].part) {
+            last->part = lines[i].part;
+            last->is_reached &= lines[i].is_reached;
+        }
+    }
+    return kept;
 }
 
 static void join_overlaps(struct subject *subject) {
@@ -52,16 +71,13 @@ static int compare_overlap(const void *key, const void *item) {
 
 static void note_regions(struct subject *subject, const char *function, const struct line *lines,
                          size_t count) {
-    const char *text = arena_format(&subject->tally.arena, "lines of %s that never ran", function);
+    const char *text = arena_format(&subject->tally.arena, "code of %s that never ran", function);
     struct chain_link link = {.function = function};
     struct remark region = {
         .kind = UNKNOWN_UNREACHED, .text = text, .chain = &link, .chain_length = 1};
     for (size_t i = 0; i <= count; i++) {
         bool is_same_file =
             i > 0 && i < count && strcmp(lines[i].at.file, lines[i - 1].at.file) == 0;
-        if (is_same_file && lines[i].at.line == lines[i - 1].at.line) {
-            continue;
-        }
         if (region.at.file && (!is_same_file || lines[i].is_reached)) {
             link.at = region.at;
             subject_remark(subject, region);
@@ -85,12 +101,16 @@ static void check_function(struct subject *subject, const struct program_file *f
         struct reached_code key = {file, range->address, range->size ? range->size : 1};
         bool is_reached = bsearch(&key, subject->reached, subject->reached_count, sizeof key,
                                   compare_overlap) != NULL;
+        /* There gfortran unpacks descriptors, with branches that no caller takes. */
+        bool is_prologue = subject->description.signature.language == LANGUAGE_FORTRAN &&
+                           range->at.line == ranges.items[0].at.line;
         if (range->at.file && range->at.line) {
-            lines[count++] = (struct line){range->at, is_reached};
+            lines[count++] = (struct line){range->at, is_prologue ? 0 : range->part, is_reached};
         }
     }
     qsort(lines, count, sizeof *lines, compare_lines);
-    note_regions(subject, symbol_display_name(arena, symbol->name), lines, count);
+    note_regions(subject, symbol_display_name(arena, symbol->name), lines,
+                 join_parts(lines, count));
 }
 
 void subject_note_unreached(struct subject *subject) {

@@ -23,6 +23,14 @@ static const struct data_member head[] = {
 
 static const char *const axis_parts[] = {"stride", "lower", "upper"};
 
+const struct node *descriptor_stride(const struct node *target) {
+    const struct node *data = target->parent;
+    const struct node *whole = data->parent;
+    bool is_descriptor = data->member && data->member->name == head[0].name;
+    const struct node *stride = is_descriptor ? whole->children[COUNT_OF(head)] : NULL;
+    return stride && stride->leaf ? stride : NULL;
+}
+
 const struct data_type *descriptor_spelled_out(struct arena *arena, const struct data_type *type) {
     if (type->descriptor_rank == 0) {
         return type;

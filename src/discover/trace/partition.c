@@ -97,7 +97,7 @@ static int64_t common_divisor(int64_t one, int64_t other) {
 /* An output with gaps in it keeps some of its old values, so it is both. */
 static struct box enclose(struct slice all, size_t axis_count) {
     const struct element *first = all.items[0];
-    struct box box = {.role = first->role};
+    struct box box = {.role = first->role, .encloses = true};
     double volume = 1;
     for (size_t axis = 0; axis < axis_count; axis++) {
         struct interval along = {first->index[axis], first->index[axis]};

@@ -93,7 +93,7 @@ static void touch(struct tally *tally, const struct spot *spot) {
     bool is_first = leaf->last_call != tally->calls;
     if (is_first) {
         leaf->last_call = tally->calls;
-        leaf->full_writes_in_call = 0;
+        leaf->full_writes_in_call = leaf->elements_in_call = 0;
         ARENA_APPEND(&tally->call_arena, tally->touched, tally->touched_count, spot->node);
     }
     for (size_t i = 0; i < spot->node->axis_count; i++) {
@@ -106,6 +106,9 @@ struct element *tally_element(struct tally *tally, const struct spot *spot) {
     if (!node->leaf) {
         node->leaf = ARENA_NEW(&tally->arena, struct leaf, 1);
         node->leaf->axes = ARENA_NEW(&tally->arena, struct axis, node->axis_count);
+        for (struct node *above = node; above; above = above->parent) {
+            above->leads_to_leaf = true;
+        }
     }
     struct leaf *leaf = node->leaf;
     if (4 * leaf->element_count >= 3 * leaf->capacity) {
@@ -127,6 +130,7 @@ struct element *tally_element(struct tally *tally, const struct spot *spot) {
     if ((*slot)->last_call != tally->calls) {
         (*slot)->last_call = tally->calls;
         (*slot)->written_bytes = 0;
+        leaf->elements_in_call++;
     }
     return *slot;
 }
@@ -167,7 +171,8 @@ static void close_axis(struct tally *tally, struct axis *axis, bool is_first) {
         guess_length(tally, axis);
         return;
     }
-    axis->varies |= axis->in_call.low != axis->ever.low || axis->in_call.high != axis->ever.high;
+    axis->start_varies |= axis->in_call.low != axis->ever.low;
+    axis->varies |= axis->start_varies || axis->in_call.high != axis->ever.high;
     stretch(&axis->ever, axis->in_call.low, false);
     stretch(&axis->ever, axis->in_call.high, false);
     size_t kept = 0;
@@ -177,6 +182,22 @@ static void close_axis(struct tally *tally, struct axis *axis, bool is_first) {
         }
     }
     axis->guess_count = kept;
+}
+
+/* Whether this call went along several arrays that each have a pointer of their own. */
+static bool has_separate_rows(const struct node *node) {
+    const struct axis *axes = node->leaf->axes;
+    bool is_in_row = false;
+    for (; node->parent; node = node->parent) {
+        if (node->kind != STEP_FIELD) {
+            struct interval along = axes[node->axis_count - 1].in_call;
+            if (is_in_row && along.high > along.low) {
+                return true;
+            }
+            is_in_row |= node->kind == STEP_DEREF && along.high > along.low;
+        }
+    }
+    return false;
 }
 
 void tally_end_call(struct tally *tally) {
@@ -191,6 +212,8 @@ void tally_end_call(struct tally *tally) {
         leaf->calls++;
         leaf->full_writes += leaf->full_writes_in_call;
         leaf->left_gaps |= (double)leaf->full_writes_in_call < volume;
+        leaf->is_ragged |=
+            (double)leaf->elements_in_call < volume && has_separate_rows(tally->touched[i]);
         leaf->calls_not_positive += leaf->integer_call == tally->calls && leaf->integer <= 0;
     }
     arena_free(&tally->call_arena);

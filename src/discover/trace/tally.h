@@ -42,6 +42,7 @@ struct axis {
     struct interval in_call;
     struct interval ever;
     bool varies; /* from call to call */
+    bool start_varies;
     struct length_guess *guesses;
     size_t guess_count;
 };
@@ -55,10 +56,13 @@ struct leaf {
     uint64_t last_call;
     uint64_t full_writes;
     uint64_t full_writes_in_call;
+    uint64_t elements_in_call;
+    bool is_ragged; /* some call touched more behind one pointer of an array than behind another */
     bool left_gaps; /* some call wrote less than the whole box of its indices */
     struct location used;
     int64_t integer; /* that its first element held, in `integer_call` */
     uint64_t integer_call;
+    bool integer_varies;
     uint64_t calls_not_positive;
 };
 
@@ -80,7 +84,10 @@ struct node {
     uint64_t targets; /* pointers to it that were not null */
     uint64_t null_calls;
     uint64_t last_null_call;
-    uint64_t function; /* that a function pointer held */
+    bool leads_to_leaf;
+    uint64_t
+        members_met[2]; /* of a struct, as bits: in a pointer's target, and in those after it */
+    uint64_t function;  /* that a function pointer held, or a pointer to a vtable */
 
     const char *trouble; /* why it is not understood */
     enum remark_kind trouble_kind;
@@ -127,6 +134,9 @@ void tally_free(struct tally *tally);
 /* descriptor.c. Gives any other type as it is. */
 const struct data_type *descriptor_spelled_out(struct arena *arena, const struct data_type *type);
 
+/* For the target of a descriptor's data: its first stride, if the function read that. Or null. */
+const struct node *descriptor_stride(const struct node *target);
+
 void range_widen(struct value_range *range, struct value_range other);
 
 /* ---- walk.c: from a word of memory to the numbers in it -------------------------------------- */
@@ -146,9 +156,42 @@ struct walk {
     bool is_passed_over;         /* the cell is in an object of the C library's */
 };
 
+/* Apart from a const. */
+bool types_are_spelled_alike(const struct data_type *one, const struct data_type *other);
+
 /* Tallies the cell as a part of the object at an address, or of what a pointer leads to. */
 void walk_object(struct walk *walk, struct spot *spot, uint64_t address);
 void walk_target(struct walk *walk, const struct pointer *pointer);
+
+/* The first reason why a node is not understood stands. */
+void walk_complain(const struct walk *walk, struct node *node, enum remark_kind kind,
+                   const char *text);
+
+/* ---- extents.c: what the calls prove of an axis, and what they leave in doubt ---------------- */
+
+bool node_can_be_length(const struct node *integer);
+
+/* The integer that counts an axis's elements. With `other`, a second one that does so as well. */
+const struct length_guess *axis_length(const struct axis *axis, int64_t every,
+                                       const struct length_guess *other);
+
+/* For an axis that never varied: an input that may set it, since it did not vary either. */
+const struct node *axis_steady_integer(const struct axis *axis);
+
+/* An integer input that had this value in every call, or null. */
+const struct node *tally_steady_integer(const struct tally *tally, int64_t value);
+
+/* For a pointer's target: another pointer to its type that was read but not followed, as an end is.
+ */
+const struct node *tally_end_pointer(const struct tally *tally, const struct node *target);
+
+/* Whether two neighbouring members point to one type, and were read but not followed. This is the
+ * second one's target. */
+bool node_ends_bare_range(const struct node *target);
+
+/* Whether a pointer's target seems the head of a larger struct, rather than the first of several.
+ */
+bool node_seems_base(const struct node *target);
 
 /* ---- partition.c and places.c ---------------------------------------------------------------- */
 
@@ -157,6 +200,7 @@ struct box {
     struct interval along[MOST_AXES];
     int64_t every[MOST_AXES];
     enum role role;
+    bool encloses; /* it may hold elements that were not touched */
     struct value_range read;
     struct value_range written;
 };

@@ -28,8 +28,8 @@ static unsigned touched_within(const struct walk *walk, uint64_t address, uint64
     return bytes_within(walk, address, size) & (walk->cell.read | walk->cell.written);
 }
 
-static void complain(const struct walk *walk, struct node *node, enum remark_kind kind,
-                     const char *text) {
+void walk_complain(const struct walk *walk, struct node *node, enum remark_kind kind,
+                   const char *text) {
     if (!node->trouble) {
         node->trouble = text;
         node->trouble_kind = kind;
@@ -142,7 +142,9 @@ static void note_integer(const struct walk *walk, const struct spot *spot, uint6
     const unsigned char *bytes =
         whole_value(&contents, address - walk->cell.address, node->type->size);
     if (bytes) {
-        node->leaf->integer = type_load_integer(node->type->primitive, bytes);
+        int64_t value = type_load_integer(node->type->primitive, bytes);
+        node->leaf->integer_varies |= node->leaf->integer_call && node->leaf->integer != value;
+        node->leaf->integer = value;
         node->leaf->integer_call = walk->tally->calls;
     }
 }
@@ -157,8 +159,9 @@ static void walk_number(struct walk *walk, const struct spot *spot, uint64_t add
         note_values(walk, node, address, false, &element->read);
         note_integer(walk, spot, address);
         if (walk->cell.flags & CELL_SCANNED) {
-            complain(walk, spot->node, UNKNOWN_EXTENT,
-                     "is read in whole blocks, as strlen and memcmp do, so less of it may be real");
+            walk_complain(
+                walk, spot->node, UNKNOWN_EXTENT,
+                "is read in whole blocks, as strlen and memcmp do, so less of it may be real");
         }
     }
     if (element && (walk->cell.written & bytes)) {
@@ -172,11 +175,14 @@ static const char *without_const(const char *spelling) {
     return spelling + (text_starts_with(spelling, "const ") ? strlen("const ") : 0);
 }
 
+bool types_are_spelled_alike(const struct data_type *one, const struct data_type *other) {
+    return one->spelling && other->spelling &&
+           strcmp(without_const(one->spelling), without_const(other->spelling)) == 0;
+}
+
 static bool is_same_struct(const struct data_type *one, const struct data_type *other) {
     return one->kind == DATA_STRUCT && other->kind == DATA_STRUCT && one->size == other->size &&
-           (one->members == other->members ||
-            (one->spelling && other->spelling &&
-             strcmp(without_const(one->spelling), without_const(other->spelling)) == 0));
+           (one->members == other->members || types_are_spelled_alike(one, other));
 }
 
 static size_t count_above(const struct node *node, const struct data_type *type) {
@@ -211,8 +217,8 @@ static void follow(struct walk *walk, struct spot *spot) {
         return;
     }
     if (!node->children[0] && count_above(node, target) >= MOST_OF_ONE_TYPE) {
-        complain(walk, node, UNKNOWN_MEMORY,
-                 "leads on through a tree or a graph, which no path can describe");
+        walk_complain(walk, node, UNKNOWN_MEMORY,
+                      "leads on through a tree or a graph, which no path can describe");
         spot->node = NULL;
         return;
     }
@@ -226,12 +232,16 @@ static void follow(struct walk *walk, struct spot *spot) {
 
 static void read_pointer(struct walk *walk, const struct spot *spot, uint64_t value) {
     struct tally *tally = walk->tally;
-    if (spot->node->type->target->kind == DATA_FUNCTION) {
-        if (spot->node->function && spot->node->function != value + 1) {
-            complain(walk, spot->node, UNKNOWN_FUNCTION_POINTER,
-                     "points to different functions in different calls");
+    struct node *node = spot->node;
+    const char *name = node->member ? node->member->name : NULL;
+    if (node->type->target->kind == DATA_FUNCTION || (name && text_starts_with(name, "_vptr"))) {
+        if (node->function && node->function != value + 1) {
+            walk_complain(walk, node, UNKNOWN_FUNCTION_POINTER,
+                          "points to different functions in different calls or elements");
         }
-        spot->node->function = value + 1;
+        node->function = value + 1;
+    }
+    if (node->type->target->kind == DATA_FUNCTION) {
         return;
     }
     struct pointer pointer = {*spot, value};
@@ -258,6 +268,8 @@ static void walk_pointer(struct walk *walk, const struct spot *spot, uint64_t ad
         uint64_t value = 0;
         memcpy(&value, walk->cell.before, sizeof value);
         read_pointer(walk, spot, value);
+    } else if (walk->cell.read & bytes) {
+        walk_complain(walk, spot->node, UNKNOWN_CAST, "is read in parts, so it may be no pointer");
     }
 }
 
@@ -312,6 +324,9 @@ static void walk_members(struct walk *walk, struct spot *spot, uint64_t address)
             continue;
         }
         met++;
+        if (node->parent && node->kind == STEP_DEREF) {
+            node->members_met[spot->index[node->axis_count - 1] > 0] |= UINT64_C(1) << i % 64;
+        }
         spot->node = tally_child(
             walk->tally, node, i,
             &(struct node){
@@ -321,8 +336,8 @@ static void walk_members(struct walk *walk, struct spot *spot, uint64_t address)
         }
     }
     if (type->kind == DATA_UNION && met > 1) {
-        complain(walk, node, UNKNOWN_CAST,
-                 "is a union, and a trace cannot tell which of its members was meant");
+        walk_complain(walk, node, UNKNOWN_CAST,
+                      "is a union, and a trace cannot tell which of its members was meant");
     }
 }
 
@@ -356,10 +371,10 @@ void walk_object(struct walk *walk, struct spot *spot, uint64_t address) {
             walk_elements(walk, spot, address, is_open ? 0 : type->count);
         }
     } else {
-        complain(walk, node, UNKNOWN_MEMORY,
-                 walk->cell.written
-                     ? "is written, but the debug information gives it no usable type"
-                     : "is read, but the debug information gives it no usable type");
+        walk_complain(walk, node, UNKNOWN_MEMORY,
+                      walk->cell.written
+                          ? "is written, but the debug information gives it no usable type"
+                          : "is read, but the debug information gives it no usable type");
     }
 }
 
@@ -375,7 +390,7 @@ void walk_target(struct walk *walk, const struct pointer *pointer) {
         int64_t link = spot.index[node->axis_count - 1];
         node->deepest = link > node->deepest ? link : node->deepest;
         if (start <= -TRACE_WORD || start >= (int64_t)node->type->size) {
-            complain(walk, node, UNKNOWN_MEMORY, "is used both as an array and as a list");
+            walk_complain(walk, node, UNKNOWN_MEMORY, "is used both as an array and as a list");
         }
     }
     if (node->kind == STEP_LIST || node->type->size == 0 ||

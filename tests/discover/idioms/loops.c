@@ -1,4 +1,6 @@
 /* Loops as old codes write them. The answers are as in the corpus. */
+#include "idioms.h"
+
 #include <stddef.h>
 #include <string.h>
 

@@ -1,36 +1,12 @@
 /* Pointers, casts and static storage as old codes use them. The answers are as in the corpus. */
+#include "idioms.h"
+
 #include <assert.h>
 #include <complex.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-
-struct rates {
-    double forward, backward;
-    int count;
-};
-
-struct link {
-    double value, result;
-    struct link *next;
-};
-
-struct tree {
-    double value;
-    struct tree *left, *right;
-};
-
-struct cell {
-    int kind;
-    union {
-        double depth;
-        struct {
-            float width, height;
-        };
-    };
-    double out;
-};
 
 static double helper(const struct rates *rates) {
     return rates->forward;

@@ -118,6 +118,67 @@ double three_apiece(int n, const double *v) {
     return sum;
 }
 
+void sets_last(int n, double *out) {
+    out[n - 1] = 1;
+}
+
+double same_length(int n, const double *v) {
+    return one_based(n, v - 1);
+}
+
+double either_length(int m, int n, const double *v) {
+    return one_based(n, v - 1) + m;
+}
+
+double same_increment(int n, const double *v, int increment) {
+    double sum = 0;
+    for (int i = 0; i < n; i++) {
+        sum += v[i * increment];
+    }
+    return sum;
+}
+
+double up_to_end(const double *start, const double *end) {
+    return one_based((int)(end - start), start - 1);
+}
+
+long only_measures(const struct pair *range) {
+    return range->second - range->first;
+}
+
+double triangle(int n, double *const *rows) {
+    double sum = 0;
+    for (int i = 0; i < n; i++) {
+        sum += one_based(i + 1, rows[i] - 1);
+    }
+    return sum;
+}
+
+double tests_null(double x, const double *flag) {
+    return flag ? x : -x;
+}
+
+int counts_links(const struct node *node) {
+    return node ? 1 + counts_links(node->right) : 0;
+}
+
+double loses_pointers(const struct pair *pair) {
+    typedef long both __attribute__((vector_size(16), aligned(8), may_alias));
+    volatile both moved = *(const volatile both *)pair;
+    return ((const double *)moved[0])[2] + *pair->first;
+}
+
+static const double *const volatile view = shared;
+
+double through_constant_pointer(void) {
+    return view[1];
+}
+
+double casts_down(const struct node *base) {
+    return base->value +
+           ((const struct labelled *)base)->weight * ((const struct labelled *)base)->label;
+}
+
 void frees_argument(double *block) {
     free(block);
 }
@@ -151,5 +212,9 @@ double rarely(double x) {
         shared[0] = x; /* never */
         shared[1] = x; /* never */
     }
-    return 2 * x;
+    x = 2 * x + shared[3];
+    /* clang-format off */
+    if (x < -100) shared[2] = x; /* never */
+    /* clang-format on */
+    return x;
 }

@@ -27,6 +27,12 @@ struct node {
     struct node *right;
 };
 
+struct labelled {
+    struct node base;
+    double weight;
+    int label;
+};
+
 extern double shared[4], *workspace;
 extern volatile sig_atomic_t interruptions;
 extern jmp_buf escape;
@@ -53,6 +59,18 @@ double tree_sum(const struct node *node);
 void clears_list(struct node *node);
 double untyped(const void *parameters);
 double three_apiece(int n, const double *v);
+void sets_last(int n, double *out);
+double same_length(int n, const double *v);
+double either_length(int m, int n, const double *v);
+double same_increment(int n, const double *v, int increment);
+double up_to_end(const double *start, const double *end);
+long only_measures(const struct pair *range);
+double triangle(int n, double *const *rows);
+double tests_null(double x, const double *flag);
+int counts_links(const struct node *node);
+double loses_pointers(const struct pair *pair);
+double through_constant_pointer(void);
+double casts_down(const struct node *base);
 void frees_argument(double *block);
 int names_material(const char *name);
 long reads_file(int descriptor, char *buffer);

@@ -50,6 +50,23 @@ static void call_with_arrays(int n) {
     names_material(&"  steel"[n % 3]);
 }
 
+static void call_misleadingly(int n) {
+    double v[16] = {0};
+    sets_last(n + 1, v);
+    same_length(3, v);
+    either_length(n, n, v);
+    same_increment(n, v, 2);
+    up_to_end(v, v + 3);
+    only_measures(&(struct pair){v, v + n});
+    triangle(n, (double *[]){v, v + 1, v + 3, v + 6});
+    tests_null(n, n % 2 ? v : NULL);
+    loses_pointers(&(struct pair){v, v + 1});
+    casts_down(&(struct labelled){.weight = n}.base);
+    shared[1] = n;
+    through_constant_pointer();
+    shared[1] = 2;
+}
+
 static void call_with_heap(int n) {
     workspace = calloc(3, sizeof *workspace);
     through_global_pointer(n);
@@ -65,6 +82,7 @@ static void call_with_heap(int n) {
     stencil(nodes);
     tree_sum(nodes);
     clears_list(nodes + n);
+    counts_links(nodes + n);
 }
 
 static void call_and_catch(int n) {
@@ -79,6 +97,7 @@ int main(void) {
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = interrupt}, NULL);
     for (int n = 0; n < ROUNDS; n++) {
         call_with_arrays(n);
+        call_misleadingly(n);
         call_with_heap(n);
         call_and_catch(n);
         shares_a_word();

@@ -34,6 +34,14 @@ subroutine axpy(n, a, x, y)
   end do
 end subroutine
 
+double precision function old_sum(n, x)
+  double precision x(1)
+  old_sum = 0
+  do i = 1, n
+    old_sum = old_sum + x(i)
+  end do
+end function
+
 real function noisy(x)
   call random_number(share)
   noisy = x + share
@@ -45,7 +53,7 @@ end subroutine
 
 program legacy
   use physics
-  double precision all(5), q, x(5), y(5)
+  double precision all(5), q, x(5), y(5), old_sum
   real noisy
   common /gas/ all
   all = [1, 2, 3, 4, 5]
@@ -56,7 +64,7 @@ program legacy
     density = n
     call flux(dble(n), q)
     call mean(y(:n), x(n))
-    call axpy(n, q + last(), x, y)
+    call axpy(n, q + last() + old_sum(n, x), x, y)
     call talks(noisy(real(drag(y(n)))))
   end do
 end program
