@@ -81,6 +81,21 @@ class Sources(unittest.TestCase):
         self.build_folder("a.c", "b.c")
         self.assert_lists(self.discover("f", "-p", "."), inputs=["i", "t[]"], constants=[])
 
+    def test_files_with_main_are_the_whole_program_only_with_all_that_it_calls(self):
+        self.write(
+            a_c="double t[2]; double f(int i) { return t[i]; } void g(void); int main() { g(); }",
+            b_c="void g(void) {}",
+        )
+        self.assert_lists(self.discover("f", "a.c"), inputs=["i", "t[]"])
+        self.assert_lists(self.discover("f", "a.c", "b.c"), constants=["t[]"])
+
+    def test_a_global_is_matched_by_offset_where_files_name_its_members_otherwise(self):
+        self.write(
+            a_c="struct { double a, b; } c; double g(void); double f(void) { return c.a + g(); }",
+            b_c="extern struct { double b, a; } c; double g(void) { return c.a; }",
+        )
+        self.assert_lists(self.discover("f", "a.c", "b.c"), inputs=["c.a", "c.b"])
+
     def test_a_parse_error_is_reported_with_its_line(self):
         self.write(a_c="\ndouble f(double x) {\n  real y = x;\n  return y; }")
         description = self.discover("f", "a.c")
@@ -88,6 +103,13 @@ class Sources(unittest.TestCase):
         self.assertEqual((first["file"], first["line"]), ("a.c", 3))
         self.assertEqual(description["verdict"], "incomplete")
         self.assertEqual(self.discover("f", "a.c", "--", "-Dreal=float")["verdict"], "candidate")
+
+    def test_what_a_parse_error_leaves_of_a_statement_does_no_harm(self):
+        self.write(
+            a_c="double f(struct q *p, double x) { switch (p->k) { case Z: case 2 ... Y:; }\n"
+            "do x++; while (u); for (T i = 0; i < n;) if (p[); goto no; return (T){1} ?:; }"
+        )
+        self.assertEqual(self.discover("f", "a.c")["verdict"], "incomplete")
 
     def test_old_c_is_no_parse_error(self):
         self.write(a_c="static n; f(x, y) float x; int *y; { *y = sqrt(x); return abs(*y); }")

@@ -74,42 +74,6 @@ static struct tag find_tag(struct analysis *analysis, const struct state *state,
     return tag;
 }
 
-/* An index that is an input may have been checked against another, as in `if (k < n) x[k]`. */
-static const struct formula *checked_end(struct analysis *analysis, const struct state *state,
-                                         const struct formula *index) {
-    for (const struct fact *fact = state->facts; fact; fact = fact->next) {
-        const struct formula *end = formula_add(&analysis->algebra, fact->formula, 1, index);
-        if (!fact->is_nonzero && formula_sole_symbol(end) && formula_is_fixed(end) &&
-            end->terms[0].factor == 1 && end->constant == -1) {
-            return end;
-        }
-    }
-    return NULL;
-}
-
-static void bound_inputs(struct analysis *analysis, const struct state *state, struct box *box,
-                         struct event *event) {
-    struct algebra *algebra = &analysis->algebra;
-    struct range *limits = NULL;
-    for (size_t i = 0; i < view_rank(&box->view); i++) {
-        struct range *range = &box->ranges[i];
-        if (formula_is_constant(range->low) && formula_is_constant(range->high)) {
-            continue;
-        }
-        limits = limits ? limits : ARENA_NEW(algebra->arena, struct range, MOST_AXES + 1);
-        limits[i] =
-            (struct range){facts_constant_bound(algebra, state->facts, range->low, LOWER),
-                           facts_constant_bound(algebra, state->facts, range->high, UPPER), 1};
-        const struct formula *end = formula_equals(range->low, range->high) &&
-                                            formula_sole_symbol(range->low) &&
-                                            range->low->constant == 0
-                                        ? checked_end(analysis, state, range->low)
-                                        : NULL;
-        *range = end ? (struct range){formula_of(algebra, 0), end, 1} : *range;
-    }
-    event->limits = limits;
-}
-
 static bool has_consumed(const struct analysis *analysis, const struct state *state,
                          const struct node *node) {
     const struct consumed *link = state->consumed;
@@ -141,11 +105,14 @@ static void touch_primitive(struct analysis *analysis, struct state *state,
     if (how != TOUCH_READ && variable->kind == ROOT_PARAMETER && !node->is_indirect) {
         return;
     }
+    const struct reach reach = reach_of(analysis, state, &box, first->is_flat);
+    if (reach.overruns) {
+        log_remark(analysis, UNKNOWN_CAST, "goes past the end of its array, to what lies beside it",
+                   address_path(analysis, first));
+    }
     struct event *event = log_event(analysis, how == TOUCH_READ ? EVENT_READ : EVENT_WRITE);
-    box = box_widen(algebra, state->facts, box);
-    box_carry(algebra, &box, first->is_flat);
-    bound_inputs(analysis, state, &box, event);
-    event->box = arena_copy(algebra->arena, &box, 1, sizeof box);
+    event->box = arena_copy(algebra->arena, &reach.box, 1, sizeof reach.box);
+    event->limits = reach.limits;
     event->is_in_condition = analysis->condition_depth > 0;
     event->follows_use = has_consumed(analysis, state, node);
     if (how == TOUCH_READ && variable->is_static && !variable->type->is_const &&
@@ -202,6 +169,10 @@ void touch(struct analysis *analysis, struct state *state, const struct pointer 
                                      : "writes through a pointer that could lead anywhere",
                    NULL);
         return;
+    }
+    if (pointer->count == 0 && !formula_is(count, 0)) {
+        log_remark(analysis, UNKNOWN_MEMORY, "follows a pointer that seems to be null or unset",
+                   NULL);
     }
     for (size_t i = 0; i < pointer->count; i++) {
         const struct address *first = &pointer->targets[i];

@@ -113,7 +113,7 @@ void state_set(struct analysis *analysis, struct state *state, const struct cell
 void state_forget_root(struct analysis *analysis, struct state *state, struct node *root);
 void state_drop_frames(struct analysis *analysis, struct state *state, size_t first_depth);
 
-bool cells_hold(const struct cells *cells, const struct cell *cell);
+bool cells_hold(struct analysis *analysis, const struct cells *cells, const struct cell *cell);
 bool cell_is_at(const struct cell *cell, const struct address *address);
 
 /* Ends the path if the formula must be negative, and else notes that it is not. */
@@ -145,6 +145,17 @@ void log_null_test(struct analysis *analysis, struct node *pointer);
 /* With the present place and chain of calls. `path` may be null. */
 void log_remark(struct analysis *analysis, enum remark_kind kind, const char *text,
                 const char *path);
+
+/* ---- reach.c --------------------------------------------------------------------------------- */
+
+struct reach {
+    struct box box;             /* of inputs and constants */
+    const struct range *limits; /* as an event has them */
+    bool overruns;              /* an array that is a member, into those beside it */
+};
+
+struct reach reach_of(struct analysis *analysis, const struct state *state, const struct box *use,
+                      bool is_flat);
 
 /* ---- memory.c -------------------------------------------------------------------------------- */
 
@@ -225,7 +236,14 @@ bool call_library(struct analysis *analysis, struct state *state, const struct c
 /* The whole analysis. Gives the state as the function returns. */
 struct state analyse(struct analysis *analysis, struct function *function);
 
-/* ---- statics.c, initial.c -------------------------------------------------------------------- */
+/* ---- survey.c, statics.c, initial.c ---------------------------------------------------------- */
+
+/* Finds every mention of static storage. False if some may lie in files that were not given, or in
+ * code that is not modelled. */
+bool survey(struct program *program, struct variable *variable);
+
+/* Finds every mention in one file. */
+void survey_unit(struct program *program, struct unit *unit);
 
 /* Whether static storage is known to keep the value that it starts with. */
 bool static_is_frozen(struct program *program, struct variable *variable);
@@ -249,7 +267,7 @@ void statics_judge(struct program *program, const struct function *root, struct 
 /* The integer or pointer that frozen storage holds. False if it is not worth finding. */
 bool initial_datum(struct analysis *analysis, const struct address *address, struct datum *datum);
 
-/* ---- paths.c, places.c --- */
+/* ---- paths.c, places.c ----------------------------------------------------------------------- */
 
 /* Of a node that lies outside, for a message or as a length. */
 const char *address_path(struct analysis *analysis, const struct address *address);

@@ -10,6 +10,20 @@ static bool is_natural(struct analysis *analysis, const struct state *state,
     return facts_prove(&analysis->algebra, state->facts, number, rigour);
 }
 
+/* A bound on the quotient of a number that is not negative, from one on the number. */
+static const struct formula *divide_bound(struct algebra *algebra, const struct formula *bound,
+                                          int64_t divisor, enum side side) {
+    if (bound && formula_grain(bound, true) % divisor == 0) {
+        int64_t excess = bound->constant - floor_divide(bound->constant, divisor) * divisor;
+        return formula_divide(algebra, formula_shift(algebra, bound, -excess), divisor);
+    }
+    if (side == LOWER) {
+        return formula_of(algebra, 0);
+    }
+    const struct formula *less = formula_shift(algebra, bound, -1);
+    return formula_loosen(algebra, facts_prove(algebra, NULL, less, LENIENT) ? less : bound);
+}
+
 static const struct formula *divide(struct analysis *analysis, const struct state *state,
                                     const struct formula *number, int64_t divisor) {
     struct algebra *algebra = &analysis->algebra;
@@ -17,23 +31,14 @@ static const struct formula *divide(struct analysis *analysis, const struct stat
     if (exact || divisor <= 0 || !is_natural(analysis, state, number, LENIENT)) {
         return exact;
     }
-    const struct formula *ends[2];
-    for (int i = 0; i < 2; i++) {
-        const struct formula *end =
-            facts_bound(algebra, state->facts, number, i ? UPPER : LOWER, NULL);
-        if (end && formula_grain(end, true) % divisor == 0) {
-            int64_t excess = end->constant - floor_divide(end->constant, divisor) * divisor;
-            ends[i] = formula_divide(algebra, formula_shift(algebra, end, -excess), divisor);
-        } else {
-            ends[i] = i ? end : formula_of(algebra, 0);
-        }
-    }
+    const struct formula *low = facts_bound(algebra, state->facts, number, LOWER, NULL);
+    const struct formula *high = facts_bound(algebra, state->facts, number, UPPER, NULL);
     struct symbol *quotient = symbol_new(algebra, false);
     if (is_natural(analysis, state, number, STRICT)) {
         symbol_bound(algebra, quotient, formula_of(algebra, 0), NULL);
     }
-    /* Half of a length bounds an index, but says nothing of where the array ends. */
-    symbol_bound_leniently(algebra, quotient, ends[0], ends[1]);
+    symbol_bound_leniently(algebra, quotient, divide_bound(algebra, low, divisor, LOWER),
+                           divide_bound(algebra, high, divisor, UPPER));
     return quotient->formula;
 }
 
@@ -129,15 +134,12 @@ const struct formula *convert(struct analysis *analysis, const struct state *sta
     int64_t span = type->primitive == PHASM_BOOL ? 2 : INT64_C(1) << 8 * type->size;
     int64_t least = is_signed ? -span / 2 : 0;
     if (number->count == 0) {
-        return formula_of(algebra, type->primitive == PHASM_BOOL
-                                       ? number->constant != 0
-                                       : number->constant -
-                                             floor_divide(number->constant - least, span) * span);
+        int64_t wrapped = number->constant - floor_divide(number->constant - least, span) * span;
+        return formula_of(algebra, type->primitive == PHASM_BOOL ? number->constant != 0 : wrapped);
     }
     const struct formula *low = formula_of(algebra, least);
     const struct formula *high = formula_of(algebra, least + span - 1);
-    return facts_prove_at_most(algebra, state->facts, low, number, STRICT) &&
-                   facts_prove_at_most(algebra, state->facts, number, high, STRICT)
-               ? number
-               : NULL;
+    bool fits = facts_prove_at_most(algebra, state->facts, low, number, STRICT) &&
+                facts_prove_at_most(algebra, state->facts, number, high, STRICT);
+    return fits ? number : NULL;
 }

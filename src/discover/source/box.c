@@ -17,6 +17,13 @@ struct node *view_axis(const struct view *view, size_t axis) {
     return node;
 }
 
+bool tags_agree(const struct tag *one, const struct tag *other) {
+    if (!one->symbol || !other->symbol) {
+        return one->symbol == other->symbol;
+    }
+    return one->symbol->origin->node == other->symbol->origin->node && one->value == other->value;
+}
+
 bool range_equals(const struct range *one, const struct range *other) {
     return formula_equals(one->low, other->low) && formula_equals(one->high, other->high) &&
            (one->step == other->step || formula_equals(one->low, one->high));
@@ -38,7 +45,7 @@ static bool carry(struct algebra *algebra, struct box *box, size_t axis, bool is
     const struct node *node = view_axis(&box->view, axis);
     struct range *range = &box->ranges[axis];
     int64_t count = (int64_t)node->declared;
-    bool is_constant = formula_is_constant(range->low) && formula_is_constant(range->high);
+    bool is_constant = range_is_constant(range);
     if (node->kind != NODE_ELEMENTS || !node_is_axis(node->parent) || count == 0 ||
         (is_constant ? range->low->constant >= 0 && range->high->constant < count : !is_flat)) {
         return true;
@@ -216,7 +223,9 @@ static bool holds(struct algebra *algebra, const struct fact *facts, const struc
 bool boxes_cover(struct algebra *algebra, const struct fact *facts, const struct boxes *boxes,
                  const struct box *box) {
     for (; boxes; boxes = boxes->next) {
-        bool covers = view_equals(&boxes->box->view, &box->view);
+        const struct tag *tag = &boxes->box->tag;
+        bool covers = view_equals(&boxes->box->view, &box->view) &&
+                      (!tag->symbol || tags_agree(tag, &box->tag));
         for (size_t i = 0; covers && i < view_rank(&box->view); i++) {
             covers = holds(algebra, facts, &boxes->box->ranges[i], &box->ranges[i]);
         }

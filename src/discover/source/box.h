@@ -47,6 +47,12 @@ bool view_equals(const struct view *one, const struct view *other);
 /* The node that adds this axis. */
 struct node *view_axis(const struct view *view, size_t axis);
 
+static inline bool range_is_constant(const struct range *range) {
+    return formula_is_constant(range->low) && formula_is_constant(range->high);
+}
+
+bool tags_agree(const struct tag *one, const struct tag *other);
+
 bool range_equals(const struct range *one, const struct range *other);
 
 /* The elements from one address to another of the same node. */

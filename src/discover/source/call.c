@@ -121,7 +121,7 @@ static struct datum recurse(struct analysis *analysis, struct state *state, stru
     for (size_t i = 0; i < 2; i++) {
         for (const struct cells *link = changed[i]; link; link = link->next) {
             if (is_shared(link->cell->address.node) &&
-                !cells_hold(frame->entry.cells, link->cell)) {
+                !cells_hold(analysis, frame->entry.cells, link->cell)) {
                 state_set(analysis, state, &(struct cell){.address = link->cell->address});
             }
         }
@@ -200,9 +200,9 @@ static struct datum call_function(struct analysis *analysis, struct state *state
                                   const struct call *call) {
     struct function *function = call->function;
     struct datum result = {0};
-    bool is_known = library_fact_of(function->name) != NULL;
+    const struct library_fact *fact = library_fact_of(function->name);
     if (!function->is_system) {
-        program_seek(analysis->program, function, !is_known);
+        program_seek(analysis->program, function, !fact || fact->is_builtin);
     }
     if ((function->is_system || !function->unit) && call_library(analysis, state, call, &result)) {
         return result;
@@ -270,6 +270,10 @@ struct state analyse(struct analysis *analysis, struct function *function) {
     struct state state = {.is_live = true};
     enter(analysis, &state, frame);
     analysis->frame = frame;
+    if (function->body->prototype.is_variadic) {
+        log_remark(analysis, UNKNOWN_MEMORY, "takes variable arguments, which are not listed",
+                   NULL);
+    }
     if (analysis->has_given_up) {
         log_remark(analysis, UNKNOWN_LIMIT,
                    "is too large to follow to its end; try its callees, or phasm trace", NULL);

@@ -69,6 +69,7 @@ struct expression {
     bool is_postfix;  /* an update that gives the old value */
     bool is_unsorted; /* a list whose operands could not be given their parts */
     struct variable *variable;
+    struct mention *mention; /* of the variable or function */
     enum use use;
     struct function *function;
     const struct statement *statement;

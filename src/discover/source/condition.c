@@ -100,6 +100,11 @@ static bool is_null(const struct pointer *pointer) {
     return pointer && pointer->count == 0;
 }
 
+/* Whether the caller could have passed this address. */
+static bool is_callers(const struct address *address) {
+    return address->node->realm == REALM_OUTSIDE || address->node->function;
+}
+
 static struct branches compare_pointers(struct analysis *analysis, struct state state,
                                         const struct expression *comparison,
                                         const struct pointer *left, const struct pointer *right) {
@@ -113,10 +118,14 @@ static struct branches compare_pointers(struct analysis *analysis, struct state 
                                                       pointer_as(algebra, right, type));
     const struct address *one = pointer_sole(left);
     const struct address *other = pointer_sole(right);
-    if (one && other && one->node != other->node && one->node->realm == REALM_OUTSIDE &&
-        other->node->realm == REALM_OUTSIDE && !distance) {
-        log_remark(analysis, UNKNOWN_MEMORY, "compares addresses, which are no inputs of a model",
-                   address_path(analysis, one));
+    if (one && other && one->node != other->node && !distance && is_callers(one) &&
+        is_callers(other)) {
+        const struct address *given = one->node->function ? other : one;
+        if (!given->node->function) {
+            log_remark(analysis, UNKNOWN_MEMORY,
+                       "compares addresses, which are no inputs of a model",
+                       address_path(analysis, given));
+        }
     }
     return branch_on_difference(analysis, state, comparison->operation, distance);
 }
@@ -132,18 +141,27 @@ static struct branches compare_unsigned(struct analysis *analysis, struct state 
         return branch_on_difference(
             analysis, state, operation == OPERATION_EQUAL ? operation : OPERATION_UNEQUAL, left);
     }
-    bool is_natural[2];
-    for (enum rigour rigour = STRICT; rigour <= LENIENT; rigour++) {
-        is_natural[rigour] = facts_prove(algebra, state.facts, left, rigour) &&
-                             facts_prove(algebra, state.facts, right, rigour);
+    const struct formula *difference = formula_add(algebra, left, -1, right);
+    const bool is_order = operation < OPERATION_EQUAL;
+    const bool is_known = !is_order || (facts_prove(algebra, state.facts, left, LENIENT) &&
+                                        facts_prove(algebra, state.facts, right, LENIENT));
+    struct branches branches =
+        branch_on_difference(analysis, state, operation, is_known ? difference : NULL);
+    const bool is_left_natural = facts_prove(algebra, state.facts, left, STRICT);
+    const bool is_right_natural = facts_prove(algebra, state.facts, right, STRICT);
+    if (is_left_natural && is_right_natural) {
+        return branches;
     }
-    struct branches branches = branch_on_difference(
-        analysis, state, operation,
-        is_natural[LENIENT] || operation >= OPERATION_EQUAL ? formula_add(algebra, left, -1, right)
-                                                            : NULL);
-    return is_natural[STRICT] || (branches.yes.is_live && branches.no.is_live)
-               ? branches
-               : (struct branches){state, state};
+    if (!branches.yes.is_live || !branches.no.is_live) {
+        return (struct branches){state, state};
+    }
+    /* As in (unsigned)k >= 10, the larger may be negative. A loop's end is taken for a length. */
+    if (is_order && formula_is_fixed(difference)) {
+        const bool is_less = operation <= OPERATION_AT_MOST;
+        branches.yes = (is_less ? is_right_natural : is_left_natural) ? branches.yes : state;
+        branches.no = (is_less ? is_left_natural : is_right_natural) ? branches.no : state;
+    }
+    return branches;
 }
 
 static struct branches compare(struct analysis *analysis, struct state state,

@@ -106,12 +106,12 @@ static bool widen(const struct drifts *drifts, struct drift *drift, struct datum
                                         i == 0 ? next.number : end, LENIENT)) {
             continue;
         }
-        const struct formula *reach =
-            facts_bound(algebra, facts, next.number, side, drifts->counter);
-        drift->ends[i] =
-            drift->raises[i]++ <= MOST_RAISES
-                ? facts_extreme(algebra, drifts->entry->facts, drift->start.number, reach, side)
-                : NULL;
+        /* A bisection ends where it started, so half of its span is no loose bound. */
+        const struct formula *reach = formula_tighten(
+            algebra, facts_bound(algebra, facts, next.number, side, drifts->counter));
+        const struct formula *wider =
+            facts_extreme(algebra, drifts->entry->facts, drift->start.number, reach, side);
+        drift->ends[i] = drift->raises[i]++ <= MOST_RAISES ? wider : NULL;
         has_changed = true;
     }
     return has_changed;
@@ -167,7 +167,7 @@ bool drifts_revise(struct drifts *drifts, const struct state *head, const struct
     }
     for (const struct cells *link = back->cells; link && link != head->cells; link = link->next) {
         const struct cell *cell = link->cell;
-        if (cells_hold(head->cells, cell) || !is_new(drifts, head, cell)) {
+        if (cells_hold(analysis, head->cells, cell) || !is_new(drifts, head, cell)) {
             continue;
         }
         struct drift drift = {cell->address, datum_at(drifts, drifts->entry, &cell->address),

@@ -4,11 +4,14 @@
 enum {
     /* A few seconds, and some hundreds of megabytes. */
     MOST_STEPS = 6000000,
+    MOST_FORMULAS = 12000000,
     MOST_NESTING = 5000 /* of expressions and calls, for the sake of the stack */
 };
 
 bool proceed(struct analysis *analysis, struct state *state) {
-    analysis->has_given_up |= ++analysis->steps > MOST_STEPS || analysis->nesting > MOST_NESTING;
+    analysis->has_given_up |= ++analysis->steps > MOST_STEPS ||
+                              analysis->algebra.formula_count > MOST_FORMULAS ||
+                              analysis->nesting > MOST_NESTING;
     if (analysis->has_given_up) {
         *state = (struct state){0};
     }
@@ -16,8 +19,8 @@ bool proceed(struct analysis *analysis, struct state *state) {
 }
 
 static struct datum at_node(struct analysis *analysis, struct node *node) {
-    return (struct datum){.pointer =
-                              pointer_at(analysis->algebra.arena, (struct address){.node = node})};
+    const struct address address = {.node = node};
+    return (struct datum){.pointer = pointer_at(analysis->algebra.arena, address)};
 }
 
 static struct datum evaluate_function(struct analysis *analysis, struct function *function,
@@ -66,9 +69,9 @@ static void initialise(struct analysis *analysis, struct state *state, const str
                       TOUCH_READ);
             }
         } else if (type->kind == DATA_ARRAY) {
-            initialise(analysis, state,
-                       pointer_advance(algebra, pointer_decay(algebra, object, type), type->target,
-                                       formula_of(algebra, (int64_t)entry->part)),
+            const struct pointer *first = pointer_decay(algebra, object, type);
+            const struct formula *index = formula_of(algebra, (int64_t)entry->part);
+            initialise(analysis, state, pointer_advance(algebra, first, type->target, index),
                        type->target, item);
         } else {
             initialise(analysis, state, pointer_member(algebra, object, type, entry->part),
@@ -165,10 +168,9 @@ static struct datum evaluate_binary(struct analysis *analysis, struct state *sta
     struct datum right = evaluate(analysis, state, expression->operands[1]);
     const struct data_type *type = expression->operands[0]->type;
     if (type->kind != DATA_POINTER) {
-        return (struct datum){.number = convert(analysis, state,
-                                                calculate(analysis, state, expression->operation,
-                                                          left.number, right.number),
-                                                expression->type)};
+        const struct formula *result =
+            calculate(analysis, state, expression->operation, left.number, right.number);
+        return (struct datum){.number = convert(analysis, state, result, expression->type)};
     }
     const struct address *one = pointer_sole(left.pointer);
     const struct address *other = pointer_sole(right.pointer);
@@ -201,11 +203,11 @@ static struct datum evaluate_cast(struct analysis *analysis, struct state *state
     if (from->kind == DATA_POINTER || !state->is_live) {
         return datum;
     }
-    if (!formula_is(datum.number, 0)) {
-        log_remark(analysis, UNKNOWN_CAST, "makes a pointer of an integer", NULL);
+    if (formula_is(datum.number, 0)) {
+        return (struct datum){.pointer = &null_pointer};
     }
-    return (struct datum){.pointer =
-                              formula_is(datum.number, 0) ? &null_pointer : analysis->library};
+    log_remark(analysis, UNKNOWN_CAST, "makes a pointer of an integer", NULL);
+    return (struct datum){.pointer = analysis->library};
 }
 
 static struct datum evaluate_address(struct analysis *analysis, struct state *state,
@@ -215,19 +217,34 @@ static struct datum evaluate_address(struct analysis *analysis, struct state *st
     const struct pointer *pointer = evaluate(analysis, state, expression->operands[0]).pointer;
     switch (expression->form) {
     case FORM_MEMBER:
-        return (struct datum){.pointer =
-                                  pointer_member(algebra, pointer, type->target, expression->part)};
+        pointer = pointer_member(algebra, pointer, type->target, expression->part);
+        break;
     case FORM_DECAY:
-        return (struct datum){.pointer = pointer_decay(algebra, pointer, type->target)};
+        pointer = pointer_decay(algebra, pointer, type->target);
+        break;
     case FORM_FLAT:
-        return (struct datum){.pointer = pointer_flat(algebra->arena, pointer)};
+        pointer = pointer_flat(algebra->arena, pointer);
+        break;
     case FORM_LOAD:
         return load(analysis, state, pointer, type->target);
-    default:
-        return (struct datum){
-            .pointer = offset(analysis, pointer, type, expression->operation,
-                              evaluate(analysis, state, expression->operands[1]).number)};
+    default: {
+        const struct formula *count = evaluate(analysis, state, expression->operands[1]).number;
+        pointer = offset(analysis, pointer, type, expression->operation, count);
     }
+    }
+    return (struct datum){.pointer = pointer};
+}
+
+static struct datum evaluate_constant(struct analysis *analysis, const struct state *state,
+                                      const struct expression *constant) {
+    const struct formula *value = formula_of(&analysis->algebra, constant->constant);
+    struct datum datum = {.number = convert(analysis, state, value, constant->type)};
+    if (data_is_record(constant->type)) {
+        datum.pointer = analysis->library;
+    } else if (constant->constant == 0) {
+        datum.pointer = &null_pointer;
+    }
+    return datum;
 }
 
 static struct datum evaluate_by_form(struct analysis *analysis, struct state *state,
@@ -239,16 +256,11 @@ static struct datum evaluate_by_form(struct analysis *analysis, struct state *st
     case FORM_LIST:
         return evaluate_opaque(analysis, state, expression);
     case FORM_CONSTANT:
-        datum.number =
-            convert(analysis, state, formula_of(&analysis->algebra, expression->constant),
-                    expression->type);
-        datum.pointer = data_is_record(expression->type) ? analysis->library
-                        : expression->constant == 0      ? &null_pointer
-                                                         : NULL;
-        return datum;
+        return evaluate_constant(analysis, state, expression);
     case FORM_LITERAL:
         return at_node(analysis, analysis->library->targets[0].node);
     case FORM_VARIABLE:
+        expression->mention->is_reached = true;
         return at_node(analysis, node_of(analysis, analysis->frame, expression->variable));
     case FORM_FUNCTION:
         return evaluate_function(analysis, expression->function, expression->type->target);

@@ -75,9 +75,10 @@ static bool prove(struct reasoning *reasoning, const struct formula *formula);
 
 /* The sign of a slope, or 0 if that is not known. */
 static int sign_of(struct reasoning *reasoning, const struct formula *slope) {
-    return prove(reasoning, slope)                                          ? 1
-           : prove(reasoning, formula_scale(reasoning->algebra, slope, -1)) ? -1
-                                                                            : 0;
+    if (prove(reasoning, slope)) {
+        return 1;
+    }
+    return prove(reasoning, formula_scale(reasoning->algebra, slope, -1)) ? -1 : 0;
 }
 
 /* Puts the fact's bound in place of the symbol. A fact about a multiple of the symbol serves only
@@ -145,16 +146,26 @@ bool facts_prove_nonzero(struct algebra *algebra, const struct fact *facts,
 }
 
 /* Of bounds that cannot be compared, that from the latest fact is kept. But for where an array
- * ends, one that follows an input says more than a constant. */
-static bool is_better(const struct reasoning *reasoning, const struct formula *bound,
-                      const struct formula *best, enum side side) {
+ * ends, one that follows an input says more than a constant; and of two such, as in
+ * `i < n && i < m`, neither need be reached. */
+static const struct formula *better(const struct reasoning *reasoning, const struct formula *best,
+                                    const struct formula *found, enum side side) {
+    struct algebra *algebra = reasoning->algebra;
     int64_t gap = 0;
-    if (!bound || !best) {
-        return bound;
+    if (!found || !best) {
+        return found ? found : best;
     }
-    return formula_gap(bound, best, &gap)
-               ? gap * side < 0
-               : best->count == 0 && side == UPPER && reasoning->first_out == FIRST_OTHER_ORDER;
+    if (formula_gap(found, best, &gap)) {
+        return gap * side < 0 ? found : best;
+    }
+    if (side == LOWER || reasoning->first_out != FIRST_OTHER_ORDER || found->count == 0) {
+        return best;
+    }
+    if (best->count == 0) {
+        return found;
+    }
+    const struct formula *least = facts_extreme(algebra, reasoning->facts, best, found, LOWER);
+    return least ? least : formula_loosen(algebra, found);
 }
 
 static const struct formula *bound(struct reasoning *reasoning, const struct formula *formula,
@@ -175,7 +186,7 @@ static const struct formula *bound(struct reasoning *reasoning, const struct for
     for (size_t i = 0; i < count; i++) {
         const struct formula *found =
             bound(reasoning, substitute(reasoning->algebra, split, symbol, candidates[i]), side);
-        best = is_better(reasoning, found, best, side) ? found : best;
+        best = better(reasoning, best, found, side);
     }
     return best;
 }
@@ -204,6 +215,11 @@ const struct formula *facts_extreme(struct algebra *algebra, const struct fact *
     return NULL;
 }
 
+static bool follows(struct algebra *algebra, const struct fact *facts, const struct fact *claim) {
+    return claim->is_nonzero ? facts_prove_nonzero(algebra, facts, claim->formula)
+                             : facts_prove(algebra, facts, claim->formula, STRICT);
+}
+
 /* Adds those of the facts before `end` that also follow from the others, the oldest first. */
 static const struct fact *add_shared(struct algebra *algebra, const struct fact *joined,
                                      const struct fact *facts, const struct fact *end,
@@ -212,10 +228,7 @@ static const struct fact *add_shared(struct algebra *algebra, const struct fact 
         return joined;
     }
     joined = add_shared(algebra, joined, facts->next, end, others, room - 1);
-    bool is_shared = facts->is_nonzero ? facts_prove_nonzero(algebra, others, facts->formula) &&
-                                             !facts_prove_nonzero(algebra, joined, facts->formula)
-                                       : facts_prove(algebra, others, facts->formula, STRICT) &&
-                                             !facts_prove(algebra, joined, facts->formula, STRICT);
+    bool is_shared = follows(algebra, others, facts) && !follows(algebra, joined, facts);
     return is_shared ? push(algebra, joined, facts->formula, facts->is_nonzero) : joined;
 }
 

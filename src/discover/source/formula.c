@@ -86,6 +86,7 @@ static const struct formula *finish(struct algebra *algebra, const struct sum *s
     }
     size_t bytes = sum->count * sizeof *sum->terms;
     struct formula *formula = arena_allocate(algebra->arena, 1, sizeof *formula + bytes);
+    algebra->formula_count++;
     formula->constant = sum->constant;
     formula->count = sum->count;
     memcpy(formula->terms, sum->terms, bytes);
@@ -206,6 +207,21 @@ const struct formula *formula_replace(struct algebra *algebra, const struct form
     }
     struct split split = formula_split(algebra, formula, symbol);
     return formula_add(algebra, split.rest, 1, formula_multiply(algebra, split.slope, value));
+}
+
+const struct formula *formula_loosen(struct algebra *algebra, const struct formula *bound) {
+    if (!algebra->slack) {
+        struct symbol *slack = symbol_new(algebra, true);
+        symbol_bound(algebra, slack, formula_of(algebra, 1), NULL);
+        algebra->slack = slack;
+    }
+    return formula_add(algebra, formula_shift(algebra, bound, 1), -1, algebra->slack->formula);
+}
+
+const struct formula *formula_tighten(struct algebra *algebra, const struct formula *formula) {
+    return algebra->slack
+               ? formula_replace(algebra, formula, algebra->slack, formula_of(algebra, 1))
+               : formula;
 }
 
 bool formula_gap(const struct formula *one, const struct formula *other, int64_t *gap) {

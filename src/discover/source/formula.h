@@ -44,6 +44,8 @@ struct formula {
 struct algebra {
     struct arena *arena;
     uint64_t symbol_count;
+    uint64_t formula_count;
+    const struct symbol *slack; /* see formula_loosen */
 };
 
 struct symbol *symbol_new(struct algebra *algebra, bool is_input);
@@ -80,6 +82,12 @@ struct split formula_split(struct algebra *algebra, const struct formula *formul
 
 const struct formula *formula_replace(struct algebra *algebra, const struct formula *formula,
                                       const struct symbol *symbol, const struct formula *value);
+
+/* An upper bound that may never be reached, as n is for n / 2, says nothing of where an array ends.
+ * This marks one so, by adding 1 - slack, for an input `slack` that has no origin and is known only
+ * to be at least 1. The mark goes where the bound is compared with one that is reached. */
+const struct formula *formula_loosen(struct algebra *algebra, const struct formula *bound);
+const struct formula *formula_tighten(struct algebra *algebra, const struct formula *formula);
 
 /* Whether both are known, and differ by a constant, which is one - other. */
 bool formula_gap(const struct formula *one, const struct formula *other, int64_t *gap);

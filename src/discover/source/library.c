@@ -143,10 +143,13 @@ static struct datum absolute(struct analysis *analysis, const struct state *stat
                              const struct formula *number) {
     struct algebra *algebra = &analysis->algebra;
     const struct formula *negated = formula_scale(algebra, number, -1);
-    return (struct datum){.number = facts_prove(algebra, state->facts, number, STRICT) ? number
-                                    : facts_prove(algebra, state->facts, negated, STRICT)
-                                        ? negated
-                                        : number_between(analysis, formula_of(algebra, 0), NULL)};
+    if (facts_prove(algebra, state->facts, number, STRICT)) {
+        return (struct datum){.number = number};
+    }
+    if (facts_prove(algebra, state->facts, negated, STRICT)) {
+        return (struct datum){.number = negated};
+    }
+    return (struct datum){.number = number_between(analysis, formula_of(algebra, 0), NULL)};
 }
 
 static struct datum manage_memory(struct analysis *analysis, struct state *state,
@@ -167,6 +170,16 @@ static struct datum manage_memory(struct analysis *analysis, struct state *state
                                                                   : made};
 }
 
+/* Or null, as when a search fails. */
+static const struct pointer *somewhere_within(struct algebra *algebra,
+                                              const struct pointer *pointer) {
+    const struct data_type *type = type_behind(pointer);
+    if (type) {
+        pointer = pointer_advance(algebra, pointer, type, NULL);
+    }
+    return pointer_join(algebra->arena, pointer_blur(algebra->arena, pointer, NULL), &null_pointer);
+}
+
 static struct datum act(struct analysis *analysis, struct state *state, const struct call *call,
                         enum library_action action) {
     struct algebra *algebra = &analysis->algebra;
@@ -175,16 +188,7 @@ static struct datum act(struct analysis *analysis, struct state *state, const st
     case LIBRARY_PLAIN:
         return (struct datum){.pointer = analysis->library};
     case LIBRARY_WITHIN:
-        return (struct datum){
-            .pointer =
-                pointer_join(algebra->arena,
-                             pointer_blur(algebra->arena,
-                                          type_behind(first.pointer)
-                                              ? pointer_advance(algebra, first.pointer,
-                                                                type_behind(first.pointer), NULL)
-                                              : first.pointer,
-                                          NULL),
-                             &null_pointer)};
+        return (struct datum){.pointer = somewhere_within(algebra, first.pointer)};
     case LIBRARY_IDENTITY:
         return first;
     case LIBRARY_ABSOLUTE:
@@ -219,19 +223,34 @@ static struct datum act(struct analysis *analysis, struct state *state, const st
     }
 }
 
+static char use_of(const struct library_fact *fact, size_t index) {
+    size_t last = strlen(fact->uses) - 1;
+    return fact->uses[index < last ? index : last];
+}
+
+/* False for another function of the same name, such as the user's max, or std::abs of a class. */
+static bool is_described_by(const struct call *call, const struct library_fact *fact) {
+    for (size_t i = 0; i < call->count; i++) {
+        if (use_of(fact, i) == USES_NUMBER &&
+            call->expression->operands[i + 1]->type->kind != DATA_PRIMITIVE) {
+            return false;
+        }
+    }
+    return call->function->is_system || !fact->is_builtin;
+}
+
 bool call_library(struct analysis *analysis, struct state *state, const struct call *call,
                   struct datum *result) {
     const struct library_fact *fact = library_fact_of(call->function->name);
-    if (!fact) {
+    if (!fact || !is_described_by(call, fact)) {
         return false;
     }
     if (fact->is_impure) {
         log_remark(analysis, fact->impurity,
                    arena_format(analysis->algebra.arena, "calls %s", call->function->name), NULL);
     }
-    size_t last = strlen(fact->uses) - 1;
     for (size_t i = 0; i < call->count; i++) {
-        use_argument(analysis, state, call, i, fact->uses[i < last ? i : last]);
+        use_argument(analysis, state, call, i, use_of(fact, i));
     }
     *result = act(analysis, state, call, fact->action);
     return true;

@@ -6,33 +6,38 @@
 #include <string.h>
 
 #define PURE(uses, action, names)                                                                  \
-    { names, uses, action, false, 0 }
+    { names, uses, action, false, 0, false }
+#define BUILTIN(uses, action, names)                                                               \
+    { names, uses, action, false, 0, true }
 #define IMPURE(kind, uses, names)                                                                  \
-    { names, uses, LIBRARY_PLAIN, true, kind }
+    { names, uses, LIBRARY_PLAIN, true, kind, false }
 
 /* clang-format off */
 static const struct library_fact facts[] = {
-    PURE("-", LIBRARY_PLAIN,
+    PURE("n", LIBRARY_PLAIN,
          "sin? cos? tan? asin? acos? atan? atan2? sinh? cosh? tanh? asinh? acosh? atanh? exp? exp2? "
-         "exp10? expm1? log? log2? log10? log1p? logb? ilogb? pow? powi? sqrt? cbrt? hypot? fabs? "
+         "exp10? expm1? log? log2? log10? log1p? logb? ilogb? pow? sqrt? cbrt? hypot? fabs? "
          "floor? ceil? trunc? round? roundeven? lround? llround? rint? lrint? llrint? nearbyint? "
          "fmod? remainder? drem? fmin? fmax? fdim? fma? copysign? nextafter? nexttoward? ldexp? "
          "scalbn? scalbln? scalb? significand? erf? erfc? tgamma? lgamma? gamma? j0? j1? jn? y0? "
-         "y1? yn? nan? inf? huge_val? isnan? isinf? isinf_sign isfinite finite? isnormal signbit? "
-         "fpclassify __fpclassify? __isnan? __isinf? __finite? __signbit? isgreater isgreaterequal "
-         "isless islessequal islessgreater isunordered complex cabs? carg? creal? cimag? conj? "
-         "cproj? cexp? clog? cpow? csqrt? csin? ccos? ctan? casin? cacos? catan? csinh? ccosh? "
-         "ctanh? casinh? cacosh? catanh? div ldiv lldiv popcount* clz* ctz* ffs* parity* bswap* "
-         "constant_p prefetch assume object_size va_start va_end va_copy __errno_location "
-         "isalnum isalpha isblank iscntrl isdigit isgraph islower isprint ispunct isspace isupper "
-         "isxdigit tolower toupper __ctype_b_loc __ctype_tolower_loc __ctype_toupper_loc strerror "
-         "epsilon infinity quiet_NaN lowest"),
-    PURE("-w", LIBRARY_PLAIN, "modf? frexp? sincos? remquo? lgamma_r lgammaf_r lgammal_r "
-                              "add_overflow sub_overflow mul_overflow"),
-    PURE("-", LIBRARY_ABSOLUTE, "abs labs llabs imaxabs"),
-    PURE("-", LIBRARY_IDENTITY, "expect expect_with_probability assume_aligned addressof move"),
-    PURE("r", LIBRARY_CHOOSE, "min max clamp"),
-    PURE("u", LIBRARY_PLAIN, "swap rand_r erand48 nrand48 jrand48"),
+         "y1? yn? isnan? isinf? isfinite finite? isnormal signbit? fpclassify __fpclassify? "
+         "__isnan? __isinf? __finite? __signbit? isgreater isgreaterequal isless islessequal "
+         "islessgreater isunordered cabs? carg? creal? cimag? conj? cproj? cexp? clog? cpow? csqrt? "
+         "csin? ccos? ctan? casin? cacos? catan? csinh? ccosh? ctanh? casinh? cacosh? catanh? div "
+         "ldiv lldiv __errno_location isalnum isalpha isblank iscntrl isdigit isgraph islower "
+         "isprint ispunct isspace isupper isxdigit tolower toupper __ctype_b_loc "
+         "__ctype_tolower_loc __ctype_toupper_loc strerror"),
+    BUILTIN("n", LIBRARY_PLAIN, "powi? inf? huge_val? isinf_sign complex popcount* clz* ctz* ffs* "
+                                "parity* bswap* epsilon infinity quiet_NaN lowest"),
+    BUILTIN("-", LIBRARY_PLAIN, "nan? constant_p prefetch assume object_size va_start va_end va_copy"),
+    PURE("nw", LIBRARY_PLAIN, "modf? frexp? sincos? remquo? lgamma_r lgammaf_r lgammal_r"),
+    BUILTIN("nw", LIBRARY_PLAIN, "add_overflow sub_overflow mul_overflow"),
+    PURE("n", LIBRARY_ABSOLUTE, "abs labs llabs imaxabs"),
+    BUILTIN("-n", LIBRARY_IDENTITY, "expect expect_with_probability assume_aligned addressof move"),
+    BUILTIN("rrn", LIBRARY_CHOOSE, "min max"),
+    BUILTIN("rrrn", LIBRARY_CHOOSE, "clamp"),
+    BUILTIN("u", LIBRARY_PLAIN, "swap"),
+    PURE("u", LIBRARY_PLAIN, "rand_r erand48 nrand48 jrand48"),
     PURE("-", LIBRARY_COPY, "memcpy memmove"),
     PURE("-", LIBRARY_FILL, "memset"),
     PURE("-", LIBRARY_ZERO, "bzero explicit_bzero"),
@@ -50,7 +55,7 @@ static const struct library_fact facts[] = {
     PURE("WR", LIBRARY_PLAIN, "sprintf snprintf vsprintf vsnprintf strftime"),
     PURE("Ru", LIBRARY_PLAIN, "strtod strtof strtold strtol strtoll strtoul strtoull"),
     PURE("RRW", LIBRARY_PLAIN, "sscanf"),
-    PURE("-", LIBRARY_END, "unreachable"),
+    BUILTIN("-", LIBRARY_END, "unreachable"),
 
     IMPURE(IMPURE_IO, "R", "printf vprintf puts putchar perror remove rename unlink mkdir rmdir "
                            "fopen open creat access popen syslog warn warnx write pwrite"),
@@ -82,7 +87,8 @@ static const struct library_fact facts[] = {
                                     "dlopen dlsym"),
     IMPURE(IMPURE_EXIT, "-", "setjmp _setjmp __sigsetjmp"),
     {"exit _exit _Exit quick_exit abort trap __assert_fail __assert_perror_fail longjmp _longjmp "
-     "siglongjmp pthread_exit thrd_exit err errx terminate", "-", LIBRARY_END, true, IMPURE_EXIT},
+     "siglongjmp pthread_exit thrd_exit err errx terminate", "-", LIBRARY_END, true, IMPURE_EXIT,
+     false},
 };
 /* clang-format on */
 

@@ -25,6 +25,7 @@ enum library_action {
 /* What a function does with the target of a pointer argument. */
 enum {
     USES_NOT = '-',
+    USES_NUMBER = 'n', /* it takes no pointer there, so one that does is another function */
     USES_READ = 'r',
     USES_WRITE = 'w',
     USES_UPDATE = 'u',
@@ -38,6 +39,7 @@ struct library_fact {
     enum library_action action;
     bool is_impure;
     enum remark_kind impurity;
+    bool is_builtin; /* or of C++: a function that the user declares by this name is their own */
 };
 
 /* Null for a function that is not known. A builtin goes by the name of the function. */

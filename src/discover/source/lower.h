@@ -67,12 +67,29 @@ struct cursors operands_of(struct lowering *lowering, CXCursor cursor);
  * with, so only lower_address can tell a real array. */
 const struct data_type *value_type_of(struct lowering *lowering, CXCursor cursor);
 
+/* ---- lower_clauses.c ------------------------------------------------------------------------- */
+
+/* Whether it has fewer children than its kind needs, as may follow a parse error. */
+bool lacks_parts(CXCursor cursor, size_t count);
+
+/* libclang leaves out the empty clauses of a `for`. Sets those that it has. */
+void find_clauses(struct lowering *lowering, CXCursor cursor, bool is_present[3]);
+
+/* Whether a semicolon parts the two, as in C++'s `if (first; next)`. */
+bool is_init_statement(struct lowering *lowering, CXCursor first, CXCursor next);
+
+/* Whether a static gets its value from the first call, as C++ allows. */
+bool starts_from_local(CXCursor declaration);
+
 /* ---- The others ------------------------------------------------------------------------------ */
 
 struct expression *lower_value(struct lowering *lowering, CXCursor cursor);
 
 /* A value that lies nowhere is put in a temporary. */
 struct expression *lower_address(struct lowering *lowering, CXCursor cursor);
+
+/* Likewise for what is assigned to, where a temporary would hide the write. */
+struct expression *lower_target(struct lowering *lowering, CXCursor cursor);
 
 /* What an object of this type starts as, or a parameter gets. A reference gets an address. */
 struct expression *lower_initial(struct lowering *lowering, CXCursor cursor,

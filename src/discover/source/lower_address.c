@@ -32,6 +32,12 @@ static struct expression *address_of_name(struct lowering *lowering, CXCursor cu
         return lost_address(lowering, cursor, UNKNOWN_CPP, "uses a name that is no plain variable");
     }
     struct expression *address = make_variable(lowering, variable);
+    if (variable->is_static) {
+        memo_keep(lowering->arena, &lowering->program->lowered, cursor.data[1], variable);
+        /* Each file may see a global as a type of its own, as those from f2c do a COMMON block. */
+        const struct data_type *seen = type_of(lowering->program, clang_getCursorType(declaration));
+        address->type = seen->size > 0 ? pointer_to(lowering->program, seen) : address->type;
+    }
     return variable->is_reference ? make_load(lowering, address) : address;
 }
 
@@ -122,6 +128,10 @@ static struct expression *address_of_operation(struct lowering *lowering, CXCurs
         if (kind != CXUnaryOperator_PreInc && kind != CXUnaryOperator_PreDec) {
             return NULL;
         }
+    } else if (clang_getCursorBinaryOperatorKind(cursor) == CXBinaryOperator_Comma) {
+        struct expression *first = lower_value(lowering, operands.items[0]);
+        struct expression *second = lower_address(lowering, operands.items[1]);
+        return make(lowering, FORM_SEQUENCE, second->type, first, second);
     } else if (cursor.kind == CXCursor_BinaryOperator &&
                clang_getCursorBinaryOperatorKind(cursor) != CXBinaryOperator_Assign) {
         return NULL;
@@ -137,13 +147,17 @@ static struct expression *address_if_any(struct lowering *lowering, CXCursor cur
     struct cursors operands = operands_of(lowering, cursor);
     bool gives_address = false;
     struct expression *made = NULL;
+    if (lacks_parts(cursor, operands.count)) {
+        return lost_address(lowering, cursor, UNKNOWN_PARSE_ERROR,
+                            "has an expression that lacks a part");
+    }
     switch (cursor.kind) {
     case CXCursor_DeclRefExpr:
         return address_of_name(lowering, cursor, clang_getCursorReferenced(cursor));
     case CXCursor_MemberRefExpr:
         return address_of_member(lowering, cursor);
     case CXCursor_ArraySubscriptExpr:
-        return operands.count == 2 ? address_of_element(lowering, cursor, operands) : NULL;
+        return address_of_element(lowering, cursor, operands);
     case CXCursor_StringLiteral:
         return make(
             lowering, FORM_LITERAL,
@@ -151,6 +165,7 @@ static struct expression *address_if_any(struct lowering *lowering, CXCursor cur
             NULL, NULL);
     case CXCursor_ParenExpr:
     case CXCursor_UnexposedExpr:
+    case CXCursor_CStyleCastExpr:
     case CXCursor_CXXConstCastExpr:
     case CXCursor_CXXStaticCastExpr:
         return operands.count == 1 && keeps_object(lowering, cursor, operands.items[0])
@@ -159,7 +174,7 @@ static struct expression *address_if_any(struct lowering *lowering, CXCursor cur
     case CXCursor_UnaryOperator:
     case CXCursor_BinaryOperator:
     case CXCursor_CompoundAssignOperator:
-        return operands.count > 0 ? address_of_operation(lowering, cursor, operands) : NULL;
+        return address_of_operation(lowering, cursor, operands);
     case CXCursor_ConditionalOperator:
         made = lower_address(lowering, operands.items[1]);
         made =
@@ -181,19 +196,32 @@ static struct expression *address_if_any(struct lowering *lowering, CXCursor cur
     }
 }
 
+static bool is_half_of_complex(CXCursor cursor) {
+    enum CXUnaryOperatorKind kind = clang_getCursorUnaryOperatorKind(cursor);
+    return kind == CXUnaryOperator_Real || kind == CXUnaryOperator_Imag;
+}
+
+struct expression *lower_target(struct lowering *lowering, CXCursor cursor) {
+    struct cursors operands = operands_of(lowering, cursor);
+    if (cursor.kind == CXCursor_ParenExpr && operands.count == 1) {
+        return lower_target(lowering, operands.items[0]);
+    }
+    struct expression *address = is_half_of_complex(cursor) ? lower_address(lowering, cursor)
+                                                            : address_if_any(lowering, cursor);
+    return address ? address
+                   : lost_address(lowering, cursor, UNKNOWN_MEMORY,
+                                  "assigns to an expression that phasm does not model");
+}
+
 struct expression *lower_address(struct lowering *lowering, CXCursor cursor) {
     struct expression *address = address_if_any(lowering, cursor);
     if (address) {
         return address;
     }
-    if (cursor.kind != CXCursor_UnaryOperator) {
-        return make_temporary(lowering, lower_value(lowering, cursor));
-    }
-    enum CXUnaryOperatorKind kind = clang_getCursorUnaryOperatorKind(cursor);
-    if (kind == CXUnaryOperator_Deref) {
+    if (clang_getCursorUnaryOperatorKind(cursor) == CXUnaryOperator_Deref) {
         return lost_address(lowering, cursor, UNKNOWN_MEMORY, "follows what is no plain pointer");
     }
-    if (kind != CXUnaryOperator_Real && kind != CXUnaryOperator_Imag) {
+    if (!is_half_of_complex(cursor)) {
         return make_temporary(lowering, lower_value(lowering, cursor));
     }
     /* Half of a complex number is changed by reading and writing all of it. */

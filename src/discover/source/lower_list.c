@@ -47,13 +47,19 @@ struct expression *lower_list(struct lowering *lowering, CXCursor cursor,
                                   : lower_puzzle(lowering, cursor, UNKNOWN_CPP,
                                                  "initialises a vector or a class from a list");
     }
+    bool leaves_defaults =
+        items.count < part_count(type) && !clang_isPODType(clang_getCursorType(cursor));
+    if (type->is_nontrivial || leaves_defaults) {
+        return lower_puzzle(lowering, cursor, UNKNOWN_CPP,
+                            "makes an object that has initialisers or a destructor of its own");
+    }
     struct expression *list = make(lowering, FORM_LIST, type, NULL, NULL);
     for (size_t i = 0, part = 0; i < items.count; i++, part++) {
         CXCursor item = items.items[i];
         if (is_designated(item)) {
             struct cursors words = children_of(lowering->program, item);
             part = designated_part(lowering, words, type);
-            item = words.items[words.count - 1];
+            item = words.count > 0 ? words.items[words.count - 1] : item;
         }
         const struct data_type *part_type = part >= part_count(type)   ? NULL
                                             : type->kind == DATA_ARRAY ? type->target

@@ -13,6 +13,10 @@ void add_operand(struct lowering *lowering, struct expression *whole, struct exp
     if (operand && !(whole->form == FORM_OPAQUE && is_inert(operand))) {
         ARENA_APPEND(lowering->arena, whole->operands, whole->operand_count, operand);
     }
+    /* What looks like a read there may be a reference, as in `stream >> setting`. */
+    if (operand && whole->form == FORM_PUZZLE && operand->form == FORM_LOAD) {
+        note_use(operand->operands[0], USE_ESCAPE);
+    }
 }
 
 struct expression *make(struct lowering *lowering, enum form form, const struct data_type *type,
@@ -40,9 +44,9 @@ struct expression *make_remark(struct lowering *lowering, const struct data_type
 }
 
 static void add_mention(struct lowering *lowering, const struct mention **mentions,
-                        const struct expression *expression) {
-    const struct mention mention = {lowering->function, expression, *mentions};
-    *mentions = arena_copy(lowering->arena, &mention, 1, sizeof mention);
+                        struct expression *expression) {
+    const struct mention mention = {lowering->function, expression, .next = *mentions};
+    *mentions = expression->mention = arena_copy(lowering->arena, &mention, 1, sizeof mention);
 }
 
 struct expression *make_variable(struct lowering *lowering, struct variable *variable) {

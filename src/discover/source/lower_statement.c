@@ -82,6 +82,11 @@ static void lower_declaration(struct lowering *lowering, struct statement *block
         if (data_holds_pointer(variable->type)) {
             lower_initialiser(lowering->program, variable);
         }
+        if (starts_from_local(cursor)) {
+            add_remark(lowering, block, UNKNOWN_CPP,
+                       arena_format(lowering->arena, "keeps a value from its first call in %s",
+                                    variable->name));
+        }
         return;
     }
     const struct data_type *type = type_of(lowering->program, clang_getCursorType(cursor));
@@ -104,10 +109,16 @@ static void lower_declaration(struct lowering *lowering, struct statement *block
     }
 }
 
-/* Lowers the declarations that C++ allows before a condition, and gives the other children. */
+/* Lowers what C++ allows before a condition, and gives the other children. */
 static struct cursors after_declarations(struct lowering *lowering, struct statement *block,
                                          CXCursor cursor) {
     struct cursors parts = children_of(lowering->program, cursor);
+    if (parts.count > 2 && clang_isExpression(parts.items[0].kind) &&
+        parts.items[1].kind != CXCursor_NullStmt &&
+        is_init_statement(lowering, parts.items[0], parts.items[1])) {
+        lower_into(lowering, block, parts.items[0]);
+        parts = (struct cursors){parts.items + 1, parts.count - 1};
+    }
     for (; parts.count > 0 && !clang_isExpression(parts.items[0].kind);
          parts.items++, parts.count--) {
         lower_into(lowering, block, parts.items[0]);
@@ -167,40 +178,6 @@ static void lower_loop(struct lowering *lowering, struct statement *block,
     lowering->continue_label = outer_continue;
 }
 
-/* libclang leaves out the empty clauses of a `for`, so its tokens must tell which they are. They
- * are read where they are spelt, which may be in a macro. */
-static void find_clauses(struct lowering *lowering, CXCursor cursor, bool is_present[3]) {
-    enum {
-        MOST_HEADER_BYTES = 2048
-    };
-    CXTranslationUnit parsed = lowering->unit->parsed;
-    CXFile file = NULL;
-    unsigned start = 0;
-    size_t size = 0;
-    clang_getSpellingLocation(clang_getCursorLocation(cursor), &file, NULL, NULL, &start);
-    if (!file || !clang_getFileContents(parsed, file, &size)) {
-        return;
-    }
-    unsigned end = size - start > MOST_HEADER_BYTES ? start + MOST_HEADER_BYTES : (unsigned)size;
-    CXToken *tokens = NULL;
-    unsigned count = 0;
-    clang_tokenize(parsed,
-                   clang_getRange(clang_getLocationForOffset(parsed, file, start),
-                                  clang_getLocationForOffset(parsed, file, end)),
-                   &tokens, &count);
-    int depth = 0;
-    for (unsigned i = 1, clause = 0; i < count && clause < 3; i++) {
-        const char *word = text_of(lowering->program, clang_getTokenSpelling(parsed, tokens[i]));
-        if (depth == 1 && (word[0] == ';' || word[0] == ')')) {
-            clause++;
-        } else if (clang_getTokenKind(tokens[i]) != CXToken_Comment) {
-            is_present[clause] |= depth > 0;
-            depth += (word[0] == '(') - (word[0] == ')');
-        }
-    }
-    clang_disposeTokens(parsed, tokens, count);
-}
-
 static void lower_for(struct lowering *lowering, struct statement *block, CXCursor cursor) {
     struct cursors parts = children_of(lowering->program, cursor);
     bool is_present[3] = {parts.count == 4, parts.count == 4, parts.count == 4};
@@ -226,6 +203,10 @@ static void lower_for(struct lowering *lowering, struct statement *block, CXCurs
 
 static void lower_switch(struct lowering *lowering, struct statement *block, CXCursor cursor) {
     struct cursors parts = after_declarations(lowering, block, cursor);
+    if (parts.count < 2) {
+        add_remark(lowering, block, UNKNOWN_PARSE_ERROR, "has a switch without a value");
+        return;
+    }
     struct statement *outer = lowering->selection;
     const size_t outer_break = lowering->break_label;
     struct statement *selection = lowering->selection = new_statement(lowering, STATEMENT_SWITCH);
@@ -290,6 +271,10 @@ static void lower_unknown(struct lowering *lowering, struct statement *block, CX
 static void lower_by_kind(struct lowering *lowering, struct statement *block, CXCursor cursor) {
     const CXCursor none = clang_getNullCursor();
     struct cursors parts = children_of(lowering->program, cursor);
+    if (lacks_parts(cursor, parts.count)) {
+        add_remark(lowering, block, UNKNOWN_PARSE_ERROR, "has a statement that lacks a part");
+        return;
+    }
     switch (cursor.kind) {
     case CXCursor_LabelStmt:
         add_label(lowering, block,

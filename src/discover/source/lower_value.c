@@ -80,7 +80,7 @@ static struct expression *make_binary(struct lowering *lowering, const struct da
 
 static struct expression *make_update(struct lowering *lowering, CXCursor target,
                                       enum operation operation, struct expression *value) {
-    struct expression *address = lower_address(lowering, target);
+    struct expression *address = lower_target(lowering, target);
     note_use(address, USE_WRITE);
     struct expression *update = make(lowering, FORM_UPDATE, address->type->target, address, value);
     update->operation = operation;
@@ -96,7 +96,7 @@ static struct expression *lower_binary(struct lowering *lowering, CXCursor curso
     }
     struct expression *right = lower_value(lowering, operands.items[1]);
     if (kind == CXBinaryOperator_Assign) {
-        return make_assignment(lowering, lower_address(lowering, operands.items[0]), right);
+        return make_assignment(lowering, lower_target(lowering, operands.items[0]), right);
     }
     if (cursor.kind == CXCursor_CompoundAssignOperator) {
         return make_update(lowering, operands.items[0], operation_of(kind), right);
@@ -227,6 +227,10 @@ static struct expression *lower_by_kind(struct lowering *lowering, CXCursor curs
     const struct data_type *type = value_type_of(lowering, cursor);
     struct expression *made = NULL;
     bool gives_address = false;
+    if (lacks_parts(cursor, operands.count)) {
+        return lower_puzzle(lowering, cursor, UNKNOWN_PARSE_ERROR,
+                            "has an expression that lacks a part");
+    }
     switch (cursor.kind) {
     case CXCursor_IntegerLiteral:
     case CXCursor_FloatingLiteral:

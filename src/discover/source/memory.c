@@ -38,13 +38,17 @@ static struct datum peek_all(struct analysis *analysis, const struct state *stat
     return datum;
 }
 
+static bool may_be_outside(const struct pointer *pointer) {
+    return !pointer || pointer->count == 0 || pointer_reaches(pointer, REALM_OUTSIDE);
+}
+
 struct datum load(struct analysis *analysis, struct state *state, const struct pointer *pointer,
                   const struct data_type *type) {
     if (data_is_record(type)) {
         return (struct datum){.pointer = pointer};
     }
     pointer = pointer_as(&analysis->algebra, pointer, type);
-    if (!pointer || pointer_reaches(pointer, REALM_OUTSIDE)) {
+    if (may_be_outside(pointer)) {
         touch(analysis, state, pointer, type, formula_of(&analysis->algebra, 1), TOUCH_READ);
     }
     return is_scalar(type) ? peek_all(analysis, state, pointer) : (struct datum){0};
@@ -109,7 +113,7 @@ void store(struct analysis *analysis, struct state *state, const struct pointer 
     if (is_copy) {
         touch(analysis, state, datum.pointer, type, one, TOUCH_READ);
     }
-    if (!pointer || pointer_reaches(pointer, REALM_OUTSIDE)) {
+    if (may_be_outside(pointer)) {
         touch(analysis, state, pointer, type, one, TOUCH_WRITE);
     }
     transfer(analysis, state, pointer, type, is_copy ? datum.pointer : NULL,

@@ -49,6 +49,7 @@ struct node {
     bool is_used;     /* it, or something that it leads to */
     bool is_array;    /* a target that is not alone */
     bool is_optional; /* a pointer that is tested */
+    bool is_changed;  /* by some write */
     bool is_control;  /* a length, a stride or a tag */
 };
 

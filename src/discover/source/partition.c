@@ -21,10 +21,6 @@ struct cutting {
 
 static void cut(struct cutting *cutting, struct events events, size_t axis);
 
-static bool is_constant(const struct range *range) {
-    return formula_is_constant(range->low) && formula_is_constant(range->high);
-}
-
 /* An end that is not known is the array's own, and so are those of a lone element that an input
  * picks. */
 static struct range range_of(const struct cutting *cutting, const struct event *event,
@@ -32,8 +28,8 @@ static struct range range_of(const struct cutting *cutting, const struct event *
     struct range range = event->box->ranges[axis];
     int64_t declared = (int64_t)axis_declared(&event->box->view, axis);
     const struct range limits = event->limits ? event->limits[axis] : (struct range){0};
-    bool is_picked =
-        !is_constant(&range) && formula_equals(range.low, range.high) && is_constant(&limits);
+    bool is_picked = !range_is_constant(&range) && formula_equals(range.low, range.high) &&
+                     range_is_constant(&limits);
     if (!range.low || is_picked) {
         range.low = limits.low || declared == 0 ? limits.low : formula_of(cutting->algebra, 0);
         range.step = 1;
@@ -43,7 +39,7 @@ static struct range range_of(const struct cutting *cutting, const struct event *
             limits.high || declared == 0 ? limits.high : formula_of(cutting->algebra, declared - 1);
         range.step = 1;
     }
-    if (is_constant(&range) && view_axis(&event->box->view, axis)->declared > 0) {
+    if (range_is_constant(&range) && view_axis(&event->box->view, axis)->declared > 0) {
         range.low = range.low->constant < 0 ? formula_of(cutting->algebra, 0) : range.low;
         range.high = range.high->constant >= declared ? formula_of(cutting->algebra, declared - 1)
                                                       : range.high;
@@ -90,7 +86,7 @@ static bool cut_at_constants(struct cutting *cutting, struct events events, size
     int64_t *ends = ARENA_NEW(arena, int64_t, 2 * events.count);
     for (size_t i = 0; i < events.count; i++) {
         struct range range = range_of(cutting, events.items[i], axis);
-        if (!is_constant(&range) || range.step != 1) {
+        if (!range_is_constant(&range) || range.step != 1) {
             return false;
         }
         ends[2 * i] = range.low->constant;
@@ -123,9 +119,9 @@ static bool cut_at_constants(struct cutting *cutting, struct events events, size
  * taken to lie within that length. */
 static bool leads_up(const struct cutting *cutting, struct events events, size_t axis,
                      const struct range *range) {
-    for (size_t i = 0; is_constant(range) && i < events.count; i++) {
+    for (size_t i = 0; range_is_constant(range) && i < events.count; i++) {
         struct range other = range_of(cutting, events.items[i], axis);
-        if (formula_is_constant(other.low) && !is_constant(&other) &&
+        if (formula_is_constant(other.low) && !range_is_constant(&other) &&
             range->high->constant <= other.low->constant) {
             return true;
         }
@@ -149,14 +145,16 @@ static struct range join_ranges(struct cutting *cutting, struct events events, s
         int64_t gap = 0;
         hull.step =
             common_divisor(hull.step, formula_equals(range.low, range.high) ? 0 : range.step);
-        hull.step = i == 0                                   ? hull.step
-                    : formula_gap(range.low, hull.low, &gap) ? common_divisor(hull.step, gap)
-                                                             : 1;
-        hull.low = i == 0 ? range.low : facts_extreme(algebra, NULL, hull.low, range.low, LOWER);
+        if (i == 0) {
+            hull.low = range.low;
+        } else {
+            hull.step = formula_gap(range.low, hull.low, &gap) ? common_divisor(hull.step, gap) : 1;
+            hull.low = facts_extreme(algebra, NULL, hull.low, range.low, LOWER);
+        }
         if (!leads_up(cutting, events, axis, &range)) {
-            const struct formula *limit = is_constant(&range) ? range.high
-                                          : event->limits     ? event->limits[axis].high
-                                                              : NULL;
+            const struct formula *limit = range_is_constant(&range) ? range.high
+                                          : event->limits           ? event->limits[axis].high
+                                                                    : NULL;
             hull.high =
                 has_high ? facts_extreme(algebra, NULL, hull.high, range.high, UPPER) : range.high;
             most = has_high ? facts_extreme(algebra, NULL, most, limit, UPPER) : limit;
@@ -165,6 +163,7 @@ static struct range join_ranges(struct cutting *cutting, struct events events, s
     }
     cutting->piece.most[axis] = most;
     hull.step = hull.step > 0 ? hull.step : 1;
+    hull.high = formula_tighten(algebra, hull.high) == hull.high ? hull.high : NULL;
     return hull;
 }
 
@@ -239,13 +238,6 @@ static void cut(struct cutting *cutting, struct events events, size_t axis) {
         cutting->piece.box.ranges[axis] = fit(cutting, join_ranges(cutting, events, axis), axis);
         cut(cutting, events, axis + 1);
     }
-}
-
-static bool tags_agree(const struct tag *one, const struct tag *other) {
-    return one->symbol && other->symbol
-               ? one->symbol->origin->node == other->symbol->origin->node &&
-                     one->value == other->value
-               : one->symbol == other->symbol;
 }
 
 struct pieces partition(struct analysis *analysis, const struct state *end, struct events events) {

@@ -21,9 +21,11 @@ size_t axis_declared(const struct view *view, size_t axis) {
     if (view->factor && (axis == view->factor_axis || axis == view->factor_axis + 1)) {
         return 0;
     }
-    return node->kind == NODE_TARGET && data_matches(node->parent->type->target, node->type)
-               ? node->parent->type->count
-               : node->declared;
+    if (node->kind != NODE_TARGET || !data_matches(node->parent->type->target, node->type)) {
+        return node->declared;
+    }
+    /* Old code writes x[1] for a parameter of any length. */
+    return node->parent->type->count > 1 ? node->parent->type->count : 0;
 }
 
 static const struct formula *count_of(struct algebra *algebra, const struct range *range) {
@@ -55,10 +57,11 @@ static const char *formula_text(struct analysis *analysis, const struct formula 
         if (term.factor == 0 && i > 0) {
             break;
         }
-        text = arena_format(arena, "%s%s", text,
-                            term.factor < 0 ? (i ? " - " : "-")
-                            : i             ? " + "
-                                            : "");
+        if (i > 0) {
+            text = arena_format(arena, "%s %c ", text, term.factor < 0 ? '-' : '+');
+        } else if (term.factor < 0) {
+            text = "-";
+        }
         if (!term.symbol || llabs(term.factor) != 1) {
             text =
                 arena_format(arena, "%s%lld%s", text, llabs(term.factor), term.symbol ? " * " : "");
@@ -82,8 +85,12 @@ static void add_elements(struct route *route, const struct node *node, struct ex
 }
 
 /* The parameter that counts a row of `double a[n][m]`, which libclang shows only in the spelling.
- */
-static const char *row_length(const struct route *route, const struct data_type *row) {
+ * A callee's names are not the function's. */
+static const char *row_length(const struct route *route, const struct node *node) {
+    const struct data_type *row = node->type;
+    if (node->parent->parent || node->parent->type->target != row) {
+        return NULL;
+    }
     const struct prototype *prototype = &route->analysis->frame->function->body->prototype;
     const char *bracket =
         row->spelling && row->kind == DATA_ARRAY ? strchr(row->spelling, '[') : NULL;
@@ -97,12 +104,13 @@ static const char *row_length(const struct route *route, const struct data_type 
 }
 
 static void note_doubt(struct route *route, const struct range *range) {
-    route->doubt =
-        formula_is_fixed(range->low) && formula_is_fixed(range->high)
-            ? arena_format(route->arena, "uses elements %s to %s, which is no plain length",
-                           formula_text(route->analysis, range->low),
-                           formula_text(route->analysis, range->high))
-            : "uses a number of elements that the source does not show";
+    route->doubt = "uses a number of elements that the source does not show";
+    if (formula_is_fixed(range->low) && formula_is_fixed(range->high)) {
+        const char *low = formula_text(route->analysis, range->low);
+        const char *high = formula_text(route->analysis, range->high);
+        route->doubt = arena_format(route->arena,
+                                    "uses elements %s to %s, which is no plain length", low, high);
+    }
 }
 
 /* A count such as 3 * n, or m * n, becomes an axis for each of its factors. */
@@ -135,7 +143,7 @@ static void add_range(struct route *route, const struct node *node, const char *
                             .element_size = node->type->size,
                             .stride_factor = factor};
     if (extent.element_size == 0 && !factor) {
-        extent.stride_factor = row_length(route, node->type);
+        extent.stride_factor = row_length(route, node);
         extent.element_size = extent.stride_factor ? node->type->target->size : 0;
     }
     extent.stride = extent.element_size;

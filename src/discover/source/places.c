@@ -1,6 +1,7 @@
 /* Turns the log into a description's places and remarks. */
 #include "discover/source/partition.h"
 #include "discover/source/paths.h"
+#include "discover/verdict.h"
 
 /* The reads and writes of one view. */
 struct group {
@@ -19,13 +20,16 @@ struct summary {
     size_t count;
 };
 
+static void note_control(const struct symbol *symbol) {
+    if (symbol && symbol->origin) {
+        symbol->origin->node->is_control = true;
+    }
+}
+
 static void note_controls(const struct formula *formula) {
     for (size_t i = 0; formula_is_fixed(formula) && i < formula->count; i++) {
-        const struct term *term = &formula->terms[i];
-        term->symbol->origin->node->is_control = true;
-        if (term->partner) {
-            term->partner->origin->node->is_control = true;
-        }
+        note_control(formula->terms[i].symbol);
+        note_control(formula->terms[i].partner);
     }
 }
 
@@ -109,6 +113,37 @@ static void add_remark(struct summary *summary, enum remark_kind kind, const cha
     description_add_remark(summary->description, &remark);
 }
 
+static const struct symbol *if_changed(const struct symbol *symbol) {
+    return symbol && symbol->origin && symbol->origin->node->is_changed ? symbol : NULL;
+}
+
+/* A length, a stride or a tag of the box that the call also writes, or null. */
+static const struct symbol *changed_control(const struct box *box) {
+    const struct symbol *found = if_changed(box->tag.symbol);
+    found = found ? found : if_changed(box->view.factor);
+    for (size_t i = 0; i < view_rank(&box->view); i++) {
+        const struct formula *end = box->ranges[i].high;
+        for (size_t j = 0; end && j < end->count; j++) {
+            found = found ? found : if_changed(end->terms[j].symbol);
+            found = found ? found : if_changed(end->terms[j].partner);
+        }
+    }
+    return found;
+}
+
+/* The analysis goes by a control's old value, and a binding writes outputs by its new one. */
+static void check_controls(struct summary *summary, const struct box *box,
+                           const struct place *place) {
+    const struct symbol *control = changed_control(box);
+    if (control) {
+        const char *text = arena_format(summary->arena,
+                                        "is written by the old value of %s, which the call changes",
+                                        address_path(summary->analysis, control->origin));
+        add_remark(summary, UNKNOWN_UNBINDABLE, text, place_path(summary->arena, place),
+                   place->used);
+    }
+}
+
 static void add_piece(struct summary *summary, const struct piece *piece) {
     const char *doubt = NULL;
     struct place place = box_place(summary->analysis, &piece->box, piece->most, &doubt);
@@ -123,6 +158,8 @@ static void add_piece(struct summary *summary, const struct piece *piece) {
     description_add_place(summary->description, &place);
     if (doubt && place.role <= ROLE_BOTH) {
         add_remark(summary, UNKNOWN_EXTENT, doubt, place_path(summary->arena, &place), place.used);
+    } else if (role_is_output(place.role)) {
+        check_controls(summary, &piece->box, &place);
     }
 }
 
@@ -168,6 +205,7 @@ void describe_places(struct analysis *analysis, const struct state *end,
         } else if (event->kind == EVENT_NULL_TEST) {
             event->box->view.node->is_optional = true;
         } else {
+            event->box->view.node->is_changed |= event->kind == EVENT_WRITE;
             note_box(event->box);
             add_to_group(&summary, event);
         }

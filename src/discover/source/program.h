@@ -27,6 +27,7 @@ struct unit {
 struct mention {
     const struct function *within; /* null in an initialiser */
     const struct expression *expression;
+    bool is_reached; /* by the analysis; noted for variables only */
     const struct mention *next;
 };
 
@@ -55,7 +56,8 @@ struct variable {
     bool is_reference;
     bool is_thread_local;
     bool is_volatile;
-    size_t slot; /* of a local, in its function's frame */
+    bool has_hidden_use; /* in code that is not lowered, such as a template or a lambda */
+    size_t slot;         /* of a local, in its function's frame */
     const char *symbol;
     struct location declared;
     CXCursor definition;
@@ -70,12 +72,16 @@ struct program {
     struct arena *arena;
     CXIndex index;
     const char *folder; /* the current one */
-    bool is_whole;      /* a build folder lists its files, or one of them has main */
+    bool is_whole;      /* a build folder lists its files */
+    bool has_main;      /* in a file that the user named */
     struct unit *units;
     size_t unit_count;
     struct memo names;
     struct memo types;
     struct memo files;
+    struct memo lowered; /* the expressions that name static storage, once they have a mention */
+    struct function **functions; /* that are not the system's */
+    size_t function_count;
     struct remark *errors; /* of parsing */
     size_t error_count;
 };

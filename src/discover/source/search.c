@@ -166,13 +166,14 @@ struct function *program_find(struct program *program, const char *name, struct 
         const struct remark *first = &program->errors[0];
         error_set(error, PHASM_ERROR_FORMAT,
                   "found no definition of %s, perhaps since parsing failed: %s:%u: %s; give the "
-                  "compiler's flags after --",
+                  "compiler's flags after --, such as -I, -D, or -x c++ for the language",
                   name, first->at.file, first->at.line, first->text);
     } else {
-        error_set(error, PHASM_ERROR_ARGUMENT,
-                  "no function %s is defined in the %zu file%s read; name the file with its body, "
-                  "and any -D that it needs after --",
-                  name, program->unit_count, program->unit_count == 1 ? "" : "s");
+        error_set(
+            error, PHASM_ERROR_ARGUMENT,
+            "no function %s is defined in the %zu file%s read; name the file with its body, "
+            "and any -D that it needs after --; for a template, name a function that calls it",
+            name, program->unit_count, program->unit_count == 1 ? "" : "s");
     }
     return NULL;
 }

@@ -19,10 +19,15 @@ bool cell_is_at(const struct cell *cell, const struct address *address) {
     return is_at;
 }
 
-bool cells_hold(const struct cells *cells, const struct cell *cell) {
-    while (cells && cells->cell != cell) {
-        cells = cells->next;
+bool cells_hold(struct analysis *analysis, const struct cells *cells, const struct cell *cell) {
+    enum {
+        CELLS_IN_A_STEP = 64
+    };
+    size_t passed = 0;
+    for (; cells && cells->cell != cell; cells = cells->next) {
+        passed++;
     }
+    analysis->steps += passed / CELLS_IN_A_STEP;
     return cells;
 }
 
@@ -89,9 +94,10 @@ struct datum state_peek(struct analysis *analysis, const struct state *state,
         is_overlapped = true;
     }
     struct datum first = first_datum(analysis, address);
-    return is_overlapped ? (struct datum){.pointer = pointer_join(analysis->algebra.arena, stored,
-                                                                  first.pointer)}
-                         : first;
+    if (!is_overlapped) {
+        return first;
+    }
+    return (struct datum){.pointer = pointer_join(analysis->algebra.arena, stored, first.pointer)};
 }
 
 /* The list with `gone` left out. What follows that is shared. */
@@ -143,11 +149,11 @@ void state_put(struct analysis *analysis, struct state *state, const struct addr
         if (!is_new) {
             return;
         }
-        cell.datum = (struct datum){
-            .pointer = address_is_constant(address)
-                           ? pointer_join(arena, state_peek(analysis, state, address).pointer,
-                                          datum.pointer)
-                           : datum.pointer};
+        cell.datum.number = NULL;
+        if (address_is_constant(address)) {
+            const struct pointer *old = state_peek(analysis, state, address).pointer;
+            cell.datum.pointer = pointer_join(arena, old, datum.pointer);
+        }
     } else if (node->type->kind != DATA_POINTER &&
                (!datum.number || (node->kind == NODE_FIELD && node->member->bit_width > 0))) {
         cell.datum.number = number_between(
@@ -203,6 +209,23 @@ static void bound_by_either(struct algebra *algebra, struct symbol *symbol,
                  facts_prove_at_most(algebra, facts, other, own, STRICT) ? own : NULL);
 }
 
+/* Of inputs, on one number that holds on the first path and another on the second. It is loose
+ * unless one of them reaches it. */
+static const struct formula *bound_on_both(struct algebra *algebra,
+                                           const struct fact *const facts[2],
+                                           const struct formula *one, const struct formula *other,
+                                           enum side side) {
+    const struct formula *own = facts_bound(algebra, facts[0], one, side, NULL);
+    const struct formula *rest = facts_bound(algebra, facts[1], other, side, NULL);
+    const struct formula *tight[] = {formula_tighten(algebra, own), formula_tighten(algebra, rest)};
+    const struct formula *end = facts_extreme(algebra, facts[0], tight[0], tight[1], side);
+    if (!formula_equals(end, facts_extreme(algebra, facts[1], tight[0], tight[1], side))) {
+        return NULL;
+    }
+    bool is_reached = side == LOWER || formula_equals(end, own) || formula_equals(end, rest);
+    return is_reached ? end : formula_loosen(algebra, end);
+}
+
 struct datum datum_join(struct analysis *analysis, struct datum one, const struct state *first,
                         struct datum other, const struct state *second) {
     if (!first->is_live || !second->is_live) {
@@ -216,17 +239,10 @@ struct datum datum_join(struct analysis *analysis, struct datum one, const struc
         struct symbol *symbol = symbol_new(algebra, false);
         bound_by_either(algebra, symbol, one.number, other.number, second->facts);
         bound_by_either(algebra, symbol, other.number, one.number, first->facts);
-        const struct formula *ends[2];
-        for (int i = 0; i < 2; i++) {
-            enum side side = i == 0 ? LOWER : UPPER;
-            const struct formula *own = facts_bound(algebra, first->facts, one.number, side, NULL);
-            const struct formula *rest =
-                facts_bound(algebra, second->facts, other.number, side, NULL);
-            ends[i] = facts_extreme(algebra, first->facts, own, rest, side);
-            ends[i] =
-                ends[i] == facts_extreme(algebra, second->facts, own, rest, side) ? ends[i] : NULL;
-        }
-        symbol_bound_leniently(algebra, symbol, ends[0], ends[1]);
+        const struct fact *const facts[] = {first->facts, second->facts};
+        symbol_bound_leniently(algebra, symbol,
+                               bound_on_both(algebra, facts, one.number, other.number, LOWER),
+                               bound_on_both(algebra, facts, one.number, other.number, UPPER));
         joined.number = symbol->formula;
     }
     return joined;
@@ -241,7 +257,7 @@ static const struct cells *join_cells(struct analysis *analysis, const struct st
         for (const struct cells *link = own->cells; link && link != rest->cells;
              link = link->next) {
             const struct cell *cell = link->cell;
-            if (cells_hold(rest->cells, cell)) {
+            if (cells_hold(analysis, rest->cells, cell)) {
                 continue;
             }
             bool is_done = false;

@@ -2,35 +2,6 @@
  * of the program does with them. */
 #include "discover/source/analysis.h"
 
-static void survey_unit(struct program *program, struct unit *unit) {
-    program_parse(program, unit);
-    if (unit->is_surveyed) {
-        return;
-    }
-    unit->is_surveyed = true;
-    for (size_t i = 0; i < unit->function_count; i++) {
-        lower_function(program, unit->functions[i]);
-    }
-    for (size_t i = 0; i < unit->variable_count; i++) {
-        if (data_holds_pointer(unit->variables[i]->type)) {
-            lower_initialiser(program, unit->variables[i]);
-        }
-    }
-}
-
-/* Finds every mention of the variable. False if some may lie in files that were not given. */
-static bool survey(struct program *program, struct variable *variable) {
-    if (variable->kind == ROOT_FILE_STATIC && variable->unit) {
-        survey_unit(program, variable->unit);
-    } else if (variable->kind == ROOT_GLOBAL) {
-        for (size_t i = 0; program->is_whole && i < program->unit_count; i++) {
-            survey_unit(program, &program->units[i]);
-        }
-        return program->is_whole && program->error_count == 0 && variable->unit;
-    }
-    return variable->unit;
-}
-
 bool variable_escapes(const struct variable *variable) {
     for (const struct mention *mention = variable->mentions; mention; mention = mention->next) {
         if (mention->expression->use == USE_ESCAPE) {
@@ -48,7 +19,8 @@ static bool is_visited(const struct mention *mention) {
 static bool is_only_read(const struct variable *variable, bool trusts_analysis) {
     for (const struct mention *mention = variable->mentions; mention; mention = mention->next) {
         enum use use = mention->expression->use;
-        if (use == USE_WRITE || (use == USE_ESCAPE && !(trusts_analysis && is_visited(mention)))) {
+        if (use == USE_WRITE || (use == USE_ESCAPE && !(trusts_analysis && is_visited(mention) &&
+                                                        mention->is_reached))) {
             return false;
         }
     }
@@ -100,6 +72,52 @@ static bool is_private(struct program *program, const struct function *root,
     return is_unseen;
 }
 
+/* Whether it may run other than within a call of the root. */
+static bool is_shared(struct program *program, const struct function *function,
+                      const struct function *root, int depth) {
+    enum {
+        MOST_DEPTH = 4
+    };
+    if (function == root) {
+        return false;
+    }
+    survey_unit(program, function->unit);
+    bool may_run =
+        depth == MOST_DEPTH || clang_getCursorLinkage(function->cursor) == CXLinkage_External;
+    for (const struct mention *mention = function->mentions; mention && !may_run;
+         mention = mention->next) {
+        may_run = !is_visited(mention) || (mention->within != function &&
+                                           is_shared(program, mention->within, root, depth + 1));
+    }
+    return may_run;
+}
+
+/* Whether the analysis has seen all that the function does with it, and no other writes it. */
+static bool keeps_to_itself(const struct function *function, const struct variable *variable) {
+    for (const struct mention *mention = variable->mentions; mention; mention = mention->next) {
+        if (mention->within == function ? !mention->is_reached
+                                        : mention->expression->use != USE_READ) {
+            return false;
+        }
+    }
+    return !data_holds_pointer(function->body->prototype.result);
+}
+
+/* A callee that others call too could show them what the root has left there. */
+static bool is_scratch(struct program *program, const struct function *root,
+                       struct variable *variable) {
+    bool is_unseen = is_private(program, root, variable);
+    const struct function *checked = NULL;
+    for (const struct mention *mention = variable->mentions; mention && is_unseen;
+         mention = mention->next) {
+        const struct function *within = mention->within;
+        is_unseen = within == checked || keeps_to_itself(within, variable) ||
+                    !is_shared(program, within, root, 0);
+        checked = within;
+    }
+    return is_unseen;
+}
+
 /* A cache has keys, whose old values only decide whether to compute again, and values, which are
  * then written afresh. */
 static bool seems_key(const struct static_use *use) {
@@ -146,7 +164,7 @@ void statics_judge(struct program *program, const struct function *root, struct 
         use->role = ROLE_INPUT;
         if (!is_any_written) {
             use->role = is_constant(program, variable) ? ROLE_CONSTANT : ROLE_INPUT;
-        } else if (!is_read && is_private(program, root, variable)) {
+        } else if (!is_read && is_scratch(program, root, variable)) {
             use->role = ROLE_SCRATCH;
         } else if (has_partner(use, uses, count) && is_private(program, root, variable)) {
             use->role = ROLE_CACHE;

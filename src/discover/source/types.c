@@ -163,9 +163,13 @@ const struct data_type *type_of(struct program *program, CXType written) {
         return known;
     }
     CXType canonical = clang_getCanonicalType(written);
+    const char *spelling = text_of(program, clang_getTypeSpelling(written));
+    /* libclang crashes if asked for the size of such as <bound member function type>. */
+    if (spelling[0] == '<') {
+        return &unknown;
+    }
     struct data_type *type = ARENA_NEW(program->arena, struct data_type, 1);
     memo_keep(program->arena, &program->types, written.data[0], type);
-    const char *spelling = text_of(program, clang_getTypeSpelling(written));
     *type = (struct data_type){
         .kind = DATA_OPAQUE,
         .spelling =

@@ -65,6 +65,9 @@ struct function *program_function(struct program *program, struct unit *unit, CX
         function->never_returns =
             strstr(text_of(program, clang_getTypeSpelling(clang_getCursorType(cursor))),
                    "__attribute__((noreturn))");
+        if (!function->is_system) {
+            ARENA_APPEND(program->arena, program->functions, program->function_count, function);
+        }
     }
     CXCursor definition = clang_getCursorDefinition(cursor);
     if (!record->function->unit && !clang_Cursor_isNull(definition)) {
@@ -119,7 +122,7 @@ struct filing {
 
 static void file_function(struct program *program, struct unit *unit, CXCursor cursor) {
     struct function *function = program_function(program, unit, cursor);
-    program->is_whole |= unit->is_named && strcmp(function->qualified_name, "main") == 0;
+    program->has_main |= unit->is_named && strcmp(function->qualified_name, "main") == 0;
     if (function->unit != unit) {
         struct location here = location_of(program, cursor);
         if (here.line == function->defined.line && strcmp(here.file, function->defined.file) == 0) {
@@ -188,7 +191,8 @@ void program_parse(struct program *program, struct unit *unit) {
     }
     bool is_back = chdir(program->folder) == 0;
     if (!unit->parsed || !is_back) {
-        add_error(program, "libclang could not read it; check that it exists, and its flags",
+        add_error(program,
+                  "libclang could not read it; check that it exists, its extension and its flags",
                   (struct location){unit->path, 0});
         return;
     }

@@ -74,4 +74,33 @@ double uses_lambda(double x) {
     return [&] { return x; }();
 }
 
+/* in: x; out: return; unknown: cpp */
+double remembers_first(double x) {
+    static const double first = x;
+    return x - first;
+}
+
+static double offset = 0;
+
+void add_offsets(const std::vector<double> &offsets) {
+    for (double one : offsets) {
+        offset += one;
+    }
+}
+
+/* in: from[] physics::offset; both: *last; out: to[] */
+void moves(double *from, double *to, double &last) {
+    std::move(from, from + 3, to);
+    int sign = 0;
+    if (sign = 1; offset > 0) {
+        (sign++, (double &)last) = 1;
+    }
+}
+
+/* in: ; out: return; unknown: cpp function_pointer */
+double calls_member_pointer(const Vector &v) {
+    double (Vector::*measure)() const = &Vector::length;
+    return (v.*measure)();
+}
+
 } // namespace physics

@@ -291,3 +291,59 @@ double wraps_around(unsigned n, double x, double y[4]) {
     }
     return x;
 }
+
+/* in: n x[]; both: y[]; unknown: extent; shape: x[]=n y[]=? */
+void halves(int n, const double *x, double *y) {
+    const int half = n / 2;
+    for (int i = 0; i < half; i++) {
+        y[i] = x[i] + x[n - 1 - i];
+    }
+}
+
+/* in: n m x[] h[]; out: return; unknown: extent; shape: x[]=? h[]=m */
+double shorter_of_two(int n, int m, const double *x, const double *h) {
+    double sum = 0;
+    for (int i = 0; i < m; i++) {
+        sum += i < n ? x[i] * h[i] : h[i];
+    }
+    return sum;
+}
+
+/* in: n width x[] old[]; out: y[]; unknown: extent; shape: x[]=? old[]=? y[]=n */
+void before_the_start(int n, int width, const double *x, const double old[1], double *y) {
+    for (int i = 0; i < n; i++) {
+        y[i] = x[i] - x[i - width] + old[i] + old[i + 1];
+    }
+}
+
+/* in: n lower[][] upper[][]; out: return; unknown: extent; shape: lower[][]=n,? upper[][]=n,n */
+double ragged_rows(int n, double **lower, double **upper) {
+    double sum = 0;
+    for (int i = 0; i < n; i++) {
+        for (int j = 0; j <= i; j++) {
+            sum += lower[i][j] + upper[j][i];
+        }
+    }
+    return sum;
+}
+
+/* in: n m[][]; out: return; shape: m[][]=4,4 */
+double from_first_row(int n, double m[4][4]) {
+    return until_equal(n * n, m[0]);
+}
+
+/* in: k x; both: *below; out: return */
+double one_test_of_range(int k, double x, double *below) {
+    if ((unsigned)k >= 10 && k < 0) {
+        *below = x;
+    }
+    return x;
+}
+
+/* in: x; both: *n; out: y[]; unknown: unbindable */
+void resets_length(int *n, double x, double *y) {
+    for (int i = 0; i < *n; i++) {
+        y[i] = x;
+    }
+    *n = 0;
+}

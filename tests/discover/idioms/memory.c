@@ -284,3 +284,53 @@ double statement_expression(double x) {
         count_in(twice);
     });
 }
+
+struct common {
+    double first[3], second[3];
+};
+
+/* in: ; out: block->first[]; unknown: cast */
+void runs_into_next_member(struct common *block) {
+    memset(block->first, 0, sizeof *block);
+}
+
+/* in: cell->kind x; both: cell->depth; out: return */
+double reads_whatever_the_tag(struct cell *cell, double x) {
+    if (cell->kind == 1) {
+        cell->depth = x;
+    }
+    return cell->depth;
+}
+
+double parity_of(double x);
+
+/* in: x; out: return; unknown: missing_body */
+double named_like_a_builtin(double x) {
+    return parity_of(x);
+}
+
+/* in: x; out: return; unknown: memory */
+double compares_callback(double (*function)(double), double x) {
+    return function == sin ? x : -x;
+}
+
+/* in: count; out: return; unknown: memory */
+double takes_more(int count, ...) {
+    va_list list;
+    va_start(list, count);
+    double value = count * va_arg(list, double);
+    va_end(list);
+    return value;
+}
+
+static double running;
+
+double add_up(double x) {
+    return running += x;
+}
+
+/* in: x; out: running return */
+double restarts_sum(double x) {
+    running = 0;
+    return add_up(x);
+}
