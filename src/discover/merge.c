@@ -63,6 +63,19 @@ static bool role_allows(const struct place *known, const struct place *seen) {
     }
 }
 
+/* A trace takes every argument in a register for an input, and cannot tell apart the members of a
+ * union, or bit-fields that share a byte. Nor does it know whether a null pointer was tested. */
+static bool is_presumed(const struct place *place) {
+    bool is_argument = place->root.kind == ROOT_PARAMETER;
+    for (size_t i = 0; i < place->step_count; i++) {
+        if (place->steps[i].in_union || place->steps[i].bit_width) {
+            return true;
+        }
+        is_argument &= place->steps[i].kind != STEP_DEREF;
+    }
+    return is_argument || (!place->type && place->role == ROLE_INPUT);
+}
+
 static void disagree(struct merger *merger, const struct place *seen, const char *source_says) {
     struct arena *arena = &merger->merged->arena;
     description_add_remark(
@@ -89,7 +102,8 @@ static void join(struct merger *merger, struct place *known, const struct place 
         bool only_read =
             role_allows(known, seen) && (known->role == ROLE_INPUT || known->role == ROLE_CONSTANT);
         known->role = only_read ? ROLE_INPUT : ROLE_BOTH;
-    } else if (is_trusted && !role_allows(known, seen)) {
+    } else if (is_trusted && !role_allows(known, seen) &&
+               !(merger->is_complete && is_presumed(seen))) {
         disagree(merger, seen,
                  arena_format(&merger->merged->arena, "as %s", role_names[known->role]));
         known->role = ROLE_BOTH;
@@ -146,19 +160,6 @@ static void unite(struct merger *merger, const struct place *seen) {
     if (first && count_lengths(first) < lengths) {
         doubt_length(merged, first);
     }
-}
-
-/* A trace takes every argument in a register for an input, and cannot tell apart the members of a
- * union, or bit-fields that share a byte. Nor does it know whether a null pointer was tested. */
-static bool is_presumed(const struct place *place) {
-    bool is_argument = place->root.kind == ROOT_PARAMETER;
-    for (size_t i = 0; i < place->step_count; i++) {
-        if (place->steps[i].in_union || place->steps[i].bit_width) {
-            return true;
-        }
-        is_argument &= place->steps[i].kind != STEP_DEREF;
-    }
-    return is_argument || (!place->type && place->role == ROLE_INPUT);
 }
 
 static void compare_observed(struct description *merged, const struct place *known,

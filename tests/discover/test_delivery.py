@@ -178,6 +178,15 @@ class Merging(DescriptionTest):
         merged = self.both_ways(describe(members[:1]), traced(members, [remark("cast")]))
         self.assertEqual((roles(merged), unknown(merged)), ({"v->a": ("input",)}, []))
 
+    def test_the_source_tells_which_bit_field_of_a_byte_was_written(self):
+        def bits(role, name, at):
+            step = field(name, 0, "int", bit_offset=at, bit_width=4)
+            return place(role, "v", deref(), step, type="int32")
+
+        source = describe([bits("input", "a", 0), bits("output", "b", 4)])
+        merged = self.both_ways(source, traced([bits("both", "a", 0), bits("both", "b", 4)]))
+        self.assertEqual((roles(merged), unknown(merged)), (roles(self.merged([source])), []))
+
     def test_a_trace_may_cut_places_differently(self):
         link = {"step": "list", "name": "next", "offset": 8}
         pieces = [array("input", 1), array("output", 2, first=1), array("both", 2, first=3)]

@@ -23,7 +23,7 @@ static bool was_always_written(const struct tally *tally, const struct node *nod
     const struct leaf *leaf = node->leaf;
     if (path->is_in_list) {
         const struct node *link = node;
-        while (link->kind == STEP_FIELD) {
+        while (link->parent && link->kind == STEP_FIELD) {
             link = link->parent;
         }
         return link->kind != STEP_ELEMENTS && leaf->full_writes == link->targets;

@@ -81,7 +81,7 @@ double large_by_value(struct large large) {
 
 long double wide_types(long double x, const double complex *z, long double *out) {
     *out = x * 2;
-    return x + creal(*z) + cimag(*z);
+    return x + (long double)creal(*z) + (long double)cimag(*z);
 }
 
 double open_ended(const struct flexible *flexible) {
@@ -214,7 +214,7 @@ double rarely(double x) {
     }
     x = 2 * x + shared[3];
     /* clang-format off */
-    if (x < -100) shared[2] = x; /* never */
+    if (x < -100) { shared[2] = x; } /* never */
     /* clang-format on */
     return x;
 }
