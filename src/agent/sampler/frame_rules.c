@@ -117,12 +117,15 @@ static uintptr_t search_index(const struct dl_find_object *object, uintptr_t ins
 static bool read_common_entry(struct bytes record, struct common_entry *common) {
     bool is_common = bytes_fixed(&record, 4) == 0;
     uint64_t version = bytes_fixed(&record, 1);
+    if (!is_common || !bytes_remain(&record)) {
+        return false;
+    }
     size_t length = strnlen((const char *)record.at, (size_t)(record.end - record.at));
     struct bytes letters = bytes_take(&record, length + 1);
     *common = (struct common_entry){.has_augmentation = bytes_fixed(&letters, 1) == 'z'};
     common->code_unit = bytes_unsigned(&record);
     common->data_unit = bytes_signed(&record);
-    if (!is_common || (version != 1 && version != 3) || bytes_unsigned(&record) != RETURN_ADDRESS) {
+    if ((version != 1 && version != 3) || bytes_unsigned(&record) != RETURN_ADDRESS) {
         return false;
     }
     struct bytes data = bytes_take(&record, common->has_augmentation ? bytes_unsigned(&record) : 0);
