@@ -142,11 +142,15 @@ __attribute__((noinline)) static int infer_quickly(phasm_call *call, phasm_surro
 __attribute__((cold, noinline)) static int turn_aside(phasm_call *call, phasm_surrogate *surrogate,
                                                       const void *const *pointers, size_t count,
                                                       const unsigned char *types) {
-    phasm_mode mode = surrogate->mode;
-    if (mode == PHASM_MODE_EXPLORE) {
+    if (surrogate->mode == PHASM_MODE_EXPLORE) {
         return explore_begin(call, surrogate, pointers, count, types);
     }
-    if (watch_wants(surrogate)) {
+    bool is_wanted = watch_wants(surrogate);
+    /* The console may have changed the mode while the call waited there. It is too late to explore
+     * from it, since its caller may have looked at the mode already. */
+    phasm_mode mode = surrogate->mode;
+    mode = mode == PHASM_MODE_EXPLORE ? PHASM_MODE_ORIGINAL : mode;
+    if (is_wanted) {
         return watch_begin(call, surrogate, pointers, count, types, mode);
     }
     return mode == PHASM_MODE_ORIGINAL ? PHASM_RUN_LAST

@@ -103,6 +103,18 @@ class Pausing(ConsoleTest):
         tell(program, "join")
         self.finish(program)
 
+    def test_calls_that_waited_have_the_mode_that_was_set_meanwhile(self):
+        program = self.linked(PHASM_CALL_MODE="infer")
+        tell(program, "spin")
+        console = self.attach()
+        self.ask(console, "step 20")
+        time.sleep(0.2)  # for the other threads to come to their next calls
+        answered = self.ask(console, "counters")["counters"]["answered"]
+        self.ask(console, "mode original")
+        self.ask(console, "resume")
+        tell(program, "join")
+        self.assertEqual(self.ask(console, "counters")["counters"]["answered"], answered)
+
 
 class Changing(ConsoleTest):
     def setUp(self):
