@@ -116,10 +116,11 @@ static size_t break_even_batch(struct scenario scenario) {
     return 0;
 }
 
-/* A thread takes one event at a time, but those that share a batch all wait for its end. */
+/* A thread takes one event at a time, but those that share a batch all wait for its end. Threads
+ * that outnumber the events share them, so that none takes longer than the run. */
 static void time_events(const struct scenario *scenario, struct prediction *prediction) {
     const struct program *program = &scenario->program;
-    double each = program->threads / program->events;
+    double each = fmin(1, program->threads / program->events);
     double together = fmax(1, (double)scenario->batch * program->events / program->calls);
     prediction->event_seconds[0] = program->seconds * each;
     prediction->event_seconds[1] = prediction->outcome.run_seconds * fmin(1, each * together);
@@ -140,7 +141,8 @@ struct prediction scenario_predict(const struct scenario *scenario) {
     const struct program *program = &scenario->program;
     struct outcome outcome = scenario_outcome(scenario);
     double share = 1 - outcome.parts[LIMIT_REST] / program->seconds;
-    double saved = program->call_seconds - outcome.call_seconds;
+    /* By the clock, as training is: threads save their time side by side, and each run loads. */
+    double saved = (program->seconds - outcome.run_seconds) / program->calls;
     struct prediction prediction = {
         .outcome = outcome,
         .verdict = verdict_on(program, outcome.speedup),

@@ -103,7 +103,7 @@ struct prediction {
     double event_seconds[2]; /* before, and after */
     double events_per_second[2];
     size_t break_even_batch; /* 0 if there is none */
-    double repaying_calls;   /* infinite if calls save nothing */
+    double repaying_calls;   /* infinite if a run saves nothing */
 };
 
 struct outcome scenario_outcome(const struct scenario *scenario);

@@ -35,11 +35,30 @@ TEST(the_laws_of_amdahl_and_gustafson) {
     assert_near(prediction.outcome.speedup, 1 / (0.1 + 0.9 * 0.03), 1e-3);
     assert_near(prediction.most_speedup, 10, 1e-9);
     assert_near(prediction.scaled_speedup, 0.1 + 0.9 / 0.03, 1e-9);
-    assert_near(prediction.repaying_calls, 1e7, 1);
+    assert_near(prediction.repaying_calls, 1e7, 100); /* but for loading */
     assert_near(prediction.event_seconds[1], 12.7 / 90, 1e-5);
     assert_near(prediction.events_per_second[1], 90 / 12.7, 1e-3);
     assert_int_equal(prediction.limit, LIMIT_REST);
     assert_int_equal(prediction.break_even_batch, 1);
+}
+
+TEST(threads_repay_training_by_the_clock_and_share_a_single_event) {
+    struct scenario scenario = plain_scenario();
+    scenario.program.threads = 4;
+    scenario.program.calls *= 4;
+    scenario.program.events = 1;
+    struct prediction prediction = scenario_predict(&scenario);
+    assert_near(prediction.repaying_calls / scenario.program.calls, 97 / (100 - 12.7), 1e-4);
+    assert_near(prediction.event_seconds[0], 100, 1e-9);
+    assert_near(prediction.event_seconds[1], 12.7, 1e-3);
+}
+
+TEST(runs_that_loading_makes_longer_never_repay_training) {
+    struct scenario scenario = plain_scenario();
+    scenario.program = (struct program){
+        .call_seconds = 10e-6, .calls = 10, .threads = 1, .seconds = 100e-6, .events = 10};
+    struct prediction prediction = scenario_predict(&scenario);
+    assert_true(prediction.outcome.speedup < 1 && isinf(prediction.repaying_calls));
 }
 
 TEST(fallbacks_and_audits_pay_for_both) {
@@ -166,6 +185,8 @@ TEST(the_guard_is_a_triangle_of_weights) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_laws_of_amdahl_and_gustafson),
+        cmocka_unit_test(threads_repay_training_by_the_clock_and_share_a_single_event),
+        cmocka_unit_test(runs_that_loading_makes_longer_never_repay_training),
         cmocka_unit_test(fallbacks_and_audits_pay_for_both),
         cmocka_unit_test(a_gain_that_rests_on_a_few_nanoseconds_is_marginal),
         cmocka_unit_test(a_model_that_answers_nothing_is_never_run_or_repaid),
