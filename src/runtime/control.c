@@ -104,7 +104,9 @@ static enum amended amend(phasm_surrogate *surrogate, const struct amendment *am
     revision->earlier = surrogate->revision;
     surrogate->revision = revision;
     struct predictor_status status = predictor_status(surrogate);
-    bool kept = !status.answers || predictor_load_version(surrogate, status.version, error);
+    /* One that earlier terms withdrew may keep to these. One that audits switched off stays off. */
+    bool kept = !status.has_loaded || status.switched_off ||
+                predictor_load_version(surrogate, status.version, error);
     if (!kept) {
         predictor_withdraw(surrogate);
     }

@@ -43,7 +43,7 @@ struct amendment {
 enum amended {
     AMENDMENT_REFUSED,
     AMENDED,
-    AMENDED_WITHOUT_MODEL, /* the one in force does not keep to it, and so answers no more */
+    AMENDED_WITHOUT_MODEL, /* the last one loaded does not keep to it, and so does not answer */
 };
 
 /* For a thread that blocks signals. All that take a surrogate need the process's lock. */

@@ -149,7 +149,7 @@ struct predictor_status predictor_status(phasm_surrogate *surrogate) {
     pthread_mutex_lock(&surrogate->lock);
     const struct predictor *in_force = surrogate->predictor;
     const struct model *last = surrogate->predictors ? surrogate->predictors->model : NULL;
-    struct predictor_status status = {last ? last->version : 0, is_model(in_force),
+    struct predictor_status status = {last ? last->version : 0, last != NULL, is_model(in_force),
                                       in_force == &switched_off, last ? last->guard.promise : 0};
     pthread_mutex_unlock(&surrogate->lock);
     return status;

@@ -66,6 +66,7 @@ void predictors_reclaim(phasm_surrogate *surrogate);
 
 struct predictor_status {
     unsigned version; /* that was last loaded; 0 for none, or one that is not stored */
+    bool has_loaded;  /* any, even if it has been withdrawn since */
     bool answers;
     bool switched_off;
     double promise; /* of the model that was last loaded, or 0 */

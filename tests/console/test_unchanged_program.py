@@ -82,9 +82,10 @@ class UnchangedProgram(ConsoleTest):
         self.assertEqual(tell(program, 1), answer)
         self.assertTrue(self.ask(console, "tolerance return 1e-9")["model_withdrawn"])
         self.assertEqual(tell(program, 1), TRUTH)
-        self.ask(console, "tolerance return 0.05")
-        self.ask(console, "use 1")
-        self.assertEqual(tell(program, 1), answer)
+        self.assertTrue(self.ask(console, "tolerance return 1e-8")["model_withdrawn"])
+        self.assertFalse(self.ask(console, "tolerance return 0.05")["model_withdrawn"])
+        self.assertEqual(tell(program, 1), answer)  # of the model rolled back to, not the latest
+        self.assertEqual(self.ask(console, "use 1")["model"], 1)
 
     def test_a_further_function_is_replaced_while_another_is_paused(self):
         shell = ["sh", "-c", '"$0"; true']
