@@ -88,8 +88,6 @@ static bool read_options(const struct invocation *invocation, struct scenario_op
            option_share(invocation, SHARE, &chosen->run_share, error) &&
            (!invocation->values[SHARE] || chosen->run_share >= least_share ||
             FAIL(error, PHASM_ERROR_ARGUMENT, "--share must be above 0")) &&
-           (!invocation->values[SHARE] || !invocation->values[PLAIN] ||
-            FAIL(error, PHASM_ERROR_ARGUMENT, "give --share or --plain-seconds, not both")) &&
            option_number(invocation, PLAIN, 1e-6, 1e9, &chosen->plain_seconds, error) &&
            option_number(invocation, EVENTS, 1, 1e18, &chosen->events, error) &&
            option_number(invocation, TRAINING, 0, 1e9, &chosen->training_seconds, error) &&

@@ -78,6 +78,10 @@ static bool find_machine(const char *directory, const struct gathering *gatherin
     return found;
 }
 
+static bool is_timed(const struct summary_runs *runs) {
+    return runs->count > 0 && runs->calls > 0 && runs->original_seconds > 0;
+}
+
 /* Time spent queueing for a processor is taken out, evenly from all that computes. */
 static struct program mean_run(const struct summary_runs *runs) {
     double idle = fmax(0, runs->waiting_seconds - runs->delayed_seconds);
@@ -94,11 +98,16 @@ static struct program mean_run(const struct summary_runs *runs) {
 
 /* What the timed run took beyond a plain one was the layer's, if there is one, and as much of it as
  * lay outside the original stays once a model answers. Otherwise timing has slowed all alike. */
-static bool take_plain_run(struct program *program, double plain, bool has_layer,
+static bool take_plain_run(struct program *program, double plain, const struct summary_runs *runs,
                            struct error *error) {
+    if (!is_timed(runs)) {
+        return FAIL(error, PHASM_ERROR_ARGUMENT,
+                    "no whole run was timed, so there is none to set --plain-seconds beside; run "
+                    "the program with PHASM_CALL_MODE=summary");
+    }
     double calls = program->calls / program->threads;
     double excess = (program->seconds - plain) / calls;
-    if (has_layer && excess > 0) {
+    if (runs->is_indirect && excess > 0) {
         double rest = fmax(0, program->seconds / calls - program->call_seconds);
         program->layer_seconds = fmin(excess, rest);
         program->call_seconds -= excess - program->layer_seconds;
@@ -121,7 +130,7 @@ static bool find_program(struct gathering *gathering) {
     struct scenario *scenario = gathering->scenario;
     struct program *program = &scenario->program;
     double share = gathering->options->run_share;
-    bool has_runs = runs->count > 0 && runs->calls > 0 && runs->original_seconds > 0;
+    bool has_runs = is_timed(runs);
     *program = has_runs ? mean_run(runs)
                         : (struct program){.call_seconds = summary_seconds_per_call(summary),
                                            .calls = (double)summary->calls,
@@ -131,10 +140,6 @@ static bool find_program(struct gathering *gathering) {
                     "the original has not been timed; run the program with "
                     "PHASM_CALL_MODE=summary, so that it makes two calls or more");
     }
-    if (share > 0 || !has_runs) {
-        program->seconds =
-            program->call_seconds * program->calls / program->threads / unless_given(share, 1);
-    }
     program->events = unless_given(gathering->options->events, program->calls);
     caution_if(scenario, CAUTION_SHARE, !has_runs && share < 0);
     caution_if(scenario, CAUTION_BUSY, runs->delayed_seconds > BUSY_SHARE * runs->seconds);
@@ -143,7 +148,14 @@ static bool find_program(struct gathering *gathering) {
     double plain = gathering->options->plain_seconds;
     caution_if(scenario, CAUTION_QUICK,
                plain < 0 && program->doubt_seconds > DOUBTFUL_SHARE * program->call_seconds);
-    return plain < 0 || take_plain_run(program, plain, runs->is_indirect, gathering->error);
+    if (plain > 0 && !take_plain_run(program, plain, runs, gathering->error)) {
+        return false;
+    }
+    if (share > 0 || !has_runs) {
+        program->seconds =
+            program->call_seconds * program->calls / program->threads / unless_given(share, 1);
+    }
+    return true;
 }
 
 static bool find_work(const struct gathering *gathering) {

@@ -78,6 +78,9 @@ class Predict(PredictTest):
         original = self.predict("--plain-seconds", 0.24)["original"]
         self.assertAlmostEqual(original["call_seconds"] / 120e-9, 1)
         self.assertAlmostEqual(original["share"], 0.5)
+        original = self.predict("--plain-seconds", 0.24, "--share", 0.75)["original"]
+        self.assertAlmostEqual(original["call_seconds"] / 120e-9, 1)
+        self.assertAlmostEqual(original["run_seconds"], 0.16)
 
     def test_queueing_is_taken_out_and_idling_is_kept(self):
         self.time_run(2e-3, 0.5, 1000, threads=2, waiting_seconds=1.2, delayed_seconds=0.8)
@@ -93,6 +96,7 @@ class Predict(PredictTest):
         figures = self.predict()
         self.assertEqual((figures["original"]["share"], figures["most_speedup"]), (1, None))
         self.assertIn("give --share", " ".join(figures["cautions"]))
+        self.assertIn("no whole run", self.refusal("predict", "plain", "--plain-seconds", 2000))
 
     def test_each_kind_of_binding_has_its_features_from_either_mode(self):
         for mode in ("summary", "capture"):
