@@ -249,11 +249,11 @@ inline const void *address_of(T *address) {
                 phasm_iterate(PHASM_AT_(id), (phasm_function)(next), (size_t)(maximum), name))
 
 #define PHASM_PRIMITIVE_(id, name, direction)                                                      \
-    PHASM_ASSERT_(PHASM_LEAF_CODE_(**id) != 0,                                                  \
+    PHASM_ASSERT_(PHASM_LEAF_CODE_(**id) != 0,                                                     \
                   "phasm: a leaf needs a number, bool or enum; step into structs, arrays and "     \
                   "pointers first");                                                               \
     phasm_primitive(PHASM_AT_(id),                                                                 \
-                    PHASM_LEAF_CODE_(**id) +                                                    \
+                    PHASM_LEAF_CODE_(**id) +                                                       \
                         (PHASM_IS_CONST_(PHASM_PLACE_(id)) ? (int)PHASM_CONST : 0),                \
                     name, direction)
 
