@@ -33,7 +33,7 @@ function(phasm_configure_target target)
         $<$<BOOL:${PHASM_WERROR}>:-Werror>)
     if(PHASM_SANITIZE)
         target_compile_options(${target} PRIVATE -fsanitize=${PHASM_SANITIZE}
-            -fno-sanitize-recover=all -fno-omit-frame-pointer -g)
+            -fno-sanitize-recover=all -fno-omit-frame-pointer -g1)
         target_link_options(${target} PRIVATE -fsanitize=${PHASM_SANITIZE})
     endif()
 endfunction()
