@@ -142,3 +142,12 @@ bool folder_make(const char *path, struct error *error) {
     free(part);
     return made;
 }
+
+bool file_is_same(const char *one, const char *other) {
+    struct stat first;
+    struct stat second;
+    return one && other &&
+           (strcmp(one, other) == 0 ||
+            (stat(one, &first) == 0 && stat(other, &second) == 0 && first.st_dev == second.st_dev &&
+             first.st_ino == second.st_ino));
+}

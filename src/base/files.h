@@ -20,6 +20,9 @@ char *file_write_temporary(const char *path, const void *data, size_t size, stru
 /* A reader sees the old contents or the new, never a part. */
 bool file_replace(const char *path, const void *data, size_t size, struct error *error);
 
+/* Whether two paths are equal, or lead to one file. False if either is null. */
+bool file_is_same(const char *one, const char *other);
+
 /* Makes the folder and any that are missing above it. */
 bool folder_make(const char *path, struct error *error);
 

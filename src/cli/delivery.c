@@ -19,6 +19,11 @@
 #include <string.h>
 #include <sys/stat.h>
 
+struct delivery {
+    struct bind_options options;
+    struct description merged; /* of the files that --merge names; no evidence if there are none */
+};
+
 #define WRONG(...) FAIL(error, PHASM_ERROR_ARGUMENT, __VA_ARGS__)
 
 /* The value of the `index`th option given, if it is this one; else null. */
@@ -27,23 +32,14 @@ static const char *given_value(const struct invocation *invocation, size_t index
     return given->option == &invocation->command->options[option] ? given->value : NULL;
 }
 
-static bool is_same_file(const char *one, const char *other) {
-    struct stat first;
-    struct stat second;
-    return one && other &&
-           (strcmp(one, other) == 0 ||
-            (stat(one, &first) == 0 && stat(other, &second) == 0 && first.st_dev == second.st_dev &&
-             first.st_ino == second.st_ino));
-}
-
 static bool check_output(const struct invocation *invocation, size_t option, struct error *error) {
     const char *path = invocation->values[option];
-    bool is_read = invocation->rest_count > 0 && is_same_file(path, invocation->rest[0]);
+    bool is_read = invocation->rest_count > 0 && file_is_same(path, invocation->rest[0]);
     for (size_t i = 1; i < invocation->argument_count; i++) {
-        is_read = is_read || is_same_file(path, invocation->arguments[i]);
+        is_read = is_read || file_is_same(path, invocation->arguments[i]);
     }
     for (size_t i = 0; i < invocation->given_count; i++) {
-        is_read = is_read || is_same_file(path, given_value(invocation, i, DELIVERY_MERGE));
+        is_read = is_read || file_is_same(path, given_value(invocation, i, DELIVERY_MERGE));
     }
     return option_output(invocation, option, error) &&
            (!is_read || WRONG("%.200s is read by this command; write to another file", path));
@@ -64,7 +60,7 @@ static bool check_options(const struct invocation *invocation, struct bind_optio
     if (values[DELIVERY_RENAME] && !values[DELIVERY_EMIT_C]) {
         return WRONG("--rename needs --emit-c");
     }
-    if (is_same_file(values[DELIVERY_EMIT_BINDING], values[DELIVERY_EMIT_C])) {
+    if (file_is_same(values[DELIVERY_EMIT_BINDING], values[DELIVERY_EMIT_C])) {
         return WRONG("--emit-binding and --emit-c need a file each");
     }
     int max_length = 0;
@@ -98,7 +94,8 @@ static bool check_replaceable(const char *path, struct error *error) {
                 "%.200s exists, and phasm did not write it; remove it, or name another file", path);
 }
 
-enum status delivery_prepare(const struct invocation *invocation, struct delivery *delivery) {
+/* Comes before the analysis, so that a mistake costs no time. */
+static enum status prepare(const struct invocation *invocation, struct delivery *delivery) {
     struct error error;
     if (!check_options(invocation, &delivery->options, &error)) {
         return options_refuse(invocation->command, &error);
@@ -242,8 +239,8 @@ static bool print(const struct invocation *invocation, const struct description 
     return output_json(&writer, error);
 }
 
-enum status delivery_finish(const struct invocation *invocation, const struct delivery *delivery,
-                            struct description *description) {
+static enum status finish(const struct invocation *invocation, const struct delivery *delivery,
+                          struct description *description) {
     struct error error;
     bool done = merge_saved(invocation, &delivery->merged, description, &error) &&
                 set_lengths(invocation, description, &error);
@@ -260,6 +257,18 @@ enum status delivery_finish(const struct invocation *invocation, const struct de
     return done ? STATUS_DONE : STATUS_FAILED;
 }
 
-void delivery_free(struct delivery *delivery) {
-    description_free(&delivery->merged);
+enum status deliver(const struct invocation *invocation, describer *describe, const void *context) {
+    struct error error;
+    struct delivery delivery = {0};
+    struct description description = {0};
+    enum status status = prepare(invocation, &delivery);
+    if (status == STATUS_DONE && describe(invocation, context, &description, &error)) {
+        status = finish(invocation, &delivery, &description);
+    } else if (status == STATUS_DONE) {
+        messages_fail(NULL, &error);
+        status = STATUS_FAILED;
+    }
+    description_free(&description);
+    description_free(&delivery.merged);
+    return status;
 }

@@ -32,20 +32,11 @@ enum {
     [DELIVERY_PARTIAL] = {"partial", NULL, NULL, "bind even what is impure or not understood"}
 /* clang-format on */
 
-/* Start from {0}. */
-struct delivery {
-    struct bind_options options;
-    struct description merged; /* of the files that --merge names; no evidence if there are none */
-};
+typedef bool describer(const struct invocation *invocation, const void *context,
+                       struct description *description, struct error *error);
 
-/* Before the analysis, so that a mistake costs no time: checks the options, reads the files to
- * merge, and refuses to write over an argument. Says what is wrong unless it gives STATUS_DONE. */
-enum status delivery_prepare(const struct invocation *invocation, struct delivery *delivery);
-
-/* Merges into the description, prints it and writes the files. Says what went wrong. */
-enum status delivery_finish(const struct invocation *invocation, const struct delivery *delivery,
-                            struct description *description);
-
-void delivery_free(struct delivery *delivery);
+/* Checks the options, has the function described, merges, prints, and writes the files. Says what
+ * went wrong. */
+enum status deliver(const struct invocation *invocation, describer *describe, const void *context);
 
 #endif

@@ -1,6 +1,5 @@
 /* phasm discover: reads a function's source, and tells its inputs and outputs. */
 #include "cli/delivery.h"
-#include "cli/messages.h"
 #include "cli/options.h"
 #include "discover/source/source.h"
 
@@ -14,8 +13,9 @@ static const struct option options[OPTION_COUNT] = {
     [BUILD_FOLDER] = {"p", "BUILD_DIR", NULL, "the folder that holds compile_commands.json"},
 };
 
-static bool describe(const struct invocation *invocation, struct description *description,
-                     struct error *error) {
+static bool describe(const struct invocation *invocation, const void *context,
+                     struct description *description, struct error *error) {
+    (void)context;
     const struct source_request request = {
         .function = invocation->arguments[0],
         .files = {(const char *const *)invocation->arguments + 1, invocation->argument_count - 1},
@@ -37,18 +37,7 @@ static enum status run(const struct invocation *invocation) {
                   "name a function, and its source files or a build folder (-p)");
         return options_refuse(invocation->command, &error);
     }
-    struct delivery delivery = {0};
-    struct description description = {0};
-    enum status status = delivery_prepare(invocation, &delivery);
-    if (status == STATUS_DONE && describe(invocation, &description, &error)) {
-        status = delivery_finish(invocation, &delivery, &description);
-    } else if (status == STATUS_DONE) {
-        messages_fail(NULL, &error);
-        status = STATUS_FAILED;
-    }
-    description_free(&description);
-    delivery_free(&delivery);
-    return status;
+    return deliver(invocation, describe, NULL);
 }
 
 const struct command discover_command = {

@@ -12,7 +12,6 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define WRONG(...) FAIL(error, PHASM_ERROR_ARGUMENT, __VA_ARGS__)
@@ -48,15 +47,6 @@ struct request {
     const char *folded;
 };
 
-static bool is_same_file(const char *one, const char *other) {
-    struct stat first;
-    struct stat second;
-    return one && other &&
-           (strcmp(one, other) == 0 ||
-            (stat(one, &first) == 0 && stat(other, &second) == 0 && first.st_dev == second.st_dev &&
-             first.st_ino == second.st_ino));
-}
-
 static bool read_request(const struct invocation *invocation, struct arena *arena,
                          struct request *request, struct error *error) {
     static const char *const samplers[] = {
@@ -85,8 +75,8 @@ static bool read_request(const struct invocation *invocation, struct arena *aren
     return is_read &&
            (!request->loop || *request->loop || WRONG("--loop needs a function's name")) &&
            (!request->file || !values[SAMPLER] || WRONG("--sampler is for a program, after --")) &&
-           (!(is_same_file(input, request->page) || is_same_file(input, request->folded) ||
-              is_same_file(request->page, request->folded)) ||
+           (!(file_is_same(input, request->page) || file_is_same(input, request->folded) ||
+              file_is_same(request->page, request->folded)) ||
             WRONG("the input, --output and --folded must be different files"));
 }
 

@@ -1,7 +1,6 @@
 /* phasm trace: watches a function as its program runs, and tells its inputs and outputs. */
 #include "base/log.h"
 #include "cli/delivery.h"
-#include "cli/messages.h"
 #include "cli/options.h"
 #include "cli/tracing.h"
 
@@ -17,8 +16,9 @@ static const struct option options[OPTION_COUNT] = {
     [CALLS] = {"calls", "N", NULL, "end the program after N calls"},
 };
 
-static bool describe(const struct invocation *invocation, int most_calls,
+static bool describe(const struct invocation *invocation, const void *context,
                      struct description *description, struct error *error) {
+    const int most_calls = *(const int *)context;
     const char *name = invocation->arguments[0];
     struct tracing tracing = {
         .request = {.functions = &name, .function_count = 1, .most_calls = (uint64_t)most_calls},
@@ -50,18 +50,7 @@ static enum status run(const struct invocation *invocation) {
     if (!option_integer(invocation, CALLS, 1, INT_MAX, &most_calls, &error)) {
         return options_refuse(invocation->command, &error);
     }
-    struct delivery delivery = {0};
-    struct description description = {0};
-    enum status status = delivery_prepare(invocation, &delivery);
-    if (status == STATUS_DONE && describe(invocation, most_calls, &description, &error)) {
-        status = delivery_finish(invocation, &delivery, &description);
-    } else if (status == STATUS_DONE) {
-        messages_fail(NULL, &error);
-        status = STATUS_FAILED;
-    }
-    description_free(&description);
-    delivery_free(&delivery);
-    return status;
+    return deliver(invocation, describe, &most_calls);
 }
 
 const struct command trace_command = {

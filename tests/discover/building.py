@@ -2,35 +2,20 @@
 
 import json
 import os
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 from answers import CORPUS, DRIVER, SOURCES
+from running import run
 
 PHASM = os.environ["TESTED_PROGRAM"]
 LIBRARY = Path(os.environ["PHASM_LIBRARY"])
 REPLAY = os.environ["REPLAY_LIBRARIES"].split(":")
-ENVIRONMENT = {key: os.environ[key] for key in os.environ if not key.startswith("PHASM_")}
 INCLUDE = f"-I{CORPUS.parents[2]}/include"
 STRICT = "-std=c11 -pedantic -Wall -Wextra -Wshadow -Wconversion -Werror".split()
 LINK = [f"-L{LIBRARY.parent}", f"-Wl,-rpath,{LIBRARY.parent}", "-lphasm", "-lm"]
 CALLS = 40
-
-
-def run(folder, *words, status=0, **settings):
-    done = subprocess.run(
-        [str(word) for word in words],
-        cwd=folder,
-        env={**ENVIRONMENT, **settings},
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    if status is not None and done.returncode != status:
-        raise AssertionError(f"{words}: status {done.returncode}\n{done.stderr}")
-    return done
 
 
 def cc(folder, *words, **options):

@@ -77,6 +77,10 @@ class Idioms(unittest.TestCase):
 
         self.check_each(shapes, lambda a: (a.pairs("shape"), a.pairs("case")))
 
+    def test_a_clamped_length_is_the_most_that_is_read(self):
+        (array,) = [entry for entry in self.found["clamped"]["inputs"] if entry["path"] == "x[]"]
+        self.assertEqual(array["steps"][-1]["count"], 20)
+
     def test_wrappers_of_varying_shapes_compile(self):
         names = [n for n, a in ANSWERS.items() if a.file.name == "loops.c" and not a["unknown"]]
         cc(self.folder, "-Wall", "-Werror", "-fsyntax-only", *[f"{name}.c" for name in names])

@@ -2,31 +2,17 @@
 
 import json
 import os
-import subprocess
 import tempfile
 import unittest
 from pathlib import Path
 
+from running import run
+
 PHASM = os.environ["TESTED_PROGRAM"]
 MANY = Path(PHASM).with_name("test_trace_many")
 TRACED = Path(__file__).resolve().parent / "traced"
-ENVIRONMENT = {key: os.environ[key] for key in os.environ if not key.startswith("PHASM_")}
 BUILDS = [(compiler, level) for compiler in ["gcc", "clang"] for level in ["-O0", "-O2"]]
 LISTS = ["inputs", "outputs", "constants", "scratch", "caches"]
-
-
-def run(folder, *words, status=0, **settings):
-    done = subprocess.run(
-        [str(word) for word in words],
-        cwd=folder,
-        env={**ENVIRONMENT, **settings},
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    if status is not None and done.returncode != status:
-        raise AssertionError(f"{words}: status {done.returncode}\n{done.stderr}")
-    return done
 
 
 class Traced:

@@ -104,6 +104,10 @@ void line_shut(void) {
     unlink(address.sun_path);
 }
 
+bool line_is_shut(void) {
+    return is_shut;
+}
+
 /* A console that reads slowly holds up only the server. */
 static void send_to(const struct held_socket *held, const char *bytes, size_t length) {
     for (int descriptor; length > 0 && (descriptor = descriptor_of(held)) >= 0;) {

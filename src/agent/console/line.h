@@ -13,6 +13,7 @@ void line_close(void);
 
 /* For any thread: no console can connect any more, and the server is told to end. */
 void line_shut(void);
+bool line_is_shut(void);
 
 enum news {
     NEWS_NONE,

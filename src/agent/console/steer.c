@@ -58,7 +58,8 @@ bool steer_await(struct session *session, const struct order *order) {
     if (news == NEWS_HANG_UP) {
         session_end(session);
     }
-    return news == NEWS_SHUT       ? REFUSE("the program has ended, or closed its console")
+    /* A program that ends opens the gate too, as if the calls had gone by. */
+    return line_is_shut()          ? REFUSE("the program has ended, or closed its console")
            : state == GATE_WAITING ? REFUSE("stopped waiting; the program is running")
            : state == GATE_FAILED  ? FAIL_MEMORY(&session->error)
                                    : news != NEWS_HANG_UP || REFUSE("the console is gone");

@@ -31,7 +31,7 @@ static bool may_be_negative(struct algebra *algebra, const struct state *state,
 }
 
 static const struct range *bound_inputs(struct analysis *analysis, const struct state *state,
-                                        struct box *box) {
+                                        const struct box *use, struct box *box) {
     struct algebra *algebra = &analysis->algebra;
     struct range *limits = NULL;
     for (size_t i = 0; i < view_rank(&box->view); i++) {
@@ -43,6 +43,11 @@ static const struct range *bound_inputs(struct analysis *analysis, const struct 
         limits[i].low = facts_constant_bound(algebra, state->facts, range->low, LOWER);
         limits[i].high = facts_constant_bound(algebra, state->facts,
                                               formula_tighten(algebra, range->high), UPPER);
+        /* A length that is clamped is an input without a bound, but the index has one. */
+        if (!limits[i].high && range->high) {
+            limits[i].high =
+                facts_constant_bound(algebra, state->facts, use->ranges[i].high, UPPER);
+        }
         const struct formula *end =
             is_lone_input(range) ? checked_end(analysis, state, range->low) : NULL;
         if (end) {
@@ -120,6 +125,6 @@ struct reach reach_of(struct analysis *analysis, const struct state *state, cons
     }
     box_carry(algebra, &reach.box, is_flat || counts_rows(&reach.box));
     reach.overruns = overruns_member(use, &reach.box);
-    reach.limits = bound_inputs(analysis, state, &reach.box);
+    reach.limits = bound_inputs(analysis, state, use, &reach.box);
     return reach;
 }

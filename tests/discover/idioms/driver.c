@@ -2,6 +2,11 @@
 #include "../corpus/driving.h"
 #include "idioms.h"
 
+/* The analysis is not shown this one. */
+double parity_of(double x) {
+    return x;
+}
+
 static double **rows(int count, int length) {
     double *made[6];
     for (int i = 0; i < count; i++) {
