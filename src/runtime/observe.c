@@ -96,6 +96,11 @@ static size_t living_depth(const struct worker *worker, const struct pending *no
     return depth;
 }
 
+/* The outer call's time has that of such a call in it, and a model would spare both. */
+static inline bool is_within_original(const struct worker *worker, const struct pending *now) {
+    return __builtin_expect(worker->depth > 0, 0) && !worker->busy && living_depth(worker, now) > 0;
+}
+
 __attribute__((noinline)) static enum fault gather_with_functions(struct worker *worker,
                                                                   enum side side, char *row) {
     int saved_errno = errno;
@@ -150,7 +155,7 @@ int observe_begin(phasm_call *call, phasm_surrogate *surrogate, const void *cons
     uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
     uintptr_t entry = (uintptr_t)call->opaque[CALL_FRAME];
     struct pending now = {.call = call, .frame = entry ? entry : frame, .mode = mode};
-    if (mode != PHASM_MODE_INFER) {
+    if (mode != PHASM_MODE_INFER && !is_within_original(worker, &now)) {
         now.time.weight = tally_count(&worker->tally, mode == PHASM_MODE_SUMMARY);
         TALLY_STORE(worker->tally.is_indirect, !types);
         now.time.entered = now.time.weight ? clock_nanoseconds() : 0;

@@ -13,6 +13,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#define IDLE_SHARE 0.1 /* of the mean thread's calls */
+
 enum {
     MOST_RANGES_LOGGED = 24,
     INTERRUPTED_READING = 4,
@@ -162,6 +164,20 @@ static double delay_per_second(void) {
     return delay ? 1e-9 * (double)strtoull(delay, NULL, 10) / clock_thread_seconds() : 0;
 }
 
+/* A thread that made hardly any calls, as the main one may in setting up, does not share the work.
+ * The caller holds the lock. */
+static uint64_t working_threads(const phasm_surrogate *surrogate, uint64_t all_calls) {
+    uint64_t callers = 0;
+    for (const struct worker *worker = surrogate->workers; worker; worker = worker->next) {
+        callers += worker->tally.calls > 0;
+    }
+    uint64_t working = 0;
+    for (const struct worker *worker = surrogate->workers; worker; worker = worker->next) {
+        working += (double)worker->tally.calls * (double)callers > IDLE_SHARE * (double)all_calls;
+    }
+    return working;
+}
+
 /* The run so far, unless a model or exploring has had a part in it. The caller holds the lock. */
 static struct summary_runs this_run(const phasm_surrogate *surrogate,
                                     const struct summary *summary) {
@@ -170,13 +186,13 @@ static struct summary_runs this_run(const phasm_surrogate *surrogate,
     bool is_plain = summary->timed_calls > 0 && !surrogate->predictor &&
                     surrogate->explorations == 0 && !surrogate->steered;
     for (const struct worker *worker = surrogate->workers; worker; worker = worker->next) {
-        run.threads += worker->tally.calls > 0;
         run.is_indirect |= worker->tally.is_indirect;
         watching += worker->tally.watching;
     }
     if (!is_plain) {
         return (struct summary_runs){0};
     }
+    run.threads = working_threads(surrogate, summary->calls);
     double threads = (double)run.threads;
     double elapsed = 1e-9 * (double)(clock_nanoseconds() - run_start);
     double computing = 1e-9 * (double)clock_nanoseconds_of(CLOCK_PROCESS_CPUTIME_ID);

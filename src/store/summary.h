@@ -17,7 +17,7 @@ struct summary_range {
 struct summary_runs {
     uint64_t count;
     uint64_t calls;
-    uint64_t threads; /* the most that called the surrogate in one run */
+    uint64_t threads; /* the most that shared the calls of one run */
     double seconds;
     double original_seconds; /* of those, for the mean thread */
     double waiting_seconds;  /* likewise, in which the program had no processor or needed none */

@@ -115,6 +115,31 @@ static void nap_in_two_threads(void) {
     }
 }
 
+static void descend(double x, int depth) { /* NOLINT(misc-no-recursion) */
+    double y = depth;
+    double z = 0;
+    PHASM_CALL(plain(), depth > 0 ? descend(x, depth - 1) : clock_sleep(NAP_SECONDS), &x, &y, &z);
+}
+
+static void nap_in_recursion(void) {
+    for (int i = 0; i < NAPS; i++) {
+        descend(i, LENGTH);
+    }
+}
+
+static void *work(void *unused) {
+    call_plain();
+    return unused;
+}
+
+static void set_up_and_leave_the_work_to_a_thread(void) {
+    pthread_t other;
+    descend(0, 0);
+    if (pthread_create(&other, NULL, work, NULL) == 0) {
+        pthread_join(other, NULL);
+    }
+}
+
 static void store_model(void) {
     store_linear_model(plain());
 }
@@ -123,9 +148,11 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*play)(void);
-    } scenes[] = {{"plain", call_plain},        {"untyped", call_untyped},
-                  {"in_place", call_in_place},  {"tangled", call_tangled},
-                  {"naps", nap_in_two_threads}, {"model", store_model}};
+    } scenes[] = {
+        {"plain", call_plain},           {"untyped", call_untyped},
+        {"in_place", call_in_place},     {"tangled", call_tangled},
+        {"naps", nap_in_two_threads},    {"model", store_model},
+        {"recursion", nap_in_recursion}, {"delegation", set_up_and_leave_the_work_to_a_thread}};
     for (size_t i = 0; argc == 2 && i < sizeof scenes / sizeof *scenes; i++) {
         if (strcmp(argv[1], scenes[i].name) == 0) {
             scenes[i].play();

@@ -25,6 +25,17 @@ class Runs(PredictTest):
             self.assertGreater(run["seconds"], 0.99 * 2 * NAPS * NAP_SECONDS)
             self.assertGreater(run["waiting_seconds"] - run["delayed_seconds"], NAPS * NAP_SECONDS)
 
+    def test_a_recursion_counts_once(self):
+        for mode in ("summary", "capture"):
+            self.play("recursion", mode)
+        counts = [(summary["calls"], summary["timed_calls"]) for summary in self.summaries()]
+        self.assertEqual(counts, [(NAPS, NAPS - 1)] * 2)
+
+    def test_a_thread_that_only_sets_up_does_not_share_the_calls(self):
+        self.play("delegation", "summary")
+        (summary,) = self.summaries()
+        self.assertEqual((summary["calls"], summary["run"]["threads"]), (401, 1))
+
     def test_calls_without_types_are_marked(self):
         self.play("untyped", "summary")
         self.assertEqual([summary["run"]["indirect"] for summary in self.summaries()], [True])
