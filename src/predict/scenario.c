@@ -88,7 +88,7 @@ static struct program mean_run(const struct summary_runs *runs) {
     double busy = runs->seconds - idle;
     double kept = busy > runs->delayed_seconds ? 1 - runs->delayed_seconds / busy : 1;
     double original = runs->original_seconds * kept;
-    double threads = fmax(1, (double)runs->threads);
+    double threads = fmax(1, runs->thread_seconds / runs->original_seconds); /* runs may differ */
     return (struct program){.call_seconds = original * threads / (double)runs->calls,
                             .calls = (double)runs->calls / (double)runs->count,
                             .threads = threads,

@@ -34,6 +34,7 @@ static void merge_runs(struct summary_runs *runs, const struct summary_runs *oth
     runs->threads = other->threads > runs->threads ? other->threads : runs->threads;
     runs->seconds += other->seconds;
     runs->original_seconds += other->original_seconds;
+    runs->thread_seconds += other->thread_seconds;
     runs->waiting_seconds += other->waiting_seconds;
     runs->delayed_seconds += other->delayed_seconds;
     runs->is_indirect |= other->is_indirect;
@@ -128,12 +129,14 @@ static bool read_run(const struct json *run, struct summary *summary, struct err
     struct summary_runs *runs = &summary->runs;
     runs->count = 1;
     runs->calls = summary->calls;
-    return read_count(json_member(run, "threads"), &runs->threads, error) &&
-           read_time(json_member(run, "seconds"), &runs->seconds, error) &&
-           read_time(json_member(run, "original_seconds"), &runs->original_seconds, error) &&
-           read_time(json_member(run, "waiting_seconds"), &runs->waiting_seconds, error) &&
-           read_time(json_member(run, "delayed_seconds"), &runs->delayed_seconds, error) &&
-           json_bool(json_member(run, "indirect"), &runs->is_indirect, error);
+    bool read = read_count(json_member(run, "threads"), &runs->threads, error) &&
+                read_time(json_member(run, "seconds"), &runs->seconds, error) &&
+                read_time(json_member(run, "original_seconds"), &runs->original_seconds, error) &&
+                read_time(json_member(run, "waiting_seconds"), &runs->waiting_seconds, error) &&
+                read_time(json_member(run, "delayed_seconds"), &runs->delayed_seconds, error) &&
+                json_bool(json_member(run, "indirect"), &runs->is_indirect, error);
+    runs->thread_seconds = runs->original_seconds * (double)runs->threads;
+    return read;
 }
 
 static bool read_ranges(const struct json *list, const struct binding *binding,

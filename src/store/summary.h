@@ -20,6 +20,7 @@ struct summary_runs {
     uint64_t threads; /* the most that shared the calls of one run */
     double seconds;
     double original_seconds; /* of those, for the mean thread */
+    double thread_seconds;   /* the same for all threads together; only a reader works it out */
     double waiting_seconds;  /* likewise, in which the program had no processor or needed none */
     double delayed_seconds;  /* of that, in which other programs held the processor */
     bool is_indirect; /* calls passed a layer such as Fortran's or the agent's, whose time is in

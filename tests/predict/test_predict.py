@@ -90,6 +90,17 @@ class Predict(PredictTest):
         self.assertAlmostEqual(figures["events"]["before"]["latency_seconds"], 0.24)
         self.assertIn("Other programs held", " ".join(figures["cautions"]))
 
+    def test_runs_with_different_numbers_of_threads_keep_the_time_of_a_call(self):
+        self.time_run(1e-3, 0.5)
+        (path,) = self.data.glob("plain/summaries/*")
+        serial = path.read_text()
+        self.time_run(1e-3, 0.5, threads=8)
+        path.with_stem(f"{path.stem}0").write_text(serial)
+        original = self.predict()["original"]
+        self.assertAlmostEqual(original["call_seconds"], 1e-3)
+        self.assertAlmostEqual(original["run_seconds"], (2000 + 250) / 2)
+        self.assertAlmostEqual(original["share"], 0.5)
+
     def test_an_earlier_release_s_summary_has_no_share(self):
         self.time_run(1e-3, 0.5)
         self.rewrite_summary(run=None)
