@@ -17,7 +17,9 @@ foreach(file IN LISTS staged)
     elseif(file MATCHES "/phasm/libphasm_[^/]*$")
         list(APPEND recommended "-e${file}")
     else()
-        list(APPEND required "-e${file}")
+        # The agent links libphasm, which is in no installed package yet.
+        get_filename_component(own_folder "${file}" DIRECTORY)
+        list(APPEND required "-e${file}" "-l${own_folder}")
     endif()
 endforeach()
 

@@ -23,7 +23,7 @@ class Usage(CommandTest):
         cases = {
             "trian": 'no command "trian"',
             "train --second 3": "no option --second; see phasm train --help",
-            "train -": "no option -;",
+            "train -x": "no option -x;",
             "train --seconds": "--seconds needs a value",
             "train --dir --json": "--dir needs a value",
             "train --seconds -1": "--seconds -1: use a positive number",

@@ -158,7 +158,7 @@ class Sources(unittest.TestCase):
         self.assertIn("with -p", self.refusal("f", "sub"))
         self.assertIn("CMAKE_EXPORT_COMPILE_COMMANDS", self.refusal("f", "-p", "sub"))
         (self.folder / "compile_commands.json").write_text('[{"file": "a.c"}]')
-        self.assertIn("directory", self.refusal("f", "-p", "."))
+        self.assertIn("compile_commands.json: [0].directory", self.refusal("f", "-p", "."))
 
     def test_a_program_too_large_to_follow_says_so(self):
         levels = [f"void f{i}(double *x) {{ f{i - 1}(x); f{i - 1}(x); }}" for i in range(1, 40)]

@@ -37,6 +37,9 @@ set_tests_properties(package.clean_up PROPERTIES FIXTURES_CLEANUP "snapshot;inst
 
 phasm_add_package_test(exports_the_header_and_no_more NEEDS installation)
 phasm_add_package_test(links_only_small_libraries NEEDS installation)
+if(TARGET phasm_source AND TARGET phasm_trace AND TARGET phasm_inspect)
+    phasm_add_package_test(tools_find_their_parts NEEDS installation)
+endif()
 phasm_add_package_test(pkg_config_program_learns NEEDS installation TRAINS)
 phasm_add_package_test(find_package_program_learns NEEDS installation TRAINS)
 phasm_add_package_test(inference_maps_no_libtorch NEEDS installation TRAINS)

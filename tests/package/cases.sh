@@ -76,6 +76,19 @@ inference_maps_no_libtorch() {
     expect_text output libstdc++
 }
 
+# Each of these loads plugins or starts programs that it must find from where it now lies.
+tools_find_their_parts() {
+    echo 'double twice(double x) { return 2 * x; }' >twice.c
+    echo 'double twice(double); int main(void) { return twice(1) != 2; }' >main.c
+    "$CC" -g twice.c main.c -o program
+    "$installation/bin/phasm" discover twice twice.c >output
+    expect_text output candidate
+    "$installation/bin/phasm" trace twice -- ./program >output
+    expect_text output candidate
+    PHASM_CALL_MODE=capture "$installation/bin/phasm" run --replace twice -- ./program
+    compgen -G 'phasm-data/twice/captures/*.npy' >/dev/null || fail "no captures were written"
+}
+
 archive_program_learns() {
     mkdir unpacked
     tar --extract --file "$work"/packages/*.tar.gz --directory unpacked --strip-components 1

@@ -129,11 +129,12 @@ static void add_command(struct program *program, CXCompileCommand command, struc
 
 /* libclang would only print that it dislikes the file. */
 static bool check_database(const char *path, struct error *error) {
+    static const char *const keys[] = {"directory", "file", "arguments", "command", "output", NULL};
     size_t size = 0;
     char *text = file_read(path, MOST_DATABASE_BYTES, &size, error);
     if (!text) {
         return FAIL_WITHIN(error, "a build folder needs " DATABASE_NAME ", which CMake writes with "
-                                  "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON, and bear for make");
+                                  "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON, and bear for make: ");
     }
     cJSON *document = json_parse(text, size, error);
     free(text);
@@ -142,14 +143,15 @@ static bool check_database(const char *path, struct error *error) {
     if (is_sound) {
         for (struct json item = json_first(&root); is_sound && item.value; json_advance(&item)) {
             const char *ignored = NULL;
-            is_sound = json_string(json_member(&item, "directory"), &ignored, error) &&
+            is_sound = json_check_object(&item, keys, error) &&
+                       json_string(json_member(&item, "directory"), &ignored, error) &&
                        json_string(json_member(&item, "file"), &ignored, error) &&
                        (json_member(&item, "arguments").value ||
                         json_string(json_member(&item, "command"), &ignored, error));
         }
     }
     cJSON_Delete(document);
-    return is_sound || FAIL_WITHIN(error, "%s", path);
+    return is_sound || FAIL_WITHIN(error, "%s: ", path);
 }
 
 static bool add_build_folder(struct program *program, const struct source_request *request,
