@@ -3,12 +3,12 @@
  * Explores two real examples, each from its bounds and one call: by a Latin hypercube of SAMPLES
  * points, and by guided rounds with half as many. Both train the same network for STEPS in all, and
  * are judged on the same fresh random points. */
+#include "base/files.h"
 #include "engine/engine.h"
 #include "kinetics/robertson.h"
 #include "refraction/sky.h"
 #include "store/model.h"
 
-#include <ftw.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -143,13 +143,6 @@ static struct grade judge(const struct exam *exam, const struct model *model) {
     return grade;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
-    (void)status;
-    (void)kind;
-    (void)walk;
-    return remove(path);
-}
-
 static void configure_number(const char *setting, long number) {
     char text[32];
     snprintf(text, sizeof text, "%ld", number);
@@ -182,7 +175,7 @@ static struct grade explore(const struct exam *exam, long samples, const char *r
     grade.evaluations = phasm_count(surrogate, PHASM_COUNT_SAMPLES);
     model_free(model);
     phasm_free(surrogate);
-    nftw(root, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+    folder_remove(root);
     return grade;
 }
 

@@ -23,6 +23,16 @@ bool file_replace(const char *path, const void *data, size_t size, struct error 
 /* Whether two paths are equal, or lead to one file. False if either is null. */
 bool file_is_same(const char *one, const char *other);
 
+/* What follows the last slash, or all of the path. */
+const char *file_name(const char *path);
+
+/* Tells a socket from whatever takes its number once the program closes it. 0 if it is no socket.
+ */
+ino_t socket_identity(int descriptor);
+
+/* Removes what it can of the folder and all that it holds, following no link. */
+void folder_remove(const char *path);
+
 /* Makes the folder and any that are missing above it. */
 bool folder_make(const char *path, struct error *error);
 

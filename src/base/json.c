@@ -14,10 +14,6 @@
 
 #define EXACT_INTEGERS (INT64_C(1) << 53) /* a double holds every integer below this */
 
-static struct span whole(const char *string) {
-    return (struct span){string, strlen(string)};
-}
-
 static void refuse_at(const char *text, const char *place, const char *cause, struct error *error) {
     size_t line = 1;
     const char *line_start = text;
@@ -68,7 +64,7 @@ cJSON *json_parse(const char *text, size_t length, struct error *error) {
 
 struct json json_member(const struct json *object, const char *key) {
     const cJSON *member = cJSON_IsObject(object->value) ? object->value->child : NULL;
-    while (member && !span_is(whole(member->string), key)) {
+    while (member && !span_is(span_of(member->string), key)) {
         member = member->next;
     }
     return (struct json){cJSON_IsNull(member) ? NULL : member, object, key, 0};
@@ -129,13 +125,13 @@ bool json_check_object(const struct json *object, const char *const *keys, struc
     }
     for (const cJSON *member = object->value->child; member; member = member->next) {
         struct json at = {member, object, member->string, 0};
-        if (span_find(whole(member->string), keys, count) < 0) {
+        if (span_find(span_of(member->string), keys, count) < 0) {
             char list[256];
             list_words(list, sizeof list, keys, count);
             return FAIL_JSON(&at, error, "is not a key here; the keys are %s", list);
         }
         for (const cJSON *other = object->value->child; other != member; other = other->next) {
-            if (span_is(whole(other->string), member->string)) {
+            if (span_is(span_of(other->string), member->string)) {
                 return FAIL_JSON(&at, error, "appears twice");
             }
         }

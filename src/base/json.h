@@ -71,6 +71,11 @@ void json_add_bool(struct json_writer *writer, cJSON *parent, const char *key, b
 void json_add_number(struct json_writer *writer, cJSON *parent, const char *key, double value);
 void json_add_integer(struct json_writer *writer, cJSON *parent, const char *key, int64_t value);
 
+static inline void json_add_count(struct json_writer *writer, cJSON *parent, const char *key,
+                                  uint64_t count) {
+    json_add_integer(writer, parent, key, (int64_t)count);
+}
+
 /* Frees the document and returns its text, for the caller to free. Null if memory ran out. */
 char *json_finish(struct json_writer *writer, bool indented);
 

@@ -3,6 +3,7 @@
 #define PHASM_BASE_ORDER_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 static inline size_t smaller(size_t a, size_t b) {
     return a < b ? a : b;
@@ -10,6 +11,11 @@ static inline size_t smaller(size_t a, size_t b) {
 
 static inline size_t larger(size_t a, size_t b) {
     return a > b ? a : b;
+}
+
+/* Rounds down. The divisor is positive. */
+static inline int64_t floor_divide(int64_t number, int64_t divisor) {
+    return number / divisor - (number % divisor < 0);
 }
 
 /* For qsort. */

@@ -105,6 +105,15 @@ bool text_starts_with(const char *string, const char *start) {
     return strncmp(string, start, strlen(start)) == 0;
 }
 
+bool text_starts_with_any(const char *string, const char *const *starts, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (text_starts_with(string, starts[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
 const char *text_unless_blank(const char *string) {
     return string && span_trimmed(string, strlen(string)).length > 0 ? string : NULL;
 }

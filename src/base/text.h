@@ -6,6 +6,7 @@
 
 #include <locale.h>
 #include <stdint.h>
+#include <string.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
@@ -31,6 +32,10 @@ struct span {
     size_t length;
 };
 
+static inline struct span span_of(const char *string) {
+    return (struct span){string, strlen(string)};
+}
+
 struct span span_trimmed(const char *start, size_t length);
 
 /* Ignores the case of ASCII letters, in any locale. */
@@ -40,6 +45,7 @@ bool span_is(struct span span, const char *word);
 int span_find(struct span span, const char *const *words, size_t count);
 
 bool text_starts_with(const char *string, const char *start);
+bool text_starts_with_any(const char *string, const char *const *starts, size_t count);
 
 /* The string, or null if it is null or all white space. */
 const char *text_unless_blank(const char *string);

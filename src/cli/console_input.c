@@ -17,8 +17,7 @@
 static void add_from_program(struct text *words, struct client *client, const char *command,
                              const char *table, const char *key) {
     struct error shown_by_next_command;
-    struct console_reply reply =
-        client_ask(client, (struct span){command, strlen(command)}, &shown_by_next_command);
+    struct console_reply reply = client_ask(client, span_of(command), &shown_by_next_command);
     const cJSON *rows = cJSON_GetObjectItem(reply.document, table);
     for (const cJSON *row = rows ? rows->child : NULL; row; row = row->next) {
         const char *word = json_text_in(row, key);

@@ -29,7 +29,7 @@ static bool check_options(const struct statement *statement, struct error *error
     for (size_t i = 0; i < invocation.given_count; i++) {
         static const char *const refused[] = {"dir", "json", "child"};
         const char *name = invocation.given[i].option->name;
-        is_plain &= span_find((struct span){name, strlen(name)}, refused, COUNT_OF(refused)) < 0;
+        is_plain &= span_find(span_of(name), refused, COUNT_OF(refused)) < 0;
     }
     return is_plain || FAIL(error, PHASM_ERROR_ARGUMENT,
                             "train takes the options of `phasm train` but --dir and --json, and no "

@@ -101,8 +101,7 @@ static bool read_request(const struct invocation *invocation, struct request *re
         return false;
     }
     const char *rows_name = invocation->values[ROWS] ? invocation->values[ROWS] : "";
-    if (request->version == 0 &&
-        !span_is((struct span){rows_name, strlen(rows_name)}, "validation")) {
+    if (request->version == 0 && !span_is(span_of(rows_name), "validation")) {
         return WRONG("versions count from 1; 0 goes with --rows validation, for a model that the "
                      "program brings");
     }

@@ -14,7 +14,7 @@
 bool import_is_model(const char *path) {
     static const char *const endings[] = {".pt", ".pt2", ".pth", ".ts", ".ckpt"};
     const char *dot = strrchr(path, '.');
-    if (dot && span_find((struct span){dot, strlen(dot)}, endings, COUNT_OF(endings)) >= 0) {
+    if (dot && span_find(span_of(dot), endings, COUNT_OF(endings)) >= 0) {
         return true;
     }
     /* Looking into a pipe would take its first rows away. */

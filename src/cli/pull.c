@@ -149,7 +149,7 @@ static bool pull(struct mlflow *mlflow, const void *context, struct error *error
 }
 
 static bool read_choice(const char *word, struct mlflow_reference *reference, struct error *error) {
-    struct span all = {word, strlen(word)};
+    struct span all = span_of(word);
     size_t lead = word[0] == 'v' || word[0] == 'V';
     reference->number = settings_parse_version((struct span){word + lead, all.length - lead});
     reference->alias = reference->number > 0 || span_is(all, "latest") ? NULL : word;

@@ -102,12 +102,12 @@ static char *make_page(const struct parcel *parcel) {
 static bool fill_run(struct mlflow *mlflow, const struct parcel *parcel,
                      const struct mlflow_run *run, struct error *error) {
     char *page = make_page(parcel);
-    bool done = mlflow_log_model_data(mlflow, run, parcel->model, error) &&
-                mlflow_upload(mlflow, run->artifact_uri, MLFLOW_MODEL_FOLDER "/" MLFLOW_MODEL_FILE,
-                              (struct span){parcel->bytes, parcel->size}, error) &&
-                (!page || mlflow_upload(mlflow, run->artifact_uri, "report.html",
-                                        (struct span){page, strlen(page)}, error)) &&
-                mlflow_finish_run(mlflow, run, error);
+    bool done =
+        mlflow_log_model_data(mlflow, run, parcel->model, error) &&
+        mlflow_upload(mlflow, run->artifact_uri, MLFLOW_MODEL_FOLDER "/" MLFLOW_MODEL_FILE,
+                      (struct span){parcel->bytes, parcel->size}, error) &&
+        (!page || mlflow_upload(mlflow, run->artifact_uri, "report.html", span_of(page), error)) &&
+        mlflow_finish_run(mlflow, run, error);
     if (!done) {
         mlflow_abandon_run(mlflow, run);
     }

@@ -142,7 +142,7 @@ bool survey_folder(const char *directory, const char *name, unsigned pin, struct
 
 static bool has_ending(const char *path, const char *ending) {
     const char *dot = strrchr(path, '.');
-    return dot && span_is((struct span){dot, strlen(dot)}, ending);
+    return dot && span_is(span_of(dot), ending);
 }
 
 bool survey_is_file(const char *path) {

@@ -1,6 +1,7 @@
 /* Checks a place, step by step, against what optics can express. */
 #include "discover/bind_obstacles.h"
 
+#include "base/files.h"
 #include "base/text.h"
 #include "discover/verdict.h"
 

@@ -1,6 +1,7 @@
 /* Decides which of one description's remarks the other settles. */
 #include "discover/merge_remarks.h"
 
+#include "base/files.h"
 #include "discover/overlap.h"
 #include "discover/verdict.h"
 

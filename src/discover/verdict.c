@@ -74,11 +74,6 @@ size_t extent_spacing(const struct extent *extent) {
                : 1;
 }
 
-const char *file_name(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 const struct value *signature_parameter(const struct signature *signature, const char *name) {
     for (size_t i = 0; i < signature->parameter_count; i++) {
         if (strcmp(signature->parameters[i].name, name) == 0) {

@@ -40,9 +40,6 @@ const struct step *place_observed_step(const struct place *place);
 /* How many elements on the next one of the place is; at least 1. */
 size_t extent_spacing(const struct extent *extent);
 
-/* What follows the last slash. */
-const char *file_name(const char *path);
-
 /* Null if no parameter has that name. */
 const struct value *signature_parameter(const struct signature *signature, const char *name);
 

@@ -1,5 +1,6 @@
 /* Writes what comes before a wrapper's code: how to link it, what to beware of, its headers, and
  * assertions that the types are laid out as they were for the analysis. */
+#include "base/files.h"
 #include "discover/verdict.h"
 #include "discover/wrapper_parts.h"
 

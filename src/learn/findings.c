@@ -64,17 +64,13 @@ struct finding_text findings_census(const struct codec_census *census) {
 
 /* ---- JSON ----------------------------------------------------------------------------------- */
 
-static void add_count(struct json_writer *writer, cJSON *parent, const char *key, uint64_t count) {
-    json_add_integer(writer, parent, key, (int64_t)count);
-}
-
 static void add_outputs(struct json_writer *writer, const struct accuracy *accuracy) {
     cJSON *outputs = json_add_array(writer, writer->root, "outputs");
     for (size_t i = 0; i < accuracy->output_count; i++) {
         const struct output_accuracy *output = &accuracy->outputs[i];
         cJSON *entry = json_add_object(writer, outputs, NULL);
         json_add_string(writer, entry, "name", output->variable->name);
-        add_count(writer, entry, "calls", output->calls);
+        json_add_count(writer, entry, "calls", output->calls);
         json_add_number(writer, entry, "standard_deviation", output->deviation);
         if (output->calls > 0) {
             json_add_number(writer, entry, "rmse", output->rmse);
@@ -86,22 +82,23 @@ static void add_outputs(struct json_writer *writer, const struct accuracy *accur
 
 static void add_rows(struct json_writer *writer, const struct findings *findings) {
     cJSON *rows = json_add_object(writer, writer->root, "rows");
-    add_count(writer, rows, "files", findings->captures.totals.files);
-    add_count(writer, rows, "captured", findings->captures.totals.rows);
-    add_count(writer, rows, "read", findings->captures.count);
+    json_add_count(writer, rows, "files", findings->captures.totals.files);
+    json_add_count(writer, rows, "captured", findings->captures.totals.rows);
+    json_add_count(writer, rows, "read", findings->captures.count);
     cJSON *left_out = json_add_object(writer, rows, "left_out");
     for (size_t i = 0; i < COUNT_OF(reasons); i++) {
-        add_count(writer, left_out, reasons[i].key, rows_left_out(&findings->census, &reasons[i]));
+        json_add_count(writer, left_out, reasons[i].key,
+                       rows_left_out(&findings->census, &reasons[i]));
     }
-    add_count(writer, left_out, "repeated", findings->split.repeated);
-    add_count(writer, rows, "training", findings->trained_rows);
+    json_add_count(writer, left_out, "repeated", findings->split.repeated);
+    json_add_count(writer, rows, "training", findings->trained_rows);
     if (findings->beyond_split) {
         json_add_bool(writer, rows, "beyond_split", true);
     }
-    add_count(writer, rows, "tuning", findings->split.tuning.count);
-    add_count(writer, rows, "calibration", findings->split.calibration.count);
-    add_count(writer, rows, "distinct_inputs", findings->split.distinct);
-    add_count(writer, rows, "conflicting_inputs", findings->split.conflicting);
+    json_add_count(writer, rows, "tuning", findings->split.tuning.count);
+    json_add_count(writer, rows, "calibration", findings->split.calibration.count);
+    json_add_count(writer, rows, "distinct_inputs", findings->split.distinct);
+    json_add_count(writer, rows, "conflicting_inputs", findings->split.conflicting);
 }
 
 static void add_training(struct json_writer *writer, const struct findings *findings) {
@@ -118,18 +115,18 @@ static void add_training(struct json_writer *writer, const struct findings *find
     json_add_string(writer, training, "backend", findings->backend);
     json_add_string(writer, training, "device", options->device ? options->device : "cpu");
     json_add_integer(writer, training, "threads", options->threads);
-    add_count(writer, training, "ranks", findings->ranks ? findings->ranks : 1);
-    add_count(writer, training, "seed", options->seed);
+    json_add_count(writer, training, "ranks", findings->ranks ? findings->ranks : 1);
+    json_add_count(writer, training, "seed", options->seed);
     json_add_number(writer, training, "default_tolerance", findings->default_tolerance);
     const struct search_result *search = &findings->search;
-    add_count(writer, training, "steps", search->steps);
+    json_add_count(writer, training, "steps", search->steps);
     json_add_number(writer, training, "seconds", search->seconds);
     json_add_bool(writer, training, "interrupted", search->interrupted);
     if (findings->adapted) {
         json_add_bool(writer, training, "adapted", true);
     }
     if (findings->parent > 0) {
-        add_count(writer, training, "parent", findings->parent);
+        json_add_count(writer, training, "parent", findings->parent);
     }
     if (findings->module) {
         json_add_bool(writer, training, "fine_tuned", findings->fine_tuned);
@@ -155,7 +152,7 @@ static void add_trials(struct json_writer *writer, const struct search_result *s
         json_add_integer(writer, entry, "width", trial->size.width);
         json_add_bool(writer, entry, "chosen", i == search->chosen);
         json_add_bool(writer, entry, "inherited", trial->inherited);
-        add_count(writer, entry, "steps", trial->fit.steps);
+        json_add_count(writer, entry, "steps", trial->fit.steps);
         add_rounded(writer, entry, "training_loss", trial->fit.training_loss);
         add_rounded(writer, entry, "tuning_loss", trial->fit.held_out_loss);
         add_rounded(writer, entry, "answered", trial->answered);
@@ -180,10 +177,10 @@ static void add_promise(struct json_writer *writer, const struct findings *findi
     json_add_number(writer, promise, "share", findings->promise);
     json_add_number(writer, promise, "confidence", CALIBRATION_CONFIDENCE);
     json_add_bool(writer, promise, "kept", findings->kept);
-    add_count(writer, promise, "rows", outcome->rows);
-    add_count(writer, promise, "answered", outcome->answered);
-    add_count(writer, promise, "wrong", outcome->wrong);
-    add_count(writer, promise, "independent", (uint64_t)outcome->independent);
+    json_add_count(writer, promise, "rows", outcome->rows);
+    json_add_count(writer, promise, "answered", outcome->answered);
+    json_add_count(writer, promise, "wrong", outcome->wrong);
+    json_add_count(writer, promise, "independent", (uint64_t)outcome->independent);
     add_rounded(writer, promise, "wrong_at_most", outcome->bound);
     add_rounded(writer, promise, "grossly_wrong", findings->gross_share);
     add_rounded(writer, promise, "decoys_answered", findings->decoys_answered);

@@ -30,7 +30,7 @@ bool mlflow_check_alias(const char *alias, struct error *error) {
 
 static unsigned number_of(const cJSON *version) {
     const char *text = json_text_in(version, "version");
-    return text ? settings_parse_version((struct span){text, strlen(text)}) : 0;
+    return text ? settings_parse_version(span_of(text)) : 0;
 }
 
 static bool read_version(const struct mlflow *mlflow, const cJSON *object,

@@ -1,6 +1,7 @@
 /* The calls that find, start and end a run. */
 #include "mlflow/tracking.h"
 
+#include "base/clock.h"
 #include "mlflow/calls.h"
 
 #include <stdio.h>
@@ -23,9 +24,7 @@ bool mlflow_read_id(const cJSON *object, const char *key, char id[MLFLOW_ID_BYTE
 }
 
 static int64_t milliseconds_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+    return (int64_t)(clock_nanoseconds_of(CLOCK_REALTIME) / 1000000);
 }
 
 static const cJSON *pick_experiment(const cJSON *reply, const struct mlflow_thing *thing) {

@@ -8,15 +8,11 @@ enum {
     FORMAT_VERSION = 1
 };
 
-static void add_size(struct json_writer *writer, cJSON *parent, const char *key, size_t size) {
-    json_add_integer(writer, parent, key, (int64_t)size);
-}
-
 static void add_errors(struct json_writer *writer, cJSON *parent, const char *key,
                        const struct error_summary *errors) {
     cJSON *object = json_add_object(writer, parent, key);
-    add_size(writer, object, "calls", errors->calls);
-    add_size(writer, object, "wrong", errors->wrong);
+    json_add_count(writer, object, "calls", errors->calls);
+    json_add_count(writer, object, "wrong", errors->wrong);
     if (errors->calls > 0) {
         json_add_number(writer, object, "median", errors->median);
         json_add_number(writer, object, "percentile_99", errors->percentile_99);
@@ -42,14 +38,15 @@ static void add_verdict(struct json_writer *writer, const struct report *report)
 static void add_calls(struct json_writer *writer, const struct report *report) {
     cJSON *rows = json_add_object(writer, writer->root, "rows");
     json_add_string(writer, rows, "kind", report_rows_names[report->options.rows]);
-    add_size(writer, rows, "recorded", report->recorded);
-    add_size(writer, rows, "judged", report->rows.count);
-    add_size(writer, rows, "answered", report->answered);
-    add_size(writer, rows, "wrong", report->wrong);
+    json_add_count(writer, rows, "recorded", report->recorded);
+    json_add_count(writer, rows, "judged", report->rows.count);
+    json_add_count(writer, rows, "answered", report->answered);
+    json_add_count(writer, rows, "wrong", report->wrong);
     cJSON *fallbacks = json_add_object(writer, writer->root, "fallbacks");
     for (enum fault fault = FAULT_FIRST; fault < FAULT_END; fault++) {
         if (report->fallbacks[fault] > 0) {
-            add_size(writer, fallbacks, report_fallback_name(fault).key, report->fallbacks[fault]);
+            json_add_count(writer, fallbacks, report_fallback_name(fault).key,
+                           report->fallbacks[fault]);
         }
     }
 }
@@ -60,8 +57,8 @@ static void add_outputs(struct json_writer *writer, const struct report *report)
         const struct output_figures *output = &report->outputs[i];
         cJSON *entry = json_add_object(writer, outputs, NULL);
         json_add_string(writer, entry, "name", number_name(output->number).text);
-        add_size(writer, entry, "calls", output->calls);
-        add_size(writer, entry, "wrong", output->wrong);
+        json_add_count(writer, entry, "calls", output->calls);
+        json_add_count(writer, entry, "wrong", output->wrong);
         if (output->calls > 0) {
             json_add_number(writer, entry, "worst_in_tolerances", output->worst_in_tolerances);
         }
@@ -111,8 +108,8 @@ static void add_alternatives(struct json_writer *writer, const struct report *re
         const struct baseline *baseline = &report->baselines.fits[i];
         cJSON *fit = json_add_object(writer, fits, NULL);
         json_add_integer(writer, fit, "degree", baseline->degree);
-        add_size(writer, fit, "terms", baseline->terms);
-        add_size(writer, fit, "rows", report->baselines.rows);
+        json_add_count(writer, fit, "terms", baseline->terms);
+        json_add_count(writer, fit, "rows", report->baselines.rows);
         add_errors(writer, fit, "errors", &baseline->errors);
         json_add_bool(writer, fit, "would_do", baseline->would_do);
     }

@@ -65,7 +65,7 @@ static bool name_was_seen(struct span name) {
 }
 
 static void note_name(const char *name) {
-    char *longer = name_was_seen((struct span){name, strlen(name)})
+    char *longer = name_was_seen(span_of(name))
                        ? NULL
                        : text_format("%s%s,", names_seen ? names_seen : "", name);
     if (longer) {

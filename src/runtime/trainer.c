@@ -2,6 +2,7 @@
 #include "runtime/trainer.h"
 
 #include "base/clock.h"
+#include "base/files.h"
 #include "base/log.h"
 #include "runtime/child.h"
 
@@ -20,13 +21,8 @@ enum {
     POLL_MILLISECONDS = 100
 };
 
-static ino_t inode_of(int descriptor) {
-    struct stat status;
-    return fstat(descriptor, &status) == 0 && S_ISSOCK(status.st_mode) ? status.st_ino : 0;
-}
-
 static bool is_connected(const struct trainer *trainer) {
-    return trainer->running && inode_of(trainer->descriptor) == trainer->inode;
+    return trainer->running && socket_identity(trainer->descriptor) == trainer->inode;
 }
 
 /* A program that has closed stdout would otherwise find that it writes to the trainer. */
@@ -47,7 +43,8 @@ bool trainer_start(struct trainer *trainer, phasm_surrogate *surrogate, unsigned
                             : FAIL(error, PHASM_ERROR_FILE, "no descriptor is left for a trainer");
     close(ends[1]);
     if (started) {
-        *trainer = (struct trainer){.running = true, .descriptor = own, .inode = inode_of(own)};
+        *trainer =
+            (struct trainer){.running = true, .descriptor = own, .inode = socket_identity(own)};
     } else if (own >= 0) {
         close(own);
     }

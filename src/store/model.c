@@ -65,7 +65,7 @@ static bool pass_rows(const char *folder, const char *kind, unsigned *last, stru
     }
     for (size_t i = 0; i < names.count; i++) {
         const char *name = names.items[i];
-        unsigned version = settings_parse_version((struct span){name, strlen(name)});
+        unsigned version = settings_parse_version(span_of(name));
         *last = version > *last ? version : *last;
     }
     names_free(&names);
@@ -145,8 +145,7 @@ static struct model *load(const char *path, unsigned version, const struct bindi
 
 struct model *model_load_file(const char *path, const struct binding *binding,
                               struct error *error) {
-    const char *slash = strrchr(path, '/');
-    return load(path, version_of(slash ? slash + 1 : path), binding, error);
+    return load(path, version_of(file_name(path)), binding, error);
 }
 
 struct model *model_load_version(const char *folder, unsigned version,

@@ -276,7 +276,7 @@ static bool take_header(struct parser *parser, struct npy_header *header) {
     for (size_t i = 0; valid && i < COUNT_OF(keys); i++) {
         char key[16];
         int index = take_string(parser, key, sizeof key) && take(parser, ":")
-                        ? span_find((struct span){key, strlen(key)}, keys, COUNT_OF(keys))
+                        ? span_find(span_of(key), keys, COUNT_OF(keys))
                         : -1;
         valid = index >= 0 && !seen[index] && takers[index](parser, header) &&
                 take_separator(parser, '}');

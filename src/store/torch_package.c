@@ -2,6 +2,7 @@
  * unless the environment asks for them. So they are read from there. */
 #include "store/torch_package.h"
 
+#include "base/environment.h"
 #include "base/files.h"
 #include "base/json.h"
 
@@ -291,8 +292,8 @@ static bool write_entries(struct torch_package *package, struct error *error) {
 }
 
 bool torch_package_unpack(struct torch_package *package, struct error *error) {
-    const char *parent = secure_getenv("TMPDIR");
-    char *folder = text_format("%s/phasm-XXXXXX", parent && *parent ? parent : "/tmp");
+    const char *parent = environment_value("TMPDIR");
+    char *folder = text_format("%s/phasm-XXXXXX", parent ? parent : "/tmp");
     if (!(folder || FAIL_MEMORY(error)) ||
         !(mkdtemp(folder) || FAIL_ERRNO(error, "cannot make %s", folder))) {
         free(folder);

@@ -196,7 +196,7 @@ static void read_name(const struct matcher *matcher, const struct column *column
     static const char *const suffixes[] = {"", REAL_SUFFIX, IMAGINARY_SUFFIX};
     const char *renamed = matcher->renamed[column - matcher->columns->items];
     const char *text = renamed ? renamed : column->name;
-    struct span whole = {text, strlen(text)};
+    struct span whole = span_of(text);
     whole = matcher->is_loose ? span_trimmed(text, whole.length) : whole;
     readings->count = 0;
     for (int i = 0; i < (int)COUNT_OF(suffixes); i++) {

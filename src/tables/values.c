@@ -281,7 +281,7 @@ static bool parse_word(struct target target, const char *text, enum mark decimal
                        struct error *error) {
     static const char *const truths[] = {"false",   "true",   "f",  "t",
                                          ".false.", ".true.", "no", "yes"};
-    int truth = span_find((struct span){text, strlen(text)}, truths, COUNT_OF(truths));
+    int truth = span_find(span_of(text), truths, COUNT_OF(truths));
     if (truth >= 0 && type_is_integer(target.type)) {
         return store(target, truth % 2);
     }

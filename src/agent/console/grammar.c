@@ -85,10 +85,6 @@ enum verb verb_find(struct span word) {
     return verb;
 }
 
-static struct span span_of(const char *word) {
-    return (struct span){word, strlen(word)};
-}
-
 static bool is_blank(char letter) {
     return letter == ' ' || letter == '\t';
 }

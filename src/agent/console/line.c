@@ -2,6 +2,8 @@
  * So each is checked before use, and the server listens anew if it has lost its socket. */
 #include "agent/console/line.h"
 
+#include "base/files.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -31,16 +33,11 @@ static struct sockaddr_un draft_address;
 static char *(*greeting)(bool is_busy);
 static atomic_bool is_shut;
 
-static ino_t identity_of(int descriptor) {
-    struct stat status;
-    return fstat(descriptor, &status) == 0 && S_ISSOCK(status.st_mode) ? status.st_ino : 0;
-}
-
 /* Negative unless it is still ours. */
 static int descriptor_of(const struct held_socket *held) {
     ino_t identity = held->identity;
     int descriptor = held->descriptor;
-    return identity && identity_of(descriptor) == identity ? descriptor : -1;
+    return identity && socket_identity(descriptor) == identity ? descriptor : -1;
 }
 
 static void hold(struct held_socket *held, int descriptor) {
@@ -49,7 +46,7 @@ static void hold(struct held_socket *held, int descriptor) {
         close(descriptor);
     }
     held->descriptor = moved >= 0 ? moved : descriptor;
-    held->identity = identity_of(held->descriptor);
+    held->identity = socket_identity(held->descriptor);
 }
 
 static void let_go(struct held_socket *held) {

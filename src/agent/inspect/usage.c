@@ -56,21 +56,12 @@ void names_add(struct arena *arena, struct names *names, const char *name) {
     ARENA_APPEND(arena, names->items, names->count, name);
 }
 
-static bool starts_with_any(const char *name, const char *const *starts, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        if (text_starts_with(name, starts[i])) {
-            return true;
-        }
-    }
-    return false;
-}
-
 /* Pointers often still lie in the argument registers at a call of sin or pow. */
 static bool takes_only_numbers(const char *name) {
     static const char *const helpers[] = {"__powi",   "__muldc3", "__divdc3",
                                           "__mulsc3", "__divsc3", "_gfortran_pow_"};
     static const char *const with_pointers[] = {"sincos", "modf", "frexp", "remquo", "fe"};
-    if (starts_with_any(name, with_pointers, COUNT_OF(with_pointers)) || strstr(name, "_r")) {
+    if (text_starts_with_any(name, with_pointers, COUNT_OF(with_pointers)) || strstr(name, "_r")) {
         return false;
     }
     void *library = dlopen(LIBM_SO, RTLD_LAZY);
@@ -80,14 +71,14 @@ static bool takes_only_numbers(const char *name) {
     if (library) {
         dlclose(library);
     }
-    return is_mathematical || starts_with_any(name, helpers, COUNT_OF(helpers));
+    return is_mathematical || text_starts_with_any(name, helpers, COUNT_OF(helpers));
 }
 
 static bool never_returns(const char *name) {
     static const char *const starts[] = {"__stack_chk_fail", "__assert_fail", "_gfortran_stop_",
                                          "_gfortran_error_stop_", "_gfortran_runtime_error"};
     return strcmp(name, "abort") == 0 || strcmp(name, "exit") == 0 ||
-           starts_with_any(name, starts, COUNT_OF(starts));
+           text_starts_with_any(name, starts, COUNT_OF(starts));
 }
 
 static void follow_call(struct flow *flow, const struct instruction *call) {

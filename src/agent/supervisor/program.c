@@ -1,12 +1,13 @@
 /* Finds, starts and waits for the user's program. */
 #include "agent/supervisor/program.h"
 
+#include "base/environment.h"
+#include "base/files.h"
 #include "base/installation.h"
 #include "base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <paths.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,7 +22,6 @@
 
 enum {
     LONGEST_TMPDIR = 60, /* the path of a socket in the folder must fit 108 bytes */
-    FOLDER_DEPTH = 8,
     SIGNALLED_STATUS = 128
 };
 
@@ -40,7 +40,7 @@ static bool find(struct program *program, struct error *error) {
         return (is_runnable(name) || FAIL_ERRNO(error, "cannot run %s", name)) &&
                ((program->path = strdup(name)) || FAIL_MEMORY(error));
     }
-    const char *folders = getenv("PATH");
+    const char *folders = environment_value("PATH");
     for (const char *folder = folders ? folders : _PATH_DEFPATH; folder;) {
         int length = (int)strcspn(folder, ":");
         char *path = text_format("%.*s/%s", length ? length : 1, length ? folder : ".", name);
@@ -55,7 +55,7 @@ static bool find(struct program *program, struct error *error) {
 }
 
 static bool make_folder(struct program *program, struct error *error) {
-    const char *wanted = getenv("TMPDIR");
+    const char *wanted = environment_value("TMPDIR");
     bool suits = wanted && wanted[0] == '/' && strlen(wanted) <= LONGEST_TMPDIR &&
                  !strpbrk(wanted, SPECIAL_TO_LOADER) && eaccess(wanted, W_OK | X_OK) == 0;
     const char *parent = suits ? wanted : "/tmp";
@@ -103,8 +103,8 @@ bool program_set(struct program *program, const char *name, const char *value,
 
 static bool append_to_list(struct program *program, const char *name, const char *item,
                            struct error *error) {
-    const char *before = getenv(name);
-    char *list = before && *before ? text_format("%s:%s", before, item) : strdup(item);
+    const char *before = environment_value(name);
+    char *list = before ? text_format("%s:%s", before, item) : strdup(item);
     bool set = (list || FAIL_MEMORY(error)) && program_set(program, name, list, error);
     free(list);
     return set;
@@ -149,16 +149,6 @@ bool program_preload_agent(struct program *program, struct error *error) {
     return program_preload(program, AGENT_FILE, error);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
-    (void)status, (void)kind, (void)place;
-    remove(path);
-    return 0;
-}
-
-static void remove_folder(const char *folder) {
-    nftw(folder, remove_entry, FOLDER_DEPTH, FTW_DEPTH | FTW_PHYS);
-}
-
 /* Returns only on failure. */
 static void become(const struct program *program, pid_t command) {
     /* SIGKILL is the one signal that cannot be passed on. */
@@ -180,7 +170,7 @@ static void become(const struct program *program, pid_t command) {
 bool program_start(struct program *program, struct error *error) {
     int failures[2];
     fflush(NULL);
-    if (!signals_open(&program->relay, remove_folder, program->folder, error) ||
+    if (!signals_open(&program->relay, folder_remove, program->folder, error) ||
         !(pipe2(failures, O_CLOEXEC) == 0 || FAIL_ERRNO(error, "cannot run %s", program->path))) {
         return false;
     }
@@ -224,7 +214,7 @@ bool program_poll(struct program *program, struct pollfd *watched, size_t count,
 
 void program_close(struct program *program) {
     if (program->folder) {
-        remove_folder(program->folder);
+        folder_remove(program->folder);
     }
     signals_close(&program->relay);
     for (size_t i = 0; i < program->variable_count; i++) {

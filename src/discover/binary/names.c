@@ -1,6 +1,7 @@
 /* From the names that people use for functions to the linker's, and back. */
 #include "discover/binary/parts.h"
 
+#include "base/files.h"
 #include "base/text.h"
 
 #include <ctype.h>
@@ -97,11 +98,6 @@ struct wanted_name wanted_name_of(struct arena *arena, const char *name) {
         wanted.stem = ""; /* these are mangled as codes */
     }
     return wanted;
-}
-
-static const char *file_name(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
 }
 
 bool wanted_is_in_file(const struct wanted_name *wanted, const char *path) {

@@ -3,6 +3,7 @@
 #ifndef PHASM_DISCOVER_SOURCE_FORMULA_H
 #define PHASM_DISCOVER_SOURCE_FORMULA_H
 
+#include "base/order.h"
 #include "discover/arena.h"
 
 #include <stdint.h>
@@ -99,11 +100,6 @@ bool formula_has(const struct formula *formula, const struct symbol *symbol);
 int64_t formula_grain(const struct formula *formula, bool with_inputs);
 
 int64_t common_divisor(int64_t one, int64_t other);
-
-/* Rounds down. The divisor is positive. */
-static inline int64_t floor_divide(int64_t number, int64_t divisor) {
-    return number / divisor - (number % divisor < 0);
-}
 
 static inline bool formula_is_constant(const struct formula *formula) {
     return formula && formula->count == 0;

@@ -81,6 +81,16 @@ bool is_init_statement(struct lowering *lowering, CXCursor first, CXCursor next)
 /* Whether a static gets its value from the first call, as C++ allows. */
 bool starts_from_local(CXCursor declaration);
 
+/* ---- lower_statement.c ----------------------------------------------------------------------- */
+
+/* A null cursor gives an empty block. */
+struct statement *lower_block(struct lowering *lowering, CXCursor cursor);
+void add_remark_statement(struct lowering *lowering, struct statement *block, enum remark_kind kind,
+                          const char *text);
+
+/* A label that the source does not name has a null name, and is always a new one. */
+size_t label_of(struct lowering *lowering, const char *name);
+
 /* ---- The others ------------------------------------------------------------------------------ */
 
 struct expression *lower_value(struct lowering *lowering, CXCursor cursor);

@@ -3,10 +3,6 @@
 
 #include <string.h>
 
-static bool is_library_class(CXCursor method) {
-    return clang_Location_isInSystemHeader(clang_getCursorLocation(method));
-}
-
 /* A copy, a default construction or an assignment that the compiler wrote for a plain struct. Null
  * for any other call. */
 static struct expression *lower_trivial(struct lowering *lowering, CXCursor cursor, CXCursor callee,
@@ -110,7 +106,7 @@ static const char *obstacle(struct lowering *lowering, CXCursor callee) {
     }
     const char *name = text_of(lowering->program, clang_getCursorSpelling(callee));
     bool is_method = callee.kind != CXCursor_FunctionDecl && !clang_CXXMethod_isStatic(callee);
-    return is_library_class(callee) && (is_method || strstr(name, "operator") == name)
+    return is_in_system_header(callee) && (is_method || strstr(name, "operator") == name)
                ? "of a library's class"
                : NULL;
 }

@@ -1,4 +1,4 @@
-/* Lowers statements, and whole functions. Each way out of a loop or a function becomes a jump. */
+/* Lowers statements. Each way out of a loop or a function becomes a jump. */
 #include "discover/source/lower.h"
 
 #include <string.h>
@@ -28,13 +28,12 @@ static void add_expression(struct lowering *lowering, struct statement *block,
     add_child(lowering, block, statement);
 }
 
-static void add_remark(struct lowering *lowering, struct statement *block, enum remark_kind kind,
-                       const char *text) {
+void add_remark_statement(struct lowering *lowering, struct statement *block, enum remark_kind kind,
+                          const char *text) {
     add_expression(lowering, block, make_remark(lowering, &void_type, kind, text));
 }
 
-/* A label that the source does not name has a null name. */
-static size_t label_of(struct lowering *lowering, const char *name) {
+size_t label_of(struct lowering *lowering, const char *name) {
     size_t count = lowering->body->label_count;
     for (size_t i = 0; name && i < count; i++) {
         if (lowering->labels[i].name && strcmp(lowering->labels[i].name, name) == 0) {
@@ -65,7 +64,7 @@ static void add_jump(struct lowering *lowering, struct statement *block, size_t 
     add_child(lowering, block, statement);
 }
 
-static struct statement *lower_block(struct lowering *lowering, CXCursor cursor) {
+struct statement *lower_block(struct lowering *lowering, CXCursor cursor) {
     struct statement *block = new_statement(lowering, STATEMENT_BLOCK);
     if (!clang_Cursor_isNull(cursor)) {
         lower_into(lowering, block, cursor);
@@ -83,9 +82,10 @@ static void lower_declaration(struct lowering *lowering, struct statement *block
             lower_initialiser(lowering->program, variable);
         }
         if (starts_from_local(cursor)) {
-            add_remark(lowering, block, UNKNOWN_CPP,
-                       arena_format(lowering->arena, "keeps a value from its first call in %s",
-                                    variable->name));
+            add_remark_statement(lowering, block, UNKNOWN_CPP,
+                                 arena_format(lowering->arena,
+                                              "keeps a value from its first call in %s",
+                                              variable->name));
         }
         return;
     }
@@ -94,8 +94,8 @@ static void lower_declaration(struct lowering *lowering, struct statement *block
         lowering, cursor, text_of(lowering->program, clang_getCursorSpelling(cursor)), type);
     CXCursor initial = clang_Cursor_getVarDeclInitializer(cursor);
     if (type->is_nontrivial) {
-        add_remark(lowering, block, UNKNOWN_CPP,
-                   arena_format(lowering->arena, "makes and destroys %s", local->name));
+        add_remark_statement(lowering, block, UNKNOWN_CPP,
+                             arena_format(lowering->arena, "makes and destroys %s", local->name));
     }
     if (!clang_Cursor_isNull(initial)) {
         struct expression *value = lower_initial(lowering, initial, type, local->is_reference);
@@ -129,7 +129,7 @@ static struct cursors after_declarations(struct lowering *lowering, struct state
 static void lower_if(struct lowering *lowering, struct statement *block, CXCursor cursor) {
     struct cursors parts = after_declarations(lowering, block, cursor);
     if (parts.count < 2 || parts.count > 3) {
-        add_remark(lowering, block, UNKNOWN_CPP, "has an if of an unusual form");
+        add_remark_statement(lowering, block, UNKNOWN_CPP, "has an if of an unusual form");
         return;
     }
     struct statement *choice = new_statement(lowering, STATEMENT_IF);
@@ -185,8 +185,8 @@ static void lower_for(struct lowering *lowering, struct statement *block, CXCurs
         find_clauses(lowering, cursor, is_present);
     }
     if (parts.count != (size_t)1 + is_present[0] + is_present[1] + is_present[2]) {
-        add_remark(lowering, block, UNKNOWN_LIMIT,
-                   "has a for loop whose clauses cannot be told apart");
+        add_remark_statement(lowering, block, UNKNOWN_LIMIT,
+                             "has a for loop whose clauses cannot be told apart");
         return;
     }
     CXCursor clauses[3];
@@ -204,7 +204,7 @@ static void lower_for(struct lowering *lowering, struct statement *block, CXCurs
 static void lower_switch(struct lowering *lowering, struct statement *block, CXCursor cursor) {
     struct cursors parts = after_declarations(lowering, block, cursor);
     if (parts.count < 2) {
-        add_remark(lowering, block, UNKNOWN_PARSE_ERROR, "has a switch without a value");
+        add_remark_statement(lowering, block, UNKNOWN_PARSE_ERROR, "has a switch without a value");
         return;
     }
     struct statement *outer = lowering->selection;
@@ -231,7 +231,7 @@ static void lower_case(struct lowering *lowering, struct statement *block, CXCur
                constant_of(parts.items[parts.count - 2], &label->high)) {
         ARENA_APPEND(lowering->arena, selection->children, selection->child_count, label);
     } else {
-        add_remark(lowering, block, UNKNOWN_PARSE_ERROR, "has a case without a value");
+        add_remark_statement(lowering, block, UNKNOWN_PARSE_ERROR, "has a case without a value");
     }
     lower_into(lowering, block, parts.items[parts.count - 1]);
 }
@@ -272,7 +272,8 @@ static void lower_by_kind(struct lowering *lowering, struct statement *block, CX
     const CXCursor none = clang_getNullCursor();
     struct cursors parts = children_of(lowering->program, cursor);
     if (lacks_parts(cursor, parts.count)) {
-        add_remark(lowering, block, UNKNOWN_PARSE_ERROR, "has a statement that lacks a part");
+        add_remark_statement(lowering, block, UNKNOWN_PARSE_ERROR,
+                             "has a statement that lacks a part");
         return;
     }
     switch (cursor.kind) {
@@ -339,7 +340,8 @@ static void lower_into(struct lowering *lowering, struct statement *block, CXCur
     const struct location outer = lowering->at;
     lowering->at = location_of(lowering->program, cursor);
     if (++lowering->depth > MOST_DEPTH) {
-        add_remark(lowering, block, UNKNOWN_LIMIT, "has statements that are nested too deeply");
+        add_remark_statement(lowering, block, UNKNOWN_LIMIT,
+                             "has statements that are nested too deeply");
     } else if (clang_isExpression(cursor.kind)) {
         add_expression(lowering, block, lower_value(lowering, cursor));
     } else if (clang_isStatement(cursor.kind)) {
@@ -361,61 +363,4 @@ struct expression *lower_block_value(struct lowering *lowering, CXCursor cursor,
     }
     value->statement = block;
     return value;
-}
-
-static struct lowering start_lowering(struct program *program, struct unit *unit, CXCursor cursor) {
-    struct lowering lowering = {.program = program,
-                                .arena = program->arena,
-                                .unit = unit,
-                                .body = ARENA_NEW(program->arena, struct body, 1),
-                                .at = location_of(program, cursor)};
-    label_of(&lowering, NULL);
-    return lowering;
-}
-
-const struct body *lower_function(struct program *program, struct function *function) {
-    if (function->body) {
-        return function->body;
-    }
-    CXCursor cursor = function->cursor;
-    struct lowering lowering = start_lowering(program, function->unit, cursor);
-    struct body *body = lowering.body;
-    lowering.function = function;
-    body->prototype = prototype_of(program, cursor);
-    size_t hidden = body->prototype.parameter_count - (size_t)clang_Cursor_getNumArguments(cursor);
-    for (size_t i = 0; i < body->prototype.parameter_count; i++) {
-        const struct prototype_parameter *parameter = &body->prototype.parameters[i];
-        add_local(&lowering,
-                  i < hidden ? clang_getNullCursor()
-                             : clang_Cursor_getArgument(cursor, (unsigned)(i - hidden)),
-                  parameter->name, parameter->type)
-            ->kind = ROOT_PARAMETER;
-    }
-    struct variable *result =
-        add_local(&lowering, clang_getNullCursor(), RESULT_NAME, body->prototype.result);
-    result->kind = ROOT_RESULT;
-    result->is_reference = is_reference_type(clang_getCursorResultType(cursor));
-    struct cursors parts = children_of(program, cursor);
-    bool has_body = parts.count > 0 && clang_isStatement(parts.items[parts.count - 1].kind);
-    struct statement *block =
-        lower_block(&lowering, has_body ? parts.items[parts.count - 1] : clang_getNullCursor());
-    if (!has_body || cursor.kind == CXCursor_Constructor || cursor.kind == CXCursor_Destructor) {
-        add_remark(&lowering, block, UNKNOWN_CPP, "has code that the compiler writes");
-    }
-    body->statement = block;
-    body->is_loop_head = lowering.is_loop_head;
-    return function->body = body;
-}
-
-const struct expression *lower_initialiser(struct program *program, struct variable *variable) {
-    if (variable->initialiser || !variable->unit) {
-        return variable->initialiser;
-    }
-    CXCursor initial = clang_Cursor_getVarDeclInitializer(variable->definition);
-    if (!clang_Cursor_isNull(initial)) {
-        struct lowering lowering = start_lowering(program, variable->unit, initial);
-        variable->initialiser =
-            lower_initial(&lowering, initial, variable->type, variable->is_reference);
-    }
-    return variable->initialiser;
 }

@@ -55,14 +55,10 @@ static enum operation operation_of(enum CXBinaryOperatorKind kind) {
     return kind <= CXBinaryOperator_Comma ? operations[kind] : OPERATION_OTHER;
 }
 
-static bool is_scalar_followed(const struct data_type *type) {
-    return data_is_integer(type) || type->kind == DATA_POINTER;
-}
-
 static struct expression *make_binary(struct lowering *lowering, const struct data_type *type,
                                       enum operation operation, struct expression *left,
                                       struct expression *right) {
-    if (!is_scalar_followed(left->type) || !is_scalar_followed(right->type)) {
+    if (!data_is_integer_or_pointer(left->type) || !data_is_integer_or_pointer(right->type)) {
         return make(lowering, FORM_OPAQUE, type, left, right);
     }
     bool left_points = left->type->kind == DATA_POINTER;

@@ -24,10 +24,6 @@ struct node *node_of(struct analysis *analysis, struct frame *frame, struct vari
     return *node;
 }
 
-static bool is_scalar(const struct data_type *type) {
-    return data_is_integer(type) || type->kind == DATA_POINTER;
-}
-
 static struct datum peek_all(struct analysis *analysis, const struct state *state,
                              const struct pointer *pointer) {
     struct datum datum = {.pointer = pointer && pointer->count == 0 ? &null_pointer : NULL};
@@ -51,7 +47,8 @@ struct datum load(struct analysis *analysis, struct state *state, const struct p
     if (may_be_outside(pointer)) {
         touch(analysis, state, pointer, type, formula_of(&analysis->algebra, 1), TOUCH_READ);
     }
-    return is_scalar(type) ? peek_all(analysis, state, pointer) : (struct datum){0};
+    return data_is_integer_or_pointer(type) ? peek_all(analysis, state, pointer)
+                                            : (struct datum){0};
 }
 
 static bool outlives_call(const struct node *node) {
@@ -71,7 +68,7 @@ static void put_all(struct analysis *analysis, struct state *state, const struct
         }
         if (address->is_stray) {
             state_forget_root(analysis, state, address->node->root);
-        } else if (is_scalar(type) && address->node->realm != REALM_LIBRARY) {
+        } else if (data_is_integer_or_pointer(type) && address->node->realm != REALM_LIBRARY) {
             state_put(analysis, state, address, datum, pointer->count == 1);
         }
     }
@@ -83,8 +80,8 @@ void transfer(struct analysis *analysis, struct state *state, const struct point
     if (!proceed(analysis, state)) {
         return;
     }
-    if (is_scalar(type) || !data_is_followed(type)) {
-        if (from && is_scalar(type)) {
+    if (data_is_integer_or_pointer(type) || !data_is_followed(type)) {
+        if (from && data_is_integer_or_pointer(type)) {
             fill = peek_all(analysis, state, pointer_as(algebra, from, type));
         }
         put_all(analysis, state, pointer_as(algebra, to, type), type, fill);
@@ -117,7 +114,7 @@ void store(struct analysis *analysis, struct state *state, const struct pointer 
         touch(analysis, state, pointer, type, one, TOUCH_WRITE);
     }
     transfer(analysis, state, pointer, type, is_copy ? datum.pointer : NULL,
-             is_scalar(type) ? datum : (struct datum){0});
+             data_is_integer_or_pointer(type) ? datum : (struct datum){0});
 }
 
 void lose_track(struct analysis *analysis, struct state *state, const struct pointer *pointer) {

@@ -133,6 +133,10 @@ const char *text_of(struct program *program, CXString string);
 struct location location_at(struct program *program, CXSourceLocation place);
 struct location location_of(struct program *program, CXCursor cursor);
 
+static inline bool is_in_system_header(CXCursor cursor) {
+    return clang_Location_isInSystemHeader(clang_getCursorLocation(cursor));
+}
+
 /* With its namespaces and classes. */
 const char *qualified_name_of(struct program *program, CXCursor cursor);
 
@@ -155,6 +159,10 @@ struct prototype prototype_of(struct program *program, CXCursor function);
 
 static inline bool data_is_integer(const struct data_type *type) {
     return type->kind == DATA_PRIMITIVE && type->primitive <= PHASM_UINT64;
+}
+
+static inline bool data_is_integer_or_pointer(const struct data_type *type) {
+    return data_is_integer(type) || type->kind == DATA_POINTER;
 }
 
 static inline bool data_is_record(const struct data_type *type) {

@@ -41,16 +41,12 @@ static struct named *record_of(struct program *program, const struct unit *unit,
     return record;
 }
 
-static bool is_system(CXCursor cursor) {
-    return clang_Location_isInSystemHeader(clang_getCursorLocation(cursor));
-}
-
 static void define(struct program *program, struct unit *unit, struct function *function,
                    CXCursor definition) {
     function->cursor = definition;
     function->unit = unit;
     function->defined = location_of(program, definition);
-    function->is_system = is_system(definition);
+    function->is_system = is_in_system_header(definition);
 }
 
 struct function *program_function(struct program *program, struct unit *unit, CXCursor cursor) {
@@ -61,7 +57,8 @@ struct function *program_function(struct program *program, struct unit *unit, CX
         function->name = text_of(program, clang_getCursorSpelling(cursor));
         function->qualified_name = qualified_name_of(program, cursor);
         function->cursor = cursor;
-        function->is_system = is_system(cursor) || text_starts_with(function->name, "__builtin_");
+        function->is_system =
+            is_in_system_header(cursor) || text_starts_with(function->name, "__builtin_");
         function->never_returns =
             strstr(text_of(program, clang_getTypeSpelling(clang_getCursorType(cursor))),
                    "__attribute__((noreturn))");
@@ -141,7 +138,7 @@ static enum CXChildVisitResult file_declaration(CXCursor cursor, CXCursor parent
     (void)parent;
     struct filing *filing = data;
     struct unit *unit = filing->unit;
-    if (is_system(cursor)) {
+    if (is_in_system_header(cursor)) {
         return CXChildVisit_Continue;
     }
     if (is_function_cursor(cursor) && clang_isCursorDefinition(cursor)) {

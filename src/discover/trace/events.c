@@ -65,15 +65,6 @@ static bool is_from_user(const struct scene *scene) {
            !process_is_foreign(scene->process, scene->subject, scene->sites[scene->site_count - 1]);
 }
 
-static bool is_among(const char *name, const char *const *starts, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        if (text_starts_with(name, starts[i])) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static void take_code(const struct scene *scene, const struct trace_event *event) {
     static const char *const to_threads[] = {"GOMP_parallel", "GOMP_task", "__kmpc_fork_call"};
     struct subject *subject = scene->subject;
@@ -93,7 +84,7 @@ static void take_code(const struct scene *scene, const struct trace_event *event
         return;
     }
     enum remark_kind kind;
-    subject->hands_work_out |= is_among(symbol->name, to_threads, COUNT_OF(to_threads));
+    subject->hands_work_out |= text_starts_with_any(symbol->name, to_threads, COUNT_OF(to_threads));
     /* The user's own function called `time` is read like any other. */
     if ((is_foreign || mapped->file != subject->file) &&
         impurity_of_function(symbol->name, &kind)) {
@@ -124,7 +115,7 @@ static bool is_users_block(const struct scene *scene) {
     const struct binary_symbol *caller =
         scene->site_count ? symbol_at(scene->process, scene->sites[scene->site_count - 1]) : NULL;
     return is_from_user(scene) ||
-           (caller && is_among(caller->name, allocators, COUNT_OF(allocators)));
+           (caller && text_starts_with_any(caller->name, allocators, COUNT_OF(allocators)));
 }
 
 void subject_take_event(struct subject *subject, const struct process *process,

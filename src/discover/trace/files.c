@@ -1,4 +1,5 @@
 /* The files that a traced process has loaded, and the addresses to watch in each. */
+#include "base/files.h"
 #include "base/text.h"
 #include "discover/trace/analysis.h"
 #include "discover/verdict.h"

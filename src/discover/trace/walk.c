@@ -1,4 +1,5 @@
 /* Goes down a type to the numbers and pointers that a word of memory is part of. */
+#include "base/order.h"
 #include "base/text.h"
 #include "discover/trace/tally.h"
 #include "optics/types.h"
@@ -275,10 +276,6 @@ static void walk_pointer(struct walk *walk, const struct spot *spot, uint64_t ad
 
 /* ---- Aggregates ------------------------------------------------------------------------------ */
 
-static int64_t floor_divide(int64_t dividend, int64_t divisor) {
-    return dividend / divisor - (dividend % divisor < 0);
-}
-
 /* An old program declares such an array with one element. */
 static bool ends_in_open_array(const struct data_type *type) {
     if (type->kind != DATA_STRUCT || type->member_count == 0) {
@@ -349,7 +346,7 @@ static bool is_library_object(const struct data_type *type) {
     }
     const char *name = without_const(type->spelling);
     return text_starts_with(name, "pthread_") ||
-           span_find((struct span){name, strlen(name)}, names, COUNT_OF(names)) >= 0;
+           span_find(span_of(name), names, COUNT_OF(names)) >= 0;
 }
 
 void walk_object(struct walk *walk, struct spot *spot, uint64_t address) {

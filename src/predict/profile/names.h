@@ -4,12 +4,6 @@
 
 #include "predict/profile/profile.h"
 
-#include <string.h>
-
-static inline struct span span_of(const char *string) {
-    return (struct span){string, strlen(string)};
-}
-
 bool span_ends_with(struct span span, const char *end);
 
 /* Without an offset, a symbol version, or the mark of a clone. Never empty. */
