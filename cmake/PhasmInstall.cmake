@@ -4,13 +4,14 @@
 include(CMakePackageConfigHelpers)
 
 install(TARGETS phasm EXPORT phasm LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}")
-install(DIRECTORY "${PROJECT_SOURCE_DIR}/include/phasm" DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
+install(DIRECTORY "${PROJECT_SOURCE_DIR}/include/phasm" DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}"
+    PATTERN backend.h EXCLUDE)
 install(FILES "${PROJECT_SOURCE_DIR}/LICENSE" DESTINATION "${CMAKE_INSTALL_DATAROOTDIR}/doc/phasm")
 
 set(config_dir "${CMAKE_INSTALL_LIBDIR}/cmake/phasm")
 install(EXPORT phasm NAMESPACE phasm:: FILE phasm-targets.cmake DESTINATION "${config_dir}")
 write_basic_package_version_file("${PROJECT_BINARY_DIR}/phasm-config-version.cmake"
-    COMPATIBILITY SameMinorVersion)
+    COMPATIBILITY AnyNewerVersion)
 install(FILES "${CMAKE_CURRENT_LIST_DIR}/phasm-config.cmake"
     "${PROJECT_BINARY_DIR}/phasm-config-version.cmake" DESTINATION "${config_dir}")
 

@@ -61,14 +61,22 @@ function(phasm_add_part name)
     target_link_libraries(phasm_${name} PUBLIC phasm_internal ${part_USES})
 endfunction()
 
-# phasm_add_plugin(<name> <source>... [LINK <library>...]) makes and installs libphasm_<name>.so,
-# which installation_plugin loads. The command is built after it.
+# phasm_add_plugin(<name> <source>... [LINK <library>...] [EXPORTS <symbol>...]) makes and installs
+# libphasm_<name>.so, which installation_plugin loads. It exports only those symbols, or by default
+# phasm_<name>_plugin, whatever the parts that it links would. The command is built after it.
 function(phasm_add_plugin name)
-    cmake_parse_arguments(PARSE_ARGV 1 plugin "" "" LINK)
+    cmake_parse_arguments(PARSE_ARGV 1 plugin "" "" "LINK;EXPORTS")
+    if(NOT plugin_EXPORTS)
+        set(plugin_EXPORTS phasm_${name}_plugin)
+    endif()
+    set(exports "${CMAKE_CURRENT_BINARY_DIR}/${name}.map")
+    file(CONFIGURE OUTPUT "${exports}" CONTENT "{ global: @plugin_EXPORTS@; local: *; };\n" @ONLY)
     add_library(phasm_${name} MODULE ${plugin_UNPARSED_ARGUMENTS})
     phasm_configure_target(phasm_${name})
     set_target_properties(phasm_${name} PROPERTIES
-        PREFIX lib C_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY "${PHASM_PLUGIN_DIR}")
+        PREFIX lib C_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY "${PHASM_PLUGIN_DIR}"
+        LINK_DEPENDS "${exports}")
+    target_link_options(phasm_${name} PRIVATE "LINKER:--version-script=${exports}")
     target_compile_options(phasm_${name} PRIVATE -fno-fast-math)
     target_link_libraries(phasm_${name} PRIVATE phasm_internal ${plugin_LINK})
     phasm_keep_layout(phasm_${name})

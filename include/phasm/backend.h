@@ -1,4 +1,5 @@
-/* The C interface between phasm and the plugin that holds libtorch. Programs do not need it.
+/* The C interface between phasm and the plugin that holds libtorch. Programs do not need it, so it
+ * is not installed, and it may change in any release.
  *
  * A plugin exports one symbol, phasm_backend_entry, which returns a table of functions. A function
  * that can fail returns null or zero and describes the failure in `error`. None throws or writes to

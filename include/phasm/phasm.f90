@@ -31,7 +31,10 @@ module phasm
     public :: phasm_count, phasm_last_score, phasm_describe, phasm_last_error
 
     ! phasm.h describes these.
-    integer, parameter, public :: PHASM_OK = 0, PHASM_IN = 1, PHASM_OUT = 2, PHASM_INOUT = 3, &
+    integer, parameter, public :: PHASM_OK = 0, PHASM_ERROR_ARGUMENT = 1, PHASM_ERROR_MEMORY = 2, &
+        PHASM_ERROR_BINDING = 3, PHASM_ERROR_FILE = 4, PHASM_ERROR_FORMAT = 5, &
+        PHASM_ERROR_BACKEND = 6, PHASM_ERROR_TRAINING = 7, PHASM_ERROR_OVERRIDDEN = 8
+    integer, parameter, public :: PHASM_IN = 1, PHASM_OUT = 2, PHASM_INOUT = 3, &
         PHASM_LINEAR = 0, PHASM_SILU = 1, PHASM_TANH = 2, PHASM_RELU = 3, PHASM_GELU = 4, &
         PHASM_SIGMOID = 5, PHASM_MODE_ORIGINAL = 0, PHASM_MODE_CAPTURE = 1, PHASM_MODE_TRAIN = 2, &
         PHASM_MODE_INFER = 3, PHASM_MODE_VALIDATE = 4, PHASM_MODE_SUMMARY = 5, &
@@ -91,6 +94,7 @@ module phasm
     type, bind(C) :: once
         type(c_ptr) :: surrogate = c_null_ptr
         integer(c_int) :: state = 0
+        type(c_ptr) :: reserved(2) = c_null_ptr
     end type
 
     ! Give it the SAVE attribute, or keep it in a module. Threads share it.
@@ -106,7 +110,7 @@ module phasm
     type, public :: phasm_call
         private
         integer(c_int) :: step = PHASM_DONE
-        type(c_ptr) :: state(8), pointers(max_arguments)
+        type(c_ptr) :: state(16), pointers(max_arguments)
     end type
 
     ! A contiguous copy of a section with gaps, in each of some rows.
@@ -116,7 +120,7 @@ module phasm
 
     type, bind(C) :: c_batch
         integer(c_size_t) :: first, end
-        type(c_ptr) :: opaque(94)
+        type(c_ptr) :: opaque(126)
     end type
 
     ! How a batch takes its present window of rows.
@@ -149,6 +153,7 @@ module phasm
         type(c_ptr) :: outputs
         integer(c_size_t) :: output_width
         type(c_ptr) :: refusals
+        type(c_ptr) :: reserved(8) = c_null_ptr
     end type
 
     include "fortran/c_api.inc"

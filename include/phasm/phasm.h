@@ -17,13 +17,20 @@
  * Run the program once with PHASM_CALL_MODE=train, then with PHASM_CALL_MODE=infer.
  *
  * This header holds the plain functions, and is C89. For C11 and C++ it includes macros.h, which
- * puts a typed cursor and PHASM_CALL on top of them. */
+ * puts a typed cursor and PHASM_CALL on top of them.
+ *
+ * A program that is built with this header works with every later libphasm. That may add functions,
+ * add values to an enum, and give a meaning to `reserved` members, which must be zero until then.
+ */
 #ifndef PHASM_PHASM_H
 #define PHASM_PHASM_H
 
 #include <stddef.h>
 
 #define PHASM_VERSION "0.1.0"
+#define PHASM_VERSION_MAJOR 0
+#define PHASM_VERSION_MINOR 1
+#define PHASM_VERSION_PATCH 0
 
 #if defined(__GNUC__)
 #define PHASM_API __attribute__((visibility("default")))
@@ -139,6 +146,8 @@ typedef struct phasm_model {
                double *uncertainties);
 
     void (*release)(void *context); /* if set, runs once when the binding is freed or refused */
+
+    void *reserved[8];
 } phasm_model;
 PHASM_API void phasm_set_model(phasm_builder *builder, const phasm_model *model);
 
@@ -216,6 +225,8 @@ typedef struct phasm_optic {
     int (*accepts)(void *context, const void *place, const void *value);
     void (*set)(void *context, void *place, const void *value);
     size_t size;
+
+    void *reserved[8];
 } phasm_optic;
 PHASM_API phasm_node *phasm_custom(phasm_node *node, const phasm_optic *optic);
 
@@ -246,8 +257,7 @@ PHASM_API void phasm_set_total(phasm_builder *builder, const char *law, double t
  * on, and the model writes `success`. */
 PHASM_API phasm_variable *phasm_status(phasm_variable *output, long success);
 
-/* An input that the model does not see: it answers only while the value is the one it trained on.
- */
+/* An input that the model does not see: it answers only for the value that it trained on. */
 PHASM_API phasm_variable *phasm_fixed(phasm_variable *input);
 
 /* Isos change how the model sees a value, in the order given. Captures keep the C value. */
@@ -284,7 +294,7 @@ typedef enum phasm_step {
 
 /* One call's state. It stays in place, as does the array of pointers, until the loop ends. */
 typedef struct phasm_call {
-    void *opaque[8];
+    void *opaque[16]; /* while the first is null, phasm_call_abandon has nothing to do */
 } phasm_call;
 
 #define PHASM_CHECKED_POINTERS 16
@@ -323,7 +333,7 @@ PHASM_API void phasm_call_abandon(phasm_call *call);
 typedef struct phasm_batch {
     size_t first; /* the original is to run on the rows from `first` to before `end` */
     size_t end;
-    void *opaque[94];
+    void *opaque[126];
 } phasm_batch;
 
 #define PHASM_BATCH_POINTERS 64 /* the most that a batch can pass */
@@ -345,7 +355,7 @@ PHASM_API void phasm_batch_abandon(phasm_batch *batch);
  *
  * The arrays lie on the device that PHASM_DEVICE names, row after row, and do not overlap. A row
  * has the numbers of that side's variables in the order declared: two for a complex element, and
- * none for a status. */
+ * none for a status. Zero the struct first. */
 typedef struct phasm_device_rows {
     size_t count;
     int type; /* of all the numbers: PHASM_FLOAT or PHASM_DOUBLE */
@@ -354,6 +364,7 @@ typedef struct phasm_device_rows {
     void *outputs;
     size_t output_width;
     unsigned char *refusals; /* for each row, 0 or the PHASM_FALLBACK_ counter of the reason */
+    void *reserved[8];
 } phasm_device_rows;
 
 /* Returns how many rows the model answered, once their outputs are in place. The caller runs the
@@ -451,14 +462,14 @@ PHASM_API void phasm_set_logger(phasm_logger *logger, void *context);
 
 /* ---- What the macros and other languages stand on ------------------------------------------- */
 
-/* Notes the source line of the next call on this builder or node, for messages. Returns `handle`.
- */
+/* Notes the source line of the next call on a builder or node, for messages. Returns `handle`. */
 PHASM_API void *phasm_at(void *handle, const char *file, int line);
 
 /* Builds a surrogate on the first use of `once`, which is static and zeroed. Thread-safe. */
 typedef struct phasm_once {
-    phasm_surrogate *surrogate;
+    phasm_surrogate *surrogate; /* null until it is built; other threads need an acquiring load */
     int state;
+    void *reserved[2];
 } phasm_once;
 PHASM_API phasm_surrogate *phasm_build_once(phasm_once *once, const char *name,
                                             void (*define)(phasm_builder *builder));

@@ -11,11 +11,9 @@ endif()
 add_subdirectory(console)
 phasm_add_plugin(agent start.c console/server.c
     LINK phasm_console_server phasm_replace phasm phasm_base)
-set(exports "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
-set_target_properties(phasm_agent PROPERTIES LINK_DEPENDS "${exports}" INSTALL_RPATH "$ORIGIN/..")
+set_target_properties(phasm_agent PROPERTIES INSTALL_RPATH "$ORIGIN/..")
 target_compile_options(phasm_agent PRIVATE $<$<CONFIG:>:-O2>)
-target_link_options(phasm_agent PRIVATE
-    "LINKER:--version-script=${exports}" LINKER:-z,nodelete LINKER:-z,now)
+target_link_options(phasm_agent PRIVATE LINKER:-z,nodelete LINKER:-z,now)
 if(NOT top_level)
     # There libphasm is built after the command, which therefore cannot wait for the agent.
     get_property(plugins GLOBAL PROPERTY PHASM_PLUGINS)

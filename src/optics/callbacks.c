@@ -1,5 +1,6 @@
 /* The builder's optics that are made of the program's functions. The plain forms are closures over
  * phasm_custom. */
+#include "base/reserved.h"
 #include "optics/builder.h"
 
 #include <stdlib.h>
@@ -8,7 +9,9 @@
 static bool choose_optic(const phasm_node *parent, const phasm_optic *optic, enum optic *kind) {
     phasm_builder *builder = parent->builder;
     *kind = optic->locate ? OPTIC_ACCESSOR : optic->next ? OPTIC_ITERATE : OPTIC_VIEW;
-    if ((optic->locate != NULL) + (optic->next != NULL) + (optic->get != NULL) != 1) {
+    if (!RESERVED_IS_ZERO(optic)) {
+        builder_fail(builder, parent, RESERVED_IS_SET, "phasm_optic");
+    } else if ((optic->locate != NULL) + (optic->next != NULL) + (optic->get != NULL) != 1) {
         builder_fail(builder, parent, "an optic needs exactly one of locate, next and get");
     } else if (optic->size > BINDING_MAX_VIEW_BYTES || (*kind == OPTIC_VIEW && optic->size == 0)) {
         builder_fail(builder, parent, "a size of %zu is not from 1 to %d bytes", optic->size,

@@ -1,5 +1,6 @@
 /* The builder's functions for a model that the program brings. */
 #include "base/convention.h"
+#include "base/reserved.h"
 #include "base/settings.h"
 #include "base/text.h"
 #include "optics/builder.h"
@@ -37,6 +38,8 @@ void phasm_set_torch_model(phasm_builder *builder, const char *path, const char 
 void phasm_set_model(phasm_builder *builder, const phasm_model *model) {
     if (builder && check_first(builder) && (!model || !model->run)) {
         builder_fail(builder, NULL, "a phasm_model needs its run function");
+    } else if (builder && model && !RESERVED_IS_ZERO(model)) {
+        builder_fail(builder, NULL, RESERVED_IS_SET, "phasm_model");
     }
     if (builder && !builder->failed && model) {
         builder->binding->own.functions = *model;

@@ -17,7 +17,7 @@ phasm_configure_target(phasm)
 set(exports "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 set_target_properties(phasm PROPERTIES
     LINKER_LANGUAGE C LINK_DEPENDS "${exports}" LIBRARY_OUTPUT_DIRECTORY "${PHASM_LIB_DIR}"
-    VERSION ${PROJECT_VERSION} SOVERSION 0)
+    VERSION ${PROJECT_VERSION} SOVERSION 0) # for good: see docs/compatibility.md
 target_include_directories(phasm INTERFACE
     "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
     "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")

@@ -1,6 +1,7 @@
 /* phasm_call_on_device. Only the counts of the outcomes come back to the host. */
 #include "runtime/device.h"
 
+#include "base/reserved.h"
 #include "runtime/host.h"
 #include "runtime/last_error.h"
 #include "runtime/predictor.h"
@@ -188,7 +189,9 @@ static enum fault answer(struct worker *worker, const phasm_device_rows *rows, s
         {rows->refusals, rows->count, 1, PHASM_UINT8},
     };
     struct error error;
-    if (!check_matrices(worker->surrogate->binding, all, &error)) {
+    if (!(RESERVED_IS_ZERO(rows) ||
+          FAIL(&error, PHASM_ERROR_ARGUMENT, RESERVED_IS_SET, "phasm_device_rows")) ||
+        !check_matrices(worker->surrogate->binding, all, &error)) {
         return report(worker, FAULT_BAD_CALL, &error);
     }
     enum fault fault = predictor_prepare(worker);

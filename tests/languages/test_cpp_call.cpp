@@ -112,7 +112,7 @@ TEST(rows_on_a_device_go_through_the_function_of_c) {
     const float inputs[2] = {0, 0};
     float output = 0;
     unsigned char refusal = 0;
-    const phasm_device_rows rows = {1, PHASM_FLOAT, inputs, 2, &output, 1, &refusal};
+    const phasm_device_rows rows = {1, PHASM_FLOAT, inputs, 2, &output, 1, &refusal, {}};
     assert_int_equal(phasm_call_on_device(surrogate, &rows), 0);
     assert_int_equal(owner.count(PHASM_FALLBACK_NO_MODEL), 1);
 }

@@ -224,6 +224,11 @@ static int get_nothing(void *context, const void *place, void *value) {
     return context && place && value;
 }
 
+static int run_nothing(void *context, size_t rows, const double *inputs, double *outputs,
+                       double *uncertainties) {
+    return context && rows && inputs && outputs && uncertainties;
+}
+
 TEST(a_closure_is_released_once_whatever_happens) {
     int releases = 0;
     phasm_optic optic = {.name = "view", .context = &releases, .release = count_release};
@@ -236,7 +241,14 @@ TEST(a_closure_is_released_once_whatever_happens) {
     REFUSED("lies outside the 4 bytes", phasm_variable *step = KIND(PHASM_IN); phasm_primitive(
                 phasm_stride(phasm_array(phasm_custom(PHASM_NODE(p), &optic), 2, 1), step),
                 PHASM_INT8, "v", PHASM_IN));
-    assert_int_equal(releases, 4);
+    optic.reserved[7] = &optic;
+    REFUSED("a phasm_optic has reserved members", phasm_custom(PHASM_NODE(p), &optic));
+    REFUSED("a phasm_model has reserved members",
+            phasm_set_model(b, &(phasm_model){.context = &releases,
+                                              .run = run_nothing,
+                                              .release = count_release,
+                                              .reserved = {b}}));
+    assert_int_equal(releases, 6);
 }
 
 TEST(null_handles_are_accepted_everywhere) {

@@ -43,8 +43,8 @@ exports_the_header_and_no_more() {
     "$CC" -E -P -std=c89 "$installation/include/phasm/phasm.h" | tr '\n;' ' \n' |
         sed -n 's/.*visibility("default")))[^(]*\b\(phasm_[a-z0-9_]*\)(.*/\1/p' | sort >declared
     expect_text declared phasm_call_begin
-    nm --dynamic --defined-only --format posix "$(installed_library)" | cut -d' ' -f1 |
-        sort >exported
+    nm --dynamic --defined-only --format posix "$(installed_library)" |
+        sed -n '/^PHASM_[0-9.]* A/!s/[@ ].*//p' | sort >exported
     diff declared exported || fail "the header (<) and the library (>) differ"
 }
 

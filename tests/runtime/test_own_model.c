@@ -41,7 +41,7 @@ static void release(void *context) {
 }
 
 static phasm_model table_of(struct own *own) {
-    return (phasm_model){2, 1, own->doubt != 0, own, load, run, release};
+    return (phasm_model){2, 1, own->doubt != 0, own, load, run, .release = release};
 }
 
 static phasm_surrogate *inferring(phasm_builder *builder, phasm_model model) {

@@ -68,7 +68,7 @@ TEST(training_neither_replaces_a_model_in_c_nor_loads_it_again) {
     phasm_configure("PHASM_CALL_MODE", "capture");
     int loads = 0;
     phasm_builder *builder = plane_builder();
-    phasm_set_model(builder, &(phasm_model){2, 1, 0, &loads, count_load, answer_seven, NULL});
+    phasm_set_model(builder, &(phasm_model){2, 1, 0, &loads, count_load, .run = answer_seven});
     surrogate = phasm_finish(builder);
     calls(3000);
     phasm_set_mode(surrogate, PHASM_MODE_INFER);

@@ -24,8 +24,8 @@ static struct table sample(void) {
 }
 
 static phasm_device_rows rows_of(struct table *table) {
-    return (phasm_device_rows){ROWS, PHASM_DOUBLE,   table->inputs, 2, table->outputs,
-                               1,    table->refusals};
+    return (phasm_device_rows){
+        ROWS, PHASM_DOUBLE, table->inputs, 2, table->outputs, 1, .refusals = table->refusals};
 }
 
 static void assert_left_alone(phasm_surrogate *surrogate, const phasm_device_rows *rows,
@@ -76,7 +76,7 @@ TEST(a_long_call_is_cut_into_pieces) {
         inputs[i][0] = (float)i;
     }
     inputs[MANY - 1][1] = -1;
-    phasm_device_rows rows = {MANY, PHASM_FLOAT, inputs, 2, outputs, 1, refusals};
+    phasm_device_rows rows = {MANY, PHASM_FLOAT, inputs, 2, outputs, 1, .refusals = refusals};
     assert_int_equal(phasm_call_on_device(surrogate, &rows), MANY - 1);
     for (size_t i = 0; i < MANY - 1; i++) {
         assert_true(outputs[i] == (float)i && refusals[i] == 0);
@@ -104,14 +104,15 @@ TEST(only_infer_mode_with_a_model_answers) {
 TEST(a_wrong_description_is_reported_once) {
     phasm_surrogate *surrogate = plane_with_model(plane_builder());
     struct table table = sample();
-    phasm_device_rows wrong[] = {rows_of(&table), rows_of(&table), rows_of(&table),
+    phasm_device_rows wrong[] = {rows_of(&table), rows_of(&table), rows_of(&table), rows_of(&table),
                                  rows_of(&table)};
     const char *causes[] = {"but the binding has 2 and 1", "PHASM_FLOAT or PHASM_DOUBLE",
-                            "not null", "do not overlap"};
+                            "not null", "do not overlap", "reserved members"};
     wrong[0].input_width = 3;
     wrong[1].type = PHASM_INT32;
     wrong[2].refusals = NULL;
     wrong[3].outputs = table.inputs[1];
+    wrong[4].reserved[0] = &table;
     for (size_t i = 0; i < COUNT_OF(wrong); i++) {
         assert_left_alone(surrogate, &wrong[i], PHASM_FALLBACK_BAD_CALL);
         assert_non_null(strstr(phasm_last_error(), causes[i]));

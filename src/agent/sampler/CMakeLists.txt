@@ -10,7 +10,8 @@ if(NOT PHASM_HAS_DL_FIND_OBJECT OR NOT CMAKE_SIZEOF_VOID_P EQUAL 8
     return()
 endif()
 
-phasm_add_plugin(sampler expression.c frame_rules.c sampler.c tally.c unwind.c)
+phasm_add_plugin(sampler expression.c frame_rules.c sampler.c tally.c unwind.c
+    EXPORTS pthread_create thrd_create)
 # It is loaded into programs that have no sanitizer, and the loader's resolver must not run in its
 # signal handler.
 target_compile_options(phasm_sampler PRIVATE -O2 -fno-sanitize=all)
