@@ -21,6 +21,14 @@ void error_set(struct error *error, phasm_result result, const char *format, ...
     error->result = result;
 }
 
+/* Of the causes that have one cure wherever they arise. */
+static const char *cure_of(int cause) {
+    return cause == ENOSPC || cause == EDQUOT ? "; free some space, or use another disk"
+           : cause == EMFILE                  ? "; raise ulimit -n"
+           : cause == EFBIG                   ? "; raise ulimit -f"
+                                              : "";
+}
+
 void error_set_errno(struct error *error, const char *format, ...) {
     int cause = errno;
     va_list arguments;
@@ -29,6 +37,7 @@ void error_set_errno(struct error *error, const char *format, ...) {
     va_end(arguments);
     append(error, ": ");
     append(error, strerror(cause));
+    append(error, cure_of(cause));
     error->result = cause == ENOMEM ? PHASM_ERROR_MEMORY : PHASM_ERROR_FILE;
     errno = cause;
 }

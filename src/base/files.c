@@ -1,12 +1,13 @@
 /* Whole files and folders. */
 #include "base/files.h"
 
+#include "base/descriptors.h"
+#include "base/temporary.h"
 #include "base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -43,7 +44,7 @@ static char *read_open_file(int descriptor, const char *path, size_t limit, size
 
 char *file_read(const char *path, size_t limit, size_t *size, struct error *error) {
     /* O_NONBLOCK, lest opening a pipe wait for a writer. */
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    int descriptor = descriptor_open(path, O_RDONLY | O_NONBLOCK);
     if (descriptor < 0) {
         error_set_errno(error, "cannot open %s", path);
         return NULL;
@@ -71,29 +72,25 @@ bool file_write_at(int descriptor, const char *path, const void *data, size_t si
     return true;
 }
 
-/* Process numbers repeat across the machines of a cluster, so a name may be taken. */
-static int create_beside(const char *path, char **temporary) {
-    static atomic_uint serial;
-    const char *slash = strrchr(path, '/');
-    int folder_length = slash ? (int)(slash + 1 - path) : 0;
-    int descriptor = -1;
-    do {
-        free(*temporary);
-        *temporary = text_format("%.*s.writing-%ld-%u", folder_length, path, (long)getpid(),
-                                 atomic_fetch_add(&serial, 1));
-        if (!*temporary) {
-            return -1;
-        }
-        descriptor = open(*temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    } while (descriptor < 0 && errno == EEXIST);
-    return descriptor;
+void file_explain_denial(struct error *error) {
+    if (errno == EACCES || errno == EPERM || errno == EROFS) {
+        struct error cause = *error;
+        error_set(error, cause.result, "%s; make the folder writable, or choose another",
+                  cause.text);
+    }
+}
+
+bool file_error_is_shortage(const struct error *error) {
+    return error->result == PHASM_ERROR_MEMORY ||
+           (error->result == PHASM_ERROR_FILE &&
+            (strstr(error->text, strerror(EMFILE)) || strstr(error->text, strerror(ENFILE))));
 }
 
 char *file_write_temporary(const char *path, const void *data, size_t size, struct error *error) {
     char *temporary = NULL;
-    int descriptor = create_beside(path, &temporary);
+    int descriptor = temporary_create(path, &temporary);
     if (descriptor < 0) {
-        error_set_errno(error, "cannot write %s", path);
+        (void)FAIL_WRITE(error, "cannot write %s", path);
         free(temporary);
         return NULL;
     }
@@ -136,7 +133,7 @@ bool folder_make(const char *path, struct error *error) {
             made = (stat(part, &status) == 0 && S_ISDIR(status.st_mode)) ||
                    mkdir(part, 0777) == 0 ||
                    (errno == EEXIST && stat(part, &status) == 0 && S_ISDIR(status.st_mode)) ||
-                   FAIL_ERRNO(error, "cannot make the folder %s", part);
+                   FAIL_WRITE(error, "cannot make the folder %s", part);
             part[end] = path[end];
         }
     }

@@ -9,6 +9,14 @@
 /* The contents with a NUL added, for the caller to free. Refuses more than `limit` bytes. */
 char *file_read(const char *path, size_t limit, size_t *size, struct error *error);
 
+/* FAIL_ERRNO for a folder that takes no new file, with the cure if that is not allowed. */
+#define FAIL_WRITE(error, ...)                                                                     \
+    (error_set_errno(error, __VA_ARGS__), file_explain_denial(error), false)
+void file_explain_denial(struct error *error);
+
+/* Whether memory or descriptors ran out, which says nothing about the file. */
+bool file_error_is_shortage(const struct error *error);
+
 /* Writes all the bytes at `offset`. Refuses to pass RLIMIT_FSIZE, which would kill the host. */
 bool file_write_at(int descriptor, const char *path, const void *data, size_t size, off_t offset,
                    struct error *error);

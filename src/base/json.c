@@ -44,11 +44,16 @@ cJSON *json_parse(const char *text, size_t length, struct error *error) {
     }
     const char *end = text;
     locale_t previous = c_locale_enter();
+    errno = 0;
     cJSON *document = cJSON_ParseWithLengthOpts(text, length, &end, false);
+    bool lacks_memory =
+        !document && errno == ENOMEM; /* which cJSON does not tell from bad syntax */
     c_locale_leave(previous);
     struct span rest = span_trimmed(end, length - (size_t)(end - text));
     const char *nul = find_escaped_nul(text, length);
-    if (!document) {
+    if (lacks_memory) {
+        (void)FAIL_MEMORY(error);
+    } else if (!document) {
         bool empty = span_trimmed(text, length).length == 0;
         refuse_at(text, end, empty ? "the file is empty" : "this is not valid JSON", error);
     } else if (rest.length > 0) {

@@ -4,6 +4,7 @@
 #include "base/network.h"
 #include "cli/history.h"
 #include "store/folder.h"
+#include "store/notes.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -285,6 +286,13 @@ static void add_promise(struct text *table, const struct model *model, const str
     }
 }
 
+static void add_refutation(struct text *table, const struct survey *survey) {
+    if (survey->is_folder && note_exists(survey->path, note_refuted(survey->model->version))) {
+        text_append(table, "Advice:\tit failed its audits after exploring; look for an input that "
+                           "is not bound, then remove the captures and explore again\n");
+    }
+}
+
 static void add_model(struct text *table, const struct model *model, const struct json *report) {
     text_append(table, "Network:\t");
     info_add_network(table, model);
@@ -351,6 +359,7 @@ bool info_print(const struct survey *survey, struct error *error) {
     if (survey->model) {
         add_model(&table, survey->model, &report);
         add_promise(&table, survey->model, &report);
+        add_refutation(&table, survey);
     }
     add_validation(&table, &survey->validation);
     bool printed =

@@ -1,4 +1,5 @@
 /* The phasm command: finds the subcommand, reads its options and the settings, and runs it. */
+#include "base/descriptors.h"
 #include "cli/messages.h"
 #include "cli/options.h"
 
@@ -96,6 +97,7 @@ static enum status dispatch(char **words, size_t count) {
 }
 
 int main(int argc, char **argv) {
+    descriptors_reserve_standard();
     messages_start();
     enum status status = dispatch(argv + 1, argc > 0 ? (size_t)argc - 1 : 0);
     if (fflush(stdout) != 0 || ferror(stdout)) {

@@ -10,6 +10,7 @@
 #include "store/current.h"
 #include "store/folder.h"
 #include "store/ledger.h"
+#include "store/notes.h"
 #include "store/source.h"
 
 #include <math.h>
@@ -84,14 +85,10 @@ static void start_from_current(const struct round *round, struct train_options *
 static bool was_adapted_here(const char *folder, unsigned version) {
     struct error unused;
     struct model *model = model_load_version(folder, version, NULL, &unused);
-    cJSON *report = model_parse_report(model);
     struct model_source source;
     cJSON *pull = source_read(folder, version, &source);
-    bool adapted =
-        !pull &&
-        cJSON_IsTrue(cJSON_GetObjectItem(cJSON_GetObjectItem(report, "training"), "adapted"));
+    bool adapted = !pull && model_was_adapted(model);
     cJSON_Delete(pull);
-    cJSON_Delete(report);
     model_free(model);
     return adapted;
 }
@@ -107,7 +104,8 @@ static void remove_old_versions(const struct round *round) {
     }
     for (size_t i = 0; i + keep < versions.count; i++) {
         unsigned version = versions.numbers[i];
-        if (version != choice.model && was_adapted_here(round->folder, version)) {
+        if (version != choice.model && !note_exists(round->folder, note_pinned(version)) &&
+            was_adapted_here(round->folder, version)) {
             model_remove(round->folder, version);
         }
     }
@@ -135,6 +133,8 @@ static bool train(const struct round *round, struct train_options options, struc
         /* What the old model refused meanwhile says nothing of the new one. */
         rows = captures_count_quietly(round->folder, round->binding);
         remove_old_versions(round);
+    } else if (error->result == PHASM_ERROR_FILE || error->result == PHASM_ERROR_MEMORY) {
+        return false; /* the rows were not at fault, so the next round is not to wait for more */
     }
     return ledger_enter(round->folder, round->ledger, rows, stored, clock_thread_seconds() - start,
                         error) &&

@@ -83,4 +83,7 @@ bool training_set_threshold(struct training *training, struct error *error);
 bool training_measure_and_save(struct training *training, struct trained *trained,
                                struct error *error);
 
+/* Keeps a program that names this file from answering with it unmeasured. */
+void training_note_refusal(const struct training *training, const struct model_module *module);
+
 #endif

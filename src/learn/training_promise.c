@@ -174,6 +174,7 @@ bool training_measure_and_save(struct training *training, struct trained *traine
         return false;
     }
     if (!findings->kept && training->options->as_it_is) {
+        training_note_refusal(training, &training->module);
         return FAIL(error, PHASM_ERROR_TRAINING, "%s is not good enough, and was not imported: %s",
                     training->module.origin.name, findings_advice(findings).text);
     }

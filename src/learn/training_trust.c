@@ -3,6 +3,7 @@
 
 #include "answer/adopt.h"
 #include "base/log.h"
+#include "store/notes.h"
 
 #include <stdlib.h>
 
@@ -21,6 +22,14 @@ static bool declares_tolerances(const struct binding *binding) {
         all &= !variable_has(variable, SIDE_OUT) || variable->has_tolerance || variable->is_status;
     }
     return all;
+}
+
+void training_note_refusal(const struct training *training, const struct model_module *module) {
+    struct error error;
+    if (!note_write(training->folder, note_refused(module->origin.digest), &error)) {
+        log_message(PHASM_LOG_ERROR, "%s: warning: a program that names %s will still use it: %s",
+                    training->binding->name, module->origin.name, error.text);
+    }
 }
 
 /* The rows are reordered. A lowered network stands on the model's own codec, so that one answers,
@@ -52,12 +61,14 @@ static bool try_rows(struct training *training, const struct model *model, struc
         outcome->wrong += answered && codec_error(training->codec, row, examiner.answer, NULL) > 1;
     }
     examiner_release(&examiner);
-    return ready &&
-           ((double)outcome->wrong <= MOST_WRONG_SHARE * (double)outcome->answered ||
-            FAIL(error, PHASM_ERROR_TRAINING,
-                 "%s is out of tolerance on %zu of %zu captured calls, and was not imported; check "
-                 "the order and units of its inputs and outputs, or give --trust",
-                 model->module.origin.name, outcome->wrong, outcome->answered));
+    if (!ready || (double)outcome->wrong <= MOST_WRONG_SHARE * (double)outcome->answered) {
+        return ready;
+    }
+    training_note_refusal(training, &model->module);
+    return FAIL(error, PHASM_ERROR_TRAINING,
+                "%s is out of tolerance on %zu of %zu captured calls, and was not imported; check "
+                "the order and units of its inputs and outputs, or give --trust",
+                model->module.origin.name, outcome->wrong, outcome->answered);
 }
 
 static void announce(const struct training *training, const struct model *model, unsigned version,

@@ -5,6 +5,7 @@
 #include "base/network.h"
 #include "optics/print.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -127,8 +128,13 @@ static phasm_builder *builder_from_text(const char *json, size_t length, bool in
 }
 
 struct binding *binding_parse(const char *json, size_t length, struct error *error) {
+    errno = 0;
     phasm_builder *builder = builder_from_text(json, length, true, error);
-    return builder ? binding_finish(builder, error) : NULL;
+    struct binding *binding = builder ? binding_finish(builder, error) : NULL;
+    if (!binding && errno == ENOMEM) {
+        (void)FAIL_MEMORY(error); /* and no fault of the place in the text that was reached */
+    }
+    return binding;
 }
 
 struct binding *binding_read(const char *path, struct error *error) {

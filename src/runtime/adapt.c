@@ -117,9 +117,11 @@ __attribute__((cold, noinline)) static void call_steward(phasm_surrogate *surrog
     }
     const char *obstacle = adapt_obstacle(surrogate);
     if (obstacle || !start_thread(surrogate)) {
-        log_message(obstacle ? PHASM_LOG_INFO : PHASM_LOG_ERROR,
-                    "%s: not adapting, since %s; going on as in infer mode",
-                    surrogate->binding->name, obstacle ? obstacle : "no thread could be started");
+        log_message(
+            obstacle ? PHASM_LOG_INFO : PHASM_LOG_ERROR,
+            "%s: not adapting, since %s; going on as in infer mode", surrogate->binding->name,
+            obstacle ? obstacle
+                     : "no thread could be started within the limits on memory and processes");
         adaptation->disabled = true;
         adaptation->on_duty = false;
     }

@@ -23,7 +23,8 @@ struct steward {
     bool knows_switched_off;
     struct ledger ledger;
     struct trainer trainer;
-    unsigned deaths; /* of trainers, in a row */
+    size_t rounds_at_start; /* of that trainer */
+    unsigned deaths;        /* of trainers, in a row */
     double next_start;
 };
 

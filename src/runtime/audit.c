@@ -7,6 +7,7 @@
 #include "runtime/host.h"
 #include "runtime/predictor.h"
 #include "runtime/recorder.h"
+#include "store/notes.h"
 
 #include <math.h>
 
@@ -54,6 +55,17 @@ bool audit_draw(struct worker *worker) {
     return true;
 }
 
+/* The promise of a model that exploring has just made rests on samples alone, and the program's own
+ * calls have disproved it for every later run too. */
+static void refute_if_explored(const phasm_surrogate *surrogate, unsigned version) {
+    struct error error;
+    if (surrogate->mode == PHASM_MODE_EXPLORE && version > 0 && version == surrogate->stamp.last &&
+        !note_write(surrogate->folder, note_refuted(version), &error)) {
+        log_message(PHASM_LOG_ERROR, "%s: warning: model %u must not be used, but %s",
+                    surrogate->binding->name, version, error.text);
+    }
+}
+
 static void hold_to_promise(struct worker *worker, double error, const phasm_variable *culprit) {
     phasm_surrogate *surrogate = worker->surrogate;
     const struct predictor *predictor = worker->predictor;
@@ -66,6 +78,7 @@ static void hold_to_promise(struct worker *worker, double error, const phasm_var
     audit->failures += failed;
     if (weigh(audit, 1 - model->guard.promise, failed) &&
         predictor_switch_off(surrogate, predictor)) {
+        refute_if_explored(surrogate, model->version);
         struct error broken;
         error_set(&broken, PHASM_ERROR_TRAINING,
                   "%s breaks its promise: %zu of %zu audited calls were out of tolerance, the "

@@ -1,6 +1,7 @@
 /* Starts the phasm command, relays its messages, and waits for it. */
 #include "runtime/child.h"
 
+#include "base/descriptors.h"
 #include "base/environment.h"
 #include "base/installation.h"
 #include "base/log.h"
@@ -172,7 +173,7 @@ static bool reap(pid_t child, bool relayed, struct error *error) {
 static bool start_and_wait(const struct job *job, struct error *error) {
     int ends[2];
     FILE *messages = NULL;
-    if (pipe2(ends, O_CLOEXEC) != 0) {
+    if (!descriptor_pipe(ends)) {
         return FAIL_ERRNO(error, "cannot start the phasm command");
     }
     pid_t child = 0;

@@ -237,8 +237,12 @@ static int explore(phasm_call *call, struct worker *worker, const void *const *p
                    uintptr_t frame) {
     AWAY_FROM_HOST;
     phasm_surrogate *surrogate = worker->surrogate;
-    struct exploration *own = recorder_of(worker) ? calloc(1, sizeof *own) : NULL;
+    if (!recorder_of(worker)) {
+        return PHASM_RUN_LAST;
+    }
+    struct exploration *own = calloc(1, sizeof *own);
     if (!own) {
+        surrogate_out_of_memory(surrogate);
         return PHASM_RUN_LAST;
     }
     *own = (struct exploration){

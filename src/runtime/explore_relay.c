@@ -1,10 +1,10 @@
 /* The copy writes records of one size to a pipe, each at once. */
 #include "runtime/explore_relay.h"
 
+#include "base/descriptors.h"
 #include "base/log.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <stdio.h>
@@ -69,7 +69,7 @@ static void listen_to(struct detached *copy, int descriptor, struct exploration_
 
 enum detach_side relay_detach(struct exploration_outcome *outcome) {
     int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0) {
+    if (!descriptor_pipe(ends)) {
         error_set_errno(&outcome->error, "cannot make a pipe");
         return DETACH_FAILED;
     }

@@ -13,6 +13,7 @@
 #include "runtime/queue.h"
 #include "runtime/torch_gate.h"
 #include "store/current.h"
+#include "store/notes.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -56,14 +57,26 @@ void predictor_free(struct predictor *predictor) {
 /* ---- Which model ---------------------------------------------------------------------------- */
 
 static struct model *refuse_unkept(const struct loading *l, struct model *model) {
-    if (model && !model->guard.kept) {
-        error_set(l->error, PHASM_ERROR_TRAINING,
-                  "model %u is not good enough to answer; `phasm info %s` says what would help",
-                  model->version, l->binding->name);
-        model_free(model);
-        return NULL;
+    if (!model || model->guard.kept) {
+        return model;
     }
-    return model;
+    error_set(l->error, PHASM_ERROR_TRAINING, "model %u %s; `phasm info %s` says what would help",
+              model->version,
+              note_exists(l->surrogate->folder, note_refuted(model->version))
+                  ? "failed its audits after exploring"
+                  : "is not good enough to answer",
+              l->binding->name);
+    model_free(model);
+    return NULL;
+}
+
+/* A job that adapts cannot see this one's settings. A pin works without the note, so a folder that
+ * cannot be written is no fault. */
+static void keep_from_removal(const struct loading *l, const struct model *model) {
+    struct error unused;
+    if (model_was_adapted(model)) {
+        note_write(l->surrogate->folder, note_pinned(model->version), &unused);
+    }
 }
 
 static struct model *stored_model(const struct loading *l) {
@@ -71,6 +84,8 @@ static struct model *stored_model(const struct loading *l) {
     struct model *model = current_load(l->surrogate->folder, l->pin, l->terms, &current, l->error);
     if (!model && l->pin > 0 && !l->is_asked_for) {
         error_prefix(l->error, "PHASM_MODEL_VERSION pins model %u, but ", l->pin);
+    } else if (l->pin > 0 && !l->is_asked_for) {
+        keep_from_removal(l, model);
     }
     current_warn(l->binding->name, &current);
     return refuse_unkept(l, model);
@@ -109,6 +124,17 @@ static bool find_descendant(const struct loading *l, const struct model_module *
     return known;
 }
 
+static struct model *unmeasured_model(const struct loading *l, struct model_module *file) {
+    if (note_exists(l->surrogate->folder, note_refused(file->origin.digest))) {
+        error_set(l->error, PHASM_ERROR_TRAINING,
+                  "`phasm import` found %s out of tolerance on the captures; fine-tune it in train "
+                  "mode, or import it with --trust",
+                  l->binding->own.path);
+        return NULL;
+    }
+    return adopt_unmeasured(l->terms, file, l->settings.promise, l->error);
+}
+
 static struct model *model_of_file(const struct loading *l) {
     const struct own_model *own = &l->binding->own;
     struct model_module file;
@@ -116,8 +142,7 @@ static struct model *model_of_file(const struct loading *l) {
     bool is_stored = false;
     if (adopt_read(own->path, &own->convention, &file, l->error) &&
         find_descendant(l, &file, &is_stored)) {
-        model = is_stored ? stored_model(l)
-                          : adopt_unmeasured(l->terms, &file, l->settings.promise, l->error);
+        model = is_stored ? stored_model(l) : unmeasured_model(l, &file);
     }
     model_module_release(&file);
     return model;
@@ -192,6 +217,16 @@ static bool open_module(const struct loading *l) {
                 why_not.text);
 }
 
+static bool check_answer(const struct predictor *predictor, size_t index, const float *outputs,
+                         struct error *error) {
+    return model_passes_test(predictor->model, index, outputs) ||
+           FAIL(
+               error, PHASM_ERROR_FORMAT,
+               "%s gives wrong answers to its own test vectors here; try PHASM_ENGINE=portable, or "
+               "train again",
+               predictor->name);
+}
+
 static bool answers_test(const struct predictor *predictor, size_t index, float *scratch,
                          struct error *error) {
     const struct model *model = predictor->model;
@@ -201,14 +236,48 @@ static bool answers_test(const struct predictor *predictor, size_t index, float 
         !backend_model_run(predictor->dense, inputs, 1, scratch, &score, error)) {
         return false;
     }
-    const float *outputs =
-        predictor->dense ? scratch : engine_run(predictor->engine, inputs, scratch);
-    return model_passes_test(model, index, outputs) ||
-           FAIL(
-               error, PHASM_ERROR_FORMAT,
-               "%s gives wrong answers to its own test vectors here; try PHASM_ENGINE=portable, or "
-               "train again",
-               predictor->name);
+    return check_answer(predictor, index,
+                        predictor->dense ? scratch : engine_run(predictor->engine, inputs, scratch),
+                        error);
+}
+
+/* Every lane of a block gets one of the tests. `outputs` has room for one row. */
+static bool answers_block(const struct predictor *predictor, const struct block_engine *engine,
+                          float *scratch, float *outputs, struct error *error) {
+    const struct model *model = predictor->model;
+    size_t inputs = network_inputs(model->network);
+    for (size_t i = 0; i < inputs * ENGINE_BLOCK_ROWS; i++) {
+        size_t test = i % ENGINE_BLOCK_ROWS % model->test_count;
+        scratch[i] = model->test_inputs[test * inputs + i / ENGINE_BLOCK_ROWS];
+    }
+    struct block_results results = block_engine_run(engine, ENGINE_BLOCK_ROWS, scratch);
+    bool passed = true;
+    for (size_t lane = 0; passed && lane < ENGINE_BLOCK_ROWS; lane++) {
+        for (size_t i = 0; i < network_outputs(model->network); i++) {
+            outputs[i] = results.outputs[i * ENGINE_BLOCK_ROWS + lane];
+        }
+        passed = check_answer(predictor, lane % model->test_count, outputs, error);
+    }
+    return passed;
+}
+
+/* Batches have kernels of their own. Their packing is not kept, since most programs make none. */
+static bool passes_tests_in_blocks(const struct predictor *predictor, struct error *error) {
+    const struct model *model = predictor->model;
+    struct block_engine *engine = block_engine_new(model->network, model->guard.layer,
+                                                   engine_kernel_name(predictor->engine), error);
+    if (!engine) {
+        return false;
+    }
+    size_t bytes = block_engine_scratch_bytes(engine);
+    float *scratch = engine_allocate(bytes + network_outputs(model->network) * sizeof *scratch);
+    bool passed =
+        (scratch || FAIL_MEMORY(error)) &&
+        (model->test_count == 0 ||
+         answers_block(predictor, engine, scratch, scratch + bytes / sizeof *scratch, error));
+    free(scratch);
+    block_engine_free(engine);
+    return passed;
 }
 
 static bool passes_tests(const struct predictor *predictor, struct error *error) {
@@ -255,7 +324,8 @@ static bool open_runners(const struct loading *l) {
     }
     predictor->engine =
         engine_new_guarded(model->network, model->guard.layer, l->settings.kernel, l->error);
-    return predictor->engine && passes_tests(predictor, l->error);
+    return predictor->engine && passes_tests(predictor, l->error) &&
+           passes_tests_in_blocks(predictor, l->error);
 }
 
 /* ---- The path of a call --------------------------------------------------------------------- */

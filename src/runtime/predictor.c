@@ -1,6 +1,7 @@
 /* Keeps the predictor in force, gives workers their buffers for it, and has it answer rows. */
 #include "runtime/predictor.h"
 
+#include "base/files.h"
 #include "base/log.h"
 #include "runtime/adapt.h"
 #include "runtime/host.h"
@@ -159,19 +160,24 @@ enum refresh predictor_refresh(phasm_surrogate *surrogate, struct error *error) 
     struct current_stamp stamp = current_stamp(surrogate->folder);
     pthread_mutex_lock(&surrogate->lock);
     bool changed = memcmp(&stamp, &surrogate->stamp, sizeof stamp) != 0;
+    bool is_due = changed || surrogate->was_short;
     surrogate->stamp = stamp;
     pthread_mutex_unlock(&surrogate->lock);
-    struct predictor *predictor = changed ? predictor_new(surrogate, 0, error) : NULL;
-    if (!predictor) {
-        return changed ? REFRESH_FAILED : REFRESH_UNCHANGED;
+    if (!is_due) {
+        return REFRESH_UNCHANGED;
     }
+    struct predictor *predictor = predictor_new(surrogate, 0, error);
     pthread_mutex_lock(&surrogate->lock);
+    surrogate->was_short = !predictor && file_error_is_shortage(error);
     const struct predictor *latest = surrogate->predictors;
-    bool is_other = !latest || latest->model->version != predictor->model->version;
+    bool is_other = predictor && (!latest || latest->model->version != predictor->model->version);
     if (is_other) {
         put_in_force(surrogate, predictor);
     }
     pthread_mutex_unlock(&surrogate->lock);
+    if (!predictor) {
+        return changed ? REFRESH_FAILED : REFRESH_UNCHANGED;
+    }
     if (!is_other) {
         predictor_free(predictor);
     }
@@ -220,6 +226,7 @@ static const struct predictor *load_once(phasm_surrogate *surrogate) {
     struct error error;
     if (!surrogate->predictor && !load(surrogate, 0, &error)) {
         surrogate->predictor = &no_model;
+        surrogate->was_short = file_error_is_shortage(&error);
         report_no_model(surrogate, &error);
     }
     const struct predictor *predictor = surrogate->predictor;

@@ -52,8 +52,9 @@ bool predictor_load_version(phasm_surrogate *surrogate, unsigned version, struct
 /* Leaves the surrogate as if no model had been found. */
 void predictor_withdraw(phasm_surrogate *surrogate);
 
-/* As predictor_reload if the folder has changed and another version is current, holding no lock
- * while it loads. For one thread at a time. */
+/* As predictor_reload if another version is current, holding no lock while it loads. It tries only
+ * if the folder has changed, or memory or descriptors were short the last time. For one thread at a
+ * time. */
 enum refresh {
     REFRESH_UNCHANGED,
     REFRESH_SWAPPED,

@@ -53,6 +53,9 @@ struct recorder *recorder_start(struct worker *worker) {
     struct recorder *recorder =
         surrogate->capture_state == CAPTURE_READY ? calloc(1, sizeof *recorder) : NULL;
     if (!recorder) {
+        if (surrogate->capture_state == CAPTURE_READY) {
+            surrogate_out_of_memory(surrogate);
+        }
         return NULL;
     }
     recorder->surrogate = surrogate;
@@ -187,7 +190,7 @@ static inline bool add(struct recorder *recorder, enum shard_kind kind, unsigned
     memcpy(stream->buffer + used, row, stream->row_bytes);
     used += stream->row_bytes;
     atomic_store_explicit(&stream->used, used, memory_order_release);
-    /* By the clock too, so that a job that is killed loses a second of calls at most. */
+    /* By the clock too, so that a thread that is killed loses its last second of calls at most. */
     if (used == stream->capacity || clock_whole_seconds() != recorder->last_write ||
         process_may_vanish()) {
         drain(recorder);

@@ -68,12 +68,20 @@ static void note_death(phasm_surrogate *surrogate, const char *cause) {
 
 static void listen_to_trainer(phasm_surrogate *surrogate) {
     struct steward *steward = &surrogate->adaptation->steward;
-    enum trainer_news news = trainer_listen(&steward->trainer, surrogate->binding->name);
+    struct error failure;
+    enum trainer_news news = trainer_listen(&steward->trainer, &failure);
     if (news == TRAINER_DIED) {
         note_death(surrogate,
                    "the trainer died; if it ran out of memory, lower PHASM_TRAIN_MEMORY");
-    } else if (news == TRAINER_FINISHED) {
+    } else if (news == TRAINER_FAILED &&
+               ledger_read(surrogate->folder).rounds == steward->rounds_at_start) {
+        note_death(surrogate, failure.text); /* since no entry in the ledger delays the next */
+    } else if (news != TRAINER_WORKING) {
         steward->deaths = 0;
+        if (news == TRAINER_FAILED) {
+            log_message(PHASM_LOG_INFO, "%s: adapting will try again later: %s",
+                        surrogate->binding->name, failure.text);
+        }
     }
     steward->next_look = news == TRAINER_WORKING ? steward->next_look : 0;
 }
@@ -139,6 +147,7 @@ static void consider_round(phasm_surrogate *surrogate, const struct settings *se
     }
     struct predictor_status status = predictor_status(surrogate);
     struct error error;
+    steward->rounds_at_start = steward->ledger.rounds;
     if (!trainer_start(&steward->trainer, surrogate, status.switched_off ? status.version : 0,
                        &error)) {
         note_death(surrogate, error.text);

@@ -52,6 +52,7 @@ struct phasm_surrogate {
     struct worker *workers;
     struct predictor *predictors; /* the latest, and all that a thread may still be using */
     struct current_stamp stamp;   /* of the folder when a model was last looked for */
+    bool was_short;               /* of memory or descriptors then */
 
     /* Taken from the settings on first use. */
     char *root;         /* PHASM_DIR */

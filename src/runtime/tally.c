@@ -116,6 +116,9 @@ bool tally_add_ranges(struct worker *worker, const char *row) {
             widen(&ranges[i], row, binding->variables[i / SIDE_COUNT], (enum side)(i % SIDE_COUNT));
         }
     }
+    if (!ranges) {
+        surrogate_out_of_memory(worker->surrogate);
+    }
     return ranges != NULL;
 }
 

@@ -2,12 +2,12 @@
 #include "runtime/trainer.h"
 
 #include "base/clock.h"
+#include "base/descriptors.h"
 #include "base/files.h"
 #include "base/log.h"
 #include "runtime/child.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -25,27 +25,19 @@ static bool is_connected(const struct trainer *trainer) {
     return trainer->running && socket_identity(trainer->descriptor) == trainer->inode;
 }
 
-/* A program that has closed stdout would otherwise find that it writes to the trainer. */
-static int above_standard_streams(int descriptor) {
-    int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    close(descriptor);
-    return moved;
-}
-
 bool trainer_start(struct trainer *trainer, phasm_surrogate *surrogate, unsigned distrusted,
                    struct error *error) {
     int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
+    if (!descriptor_socket_pair(ends)) {
         return FAIL_ERRNO(error, "cannot start a trainer");
     }
-    int own = above_standard_streams(ends[0]);
-    bool started = own >= 0 ? child_start_round(surrogate, distrusted, ends[1], error)
-                            : FAIL(error, PHASM_ERROR_FILE, "no descriptor is left for a trainer");
+    int own = ends[0];
+    bool started = child_start_round(surrogate, distrusted, ends[1], error);
     close(ends[1]);
     if (started) {
         *trainer =
             (struct trainer){.running = true, .descriptor = own, .inode = socket_identity(own)};
-    } else if (own >= 0) {
+    } else {
         close(own);
     }
     return started;
@@ -58,23 +50,21 @@ void trainer_disown(struct trainer *trainer) {
     *trainer = (struct trainer){0};
 }
 
-/* A round that stores nothing is routine, and so no fault. */
-static void relay_lines(struct trainer *trainer, const char *name) {
+static void relay_lines(struct trainer *trainer) {
     char *line = trainer->lines;
     for (char *end; (end = memchr(line, '\n', trainer->used)); line = end + 1) {
         *end = '\0';
         trainer->used -= (size_t)(end + 1 - line);
-        struct error error;
         if (line[0] == 'Z') {
             trainer->finished = true;
-        } else if (end - line >= 2 && !child_relay_line(line, &error)) {
-            log_message(PHASM_LOG_INFO, "%s: adapting will try again later: %s", name, error.text);
+        } else if (end - line >= 2) {
+            child_relay_line(line, &trainer->failure);
         }
     }
     memmove(trainer->lines, line, trainer->used);
 }
 
-enum trainer_news trainer_listen(struct trainer *trainer, const char *name) {
+enum trainer_news trainer_listen(struct trainer *trainer, struct error *failure) {
     while (is_connected(trainer)) {
         ssize_t length = recv(trainer->descriptor, trainer->lines + trainer->used,
                               sizeof trainer->lines - trainer->used, MSG_DONTWAIT);
@@ -85,11 +75,14 @@ enum trainer_news trainer_listen(struct trainer *trainer, const char *name) {
             break;
         }
         trainer->used += (size_t)length;
-        relay_lines(trainer, name);
+        relay_lines(trainer);
     }
     bool finished = trainer->finished;
+    *failure = trainer->failure;
     trainer_disown(trainer);
-    return finished ? TRAINER_FINISHED : TRAINER_DIED;
+    return !finished                     ? TRAINER_DIED
+           : failure->result == PHASM_OK ? TRAINER_FINISHED
+                                         : TRAINER_FAILED;
 }
 
 void trainer_stop(struct trainer *trainer, const char *name) {
@@ -98,11 +91,12 @@ void trainer_stop(struct trainer *trainer, const char *name) {
     }
     double end = clock_seconds() + LONGEST_WAIT_SECONDS;
     enum trainer_news news = TRAINER_FINISHED;
-    while (trainer->running && (news = trainer_listen(trainer, name)) == TRAINER_WORKING &&
+    struct error failure;
+    while (trainer->running && (news = trainer_listen(trainer, &failure)) == TRAINER_WORKING &&
            clock_seconds() < end) {
         poll(&(struct pollfd){trainer->descriptor, POLLIN, 0}, 1, POLL_MILLISECONDS);
     }
-    if (news != TRAINER_FINISHED) {
+    if (news == TRAINER_DIED || news == TRAINER_WORKING) {
         log_message(PHASM_LOG_INFO,
                     "%s: %s; its rows are kept, for the next run or for `phasm train --adapt %s`",
                     name,

@@ -13,6 +13,7 @@ struct trainer {
     int descriptor;
     ino_t inode; /* tells if the program has closed the descriptor, and reused its number */
     bool finished;
+    struct error failure; /* PHASM_OK unless it has reported one */
     size_t used;
     char lines[2048];
 };
@@ -24,12 +25,14 @@ bool trainer_start(struct trainer *trainer, phasm_surrogate *surrogate, unsigned
 
 enum trainer_news {
     TRAINER_WORKING,
-    TRAINER_FINISHED, /* whether or not it stored a model */
+    TRAINER_FINISHED,
+    TRAINER_FAILED, /* to store a model, which is routine */
     TRAINER_DIED,
 };
 
-/* Logs what it has said, without waiting. After the last two there is no trainer. */
-enum trainer_news trainer_listen(struct trainer *trainer, const char *name);
+/* Logs what it has said, but for a failure, without waiting. Unless it is working, there is no
+ * trainer afterwards. */
+enum trainer_news trainer_listen(struct trainer *trainer, struct error *failure);
 
 /* Tells it to end, and waits a moment until it has. */
 void trainer_stop(struct trainer *trainer, const char *name);

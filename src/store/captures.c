@@ -1,6 +1,8 @@
 /* Finds a binding's shards, checks their fields against it, and gathers their rows. */
 #include "store/captures.h"
 
+#include "base/descriptors.h"
+#include "base/files.h"
 #include "base/log.h"
 #include "base/random.h"
 #include "base/text.h"
@@ -123,7 +125,7 @@ static int open_shard(const struct reader *reader, struct source_file *file, str
         return -1;
     }
     char *path = text_format("%s/%s", reader->folder, file->name);
-    int descriptor = path ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+    int descriptor = path ? descriptor_open(path, O_RDONLY | O_NONBLOCK) : -1;
     if (descriptor < 0) {
         error_set_errno(error, "it cannot be opened");
     } else if (!examine(reader, descriptor, file, error)) {
@@ -136,20 +138,25 @@ static int open_shard(const struct reader *reader, struct source_file *file, str
 
 /* ---- Surveying the folder ------------------------------------------------------------------- */
 
-static void pass_over(struct reader *reader, const char *name, const struct error *cause) {
+/* Fails instead if the fault is not the file's. */
+static bool pass_over(struct reader *reader, const char *name, const struct error *cause,
+                      struct error *error) {
+    if (file_error_is_shortage(cause)) {
+        return FAIL(error, cause->result, "%s/%s: %s", reader->folder, name, cause->text);
+    }
     if (++reader->totals.passed_over <= MOST_FILES_NAMED && !reader->quiet) {
         log_message(PHASM_LOG_ERROR, "%s: passing over %s/%s: %s", reader->binding->name,
                     reader->folder, name, cause->text);
     }
+    return true;
 }
 
-static void consider(struct reader *reader, const char *name) {
+static bool consider(struct reader *reader, const char *name, struct error *error) {
     struct source_file file = {.name = name};
     struct error cause;
     int descriptor = open_shard(reader, &file, &cause);
     if (descriptor < 0) {
-        pass_over(reader, name, &cause);
-        return;
+        return pass_over(reader, name, &cause, error);
     }
     close(descriptor);
     if (file.rows < file.claimed_rows && !reader->quiet) {
@@ -160,6 +167,7 @@ static void consider(struct reader *reader, const char *name) {
     reader->files[reader->totals.files++] = file;
     reader->totals.rows += file.rows;
     reader->totals.bytes += file.bytes;
+    return true;
 }
 
 static int compare_age(const void *left, const void *right) {
@@ -184,8 +192,9 @@ static bool survey(struct reader *reader, struct error *error) {
     }
     for (size_t i = 0; i < reader->names.count; i++) {
         const char *name = reader->names.items[i];
-        if (!reader->only_expendable || name_ends_with(name, SHARD_EXPENDABLE_ENDING)) {
-            consider(reader, name);
+        if ((!reader->only_expendable || name_ends_with(name, SHARD_EXPENDABLE_ENDING)) &&
+            !consider(reader, name, error)) {
+            return false;
         }
     }
     if (reader->totals.passed_over > MOST_FILES_NAMED && !reader->quiet) {
@@ -298,8 +307,9 @@ static bool gather_file(struct gathering *gathering, int descriptor, const struc
 }
 
 /* A file is checked again, since it may have been moved or saved anew after the survey. With
- * `error` a file that has lost rows is a failure; without, it is passed over. */
-static bool gather_files(struct reader *reader, struct gathering *gathering, struct error *error) {
+ * `needs_all` a file that has lost rows is a failure; without, it is passed over. */
+static bool gather_files(struct reader *reader, struct gathering *gathering, bool needs_all,
+                         struct error *error) {
     for (size_t i = 0; i < reader->totals.files; i++) {
         struct source_file file = reader->files[i];
         uint64_t surveyed = file.rows;
@@ -315,11 +325,11 @@ static bool gather_files(struct reader *reader, struct gathering *gathering, str
         if (descriptor >= 0) {
             close(descriptor);
         }
-        if (error && (!read || file.rows < surveyed)) {
+        if (needs_all && (!read || file.rows < surveyed)) {
             return FAIL(error, cause.result, "%s/%s: %s", reader->folder, file.name, cause.text);
         }
-        if (!read) {
-            pass_over(reader, file.name, &cause);
+        if (!read && !pass_over(reader, file.name, &cause, error)) {
+            return false;
         }
         while (next_row(gathering) < surveyed) {
             gathering->next++;
@@ -342,7 +352,7 @@ static bool gather(struct reader *reader, struct capture_stripes stripes, bool n
     captures->rows = calloc(most + 1, row_bytes);
     gathering.chunk = calloc(gathering.chunk_rows, row_bytes);
     bool gathered = ((captures->rows && gathering.chunk) || FAIL_MEMORY(error)) &&
-                    gather_files(reader, &gathering, needs_all ? error : NULL);
+                    gather_files(reader, &gathering, needs_all, error);
     if (!gathered) {
         free(captures->rows);
         *captures = (struct captures){0};

@@ -49,7 +49,7 @@ bool choice_read(const char *folder, struct choice *choice, struct error *error)
     char *text =
         path || FAIL_MEMORY(error) ? file_read(path, MOST_CHOICE_BYTES, &size, error) : NULL;
     bool read = text && parse(text, size, choice, error);
-    if (text && !read) {
+    if (text && !read && error->result != PHASM_ERROR_MEMORY) {
         struct error cause = *error;
         error_set(error, cause.result, "%s: %s; remove it, or choose a version with `phasm use`",
                   path, cause.text);

@@ -1,6 +1,8 @@
 /* Claims a name by a hard link, or under a marker file where the file system has no links. */
 #include "store/claim.h"
 
+#include "base/descriptors.h"
+#include "base/temporary.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -18,7 +20,7 @@ static enum claim failed(const char *path, struct error *error) {
 /* A marker left by a crash costs one name, and blocks nobody. */
 static enum claim claim_by_marker(const char *temporary, const char *path, const char *marker,
                                   struct error *error) {
-    int descriptor = open(marker, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    int descriptor = descriptor_open(marker, O_WRONLY | O_CREAT | O_EXCL);
     if (descriptor < 0) {
         return errno == EEXIST ? CLAIM_TAKEN : failed(path, error);
     }
@@ -51,7 +53,7 @@ static enum claim claim_path(const char *temporary, const char *path, const char
 enum claim claim_name(const char *temporary, const char *folder, const char *name,
                       struct error *error) {
     char *path = text_format("%s/%s", folder, name);
-    char *marker = text_format("%s/.claiming-%s", folder, name);
+    char *marker = text_format("%s/" TEMPORARY_PREFIX "name-%s", folder, name);
     enum claim claim = CLAIM_FAILED;
     if ((path && marker) || FAIL_MEMORY(error)) {
         claim = claim_path(temporary, path, marker, error);

@@ -104,7 +104,9 @@ static bool keep_binding(const char *folder, struct span earlier, const struct b
     struct binding *parsed = binding_parse(earlier.start, earlier.length, &cause);
     char *aside = NULL;
     bool kept = true;
-    if (!parsed) {
+    if (!parsed && cause.result == PHASM_ERROR_MEMORY) {
+        kept = FAIL_MEMORY(error);
+    } else if (!parsed) {
         char name[32];
         snprintf(name, sizeof name, "unreadable-%08x.json",
                  (unsigned)checksum_crc32(earlier.start, earlier.length));

@@ -2,6 +2,7 @@
  * systems support best. */
 #include "store/ledger.h"
 
+#include "base/descriptors.h"
 #include "base/files.h"
 #include "base/json.h"
 #include "store/captures.h"
@@ -108,7 +109,7 @@ bool ledger_is_due(const char *folder, const struct ledger *ledger, const struct
 
 static int open_lock(const char *folder) {
     char *path = text_format("%s/" LOCK_FILE, folder);
-    int descriptor = path ? open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NONBLOCK, 0666) : -1;
+    int descriptor = path ? descriptor_open(path, O_RDWR | O_CREAT | O_NONBLOCK) : -1;
     free(path);
     return descriptor;
 }

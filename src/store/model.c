@@ -4,10 +4,12 @@
 #include "base/files.h"
 #include "base/network.h"
 #include "base/settings.h"
+#include "base/temporary.h"
 #include "store/choice.h"
 #include "store/claim.h"
 #include "store/folder.h"
 #include "store/model_format.h"
+#include "store/notes.h"
 #include "store/shard_format.h"
 
 #include <errno.h>
@@ -111,9 +113,14 @@ static void explain(const char *path, unsigned version, bool too_new, struct err
 
 static struct model *parse(char *bytes, size_t size, const struct binding *binding, bool *too_new,
                            struct error *error) {
+    errno = 0;
     struct model *model = calloc(1, sizeof *model);
-    if (model ? model_parse(bytes, size, binding, model, too_new, error) : FAIL_MEMORY(error)) {
+    if (model && model_parse(bytes, size, binding, model, too_new, error)) {
         return model;
+    }
+    /* Any step words its failure as damage, whose cure is to remove the file. */
+    if (errno == ENOMEM) {
+        (void)FAIL_MEMORY(error);
     }
     model_free(model);
     return NULL;
@@ -158,6 +165,9 @@ struct model *model_load_version(const char *folder, unsigned version,
     } else if (path || FAIL_MEMORY(error)) {
         model = load(path, version, binding, error);
     }
+    if (model && note_exists(folder, note_refuted(version))) {
+        model->guard.kept = false;
+    }
     free(path);
     return model;
 }
@@ -166,7 +176,7 @@ struct model *model_load_bytes(char *bytes, size_t size, const struct binding *b
                                struct error *error) {
     bool too_new = false;
     struct model *model = parse(bytes, size, binding, &too_new, error);
-    if (!model) {
+    if (!model && error->result != PHASM_ERROR_MEMORY) {
         struct error cause = *error;
         error_set(error, cause.result, "%s; %s", cause.text,
                   too_new ? "upgrade phasm"
@@ -188,6 +198,14 @@ char *model_read_bytes(const char *folder, unsigned version, size_t *size, struc
 cJSON *model_parse_report(const struct model *model) {
     struct error unused;
     return model ? json_parse(model->report, strlen(model->report), &unused) : NULL;
+}
+
+bool model_was_adapted(const struct model *model) {
+    cJSON *report = model_parse_report(model);
+    bool adapted =
+        cJSON_IsTrue(cJSON_GetObjectItem(cJSON_GetObjectItem(report, "training"), "adapted"));
+    cJSON_Delete(report);
+    return adapted;
 }
 
 struct held_out model_held_out(const cJSON *report) {
@@ -250,7 +268,7 @@ bool model_prepare(const char *folder, uint64_t parameters, struct error *error)
     char *models = text_format("%s/" FOLDER_MODELS, folder);
     bool ready =
         models ? folder_make(models, error) &&
-                     (access(models, W_OK) == 0 || FAIL_ERRNO(error, "cannot write to %s", models))
+                     (access(models, W_OK) == 0 || FAIL_WRITE(error, "cannot write to %s", models))
                : FAIL_MEMORY(error);
     free(models);
     return ready;
@@ -268,7 +286,8 @@ static bool check_loads(char *bytes, size_t size, const struct binding *binding,
     struct model *model = parse(bytes, size, binding, &too_new, error);
     bool loads = model != NULL;
     model_free(model);
-    return loads || FAIL_WITHIN(error, "the new model was not saved, since it ");
+    return loads || FAIL_WITHIN(error, "the new model was not saved%s",
+                                error->result == PHASM_ERROR_MEMORY ? ": " : ", since it ");
 }
 
 static bool holds(const char *folder, unsigned version, struct span wanted) {
@@ -313,12 +332,24 @@ static unsigned claim_next_version(struct storing *storing, const char *models,
     }
     if (claim != CLAIM_WON) {
         unlink(temporary);
+        return 0;
     }
-    return claim == CLAIM_WON ? version : 0;
+    notes_clear(storing->folder, version);
+    return version;
+}
+
+/* Nothing writes there again, and would come upon what a killed training left. */
+static void sweep_held_out(const char *folder, unsigned version) {
+    char *held_out = shard_folder(folder, SHARD_HELD_OUT, version);
+    if (held_out) {
+        temporaries_sweep(held_out);
+    }
+    free(held_out);
 }
 
 static unsigned store(struct storing *storing, struct error *error) {
     const char *folder = storing->folder;
+    sweep_held_out(folder, storing->last);
     char *models = text_format("%s/" FOLDER_MODELS, folder);
     char *beside = text_format("%s/" FOLDER_MODELS "/", folder);
     char *temporary =
@@ -386,6 +417,7 @@ void model_remove(const char *folder, unsigned version) {
     char name[32];
     snprintf(name, sizeof name, FOLDER_MODELS "/%u" MODEL_ENDING, version);
     name_remove(folder, name);
+    sweep_held_out(folder, version);
     char *held_out = shard_folder(folder, SHARD_HELD_OUT, version);
     struct names files;
     struct error unused;

@@ -93,6 +93,9 @@ char *model_read_bytes(const char *folder, unsigned version, size_t *size, struc
 /* For the caller to delete. Null for a null model, or if its report is not JSON. */
 cJSON *model_parse_report(const struct model *model);
 
+/* Whether its report says that adapt mode made it. False for a null model. */
+bool model_was_adapted(const struct model *model);
+
 /* The share of the held-out calls that a report says were answered, and of those the share within
  * tolerance. NaN where it does not say. */
 struct held_out {

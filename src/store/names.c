@@ -5,6 +5,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -83,12 +84,13 @@ bool name_ends_with(const char *name, const char *ending) {
     return length >= strlen(ending) && strcmp(name + length - strlen(ending), ending) == 0;
 }
 
+/* Needs no memory, and leaves a failing disk for the reader to report: "no" must be true, since it
+ * can put a model in use that was rolled back. */
 bool name_exists(const char *folder, const char *name) {
-    char *path = text_format("%s/%s", folder, name);
+    char path[PATH_MAX];
     struct stat status;
-    bool exists = path && lstat(path, &status) == 0;
-    free(path);
-    return exists;
+    return snprintf(path, sizeof path, "%s/%s", folder, name) < PATH_MAX &&
+           (lstat(path, &status) == 0 || errno == EIO || errno == ESTALE || errno == ENOMEM);
 }
 
 void name_remove(const char *folder, const char *name) {

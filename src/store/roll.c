@@ -2,7 +2,9 @@
  * at least sees that both have. */
 #include "store/roll.h"
 
+#include "base/descriptors.h"
 #include "base/files.h"
+#include "base/machine.h"
 #include "base/text.h"
 #include "store/names.h"
 
@@ -15,7 +17,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #define JOBS ".jobs"
@@ -73,14 +74,9 @@ static void folders_free(const struct folders *folders) {
 
 /* ---- Marks ---------------------------------------------------------------------------------- */
 
-/* What a mark has between its rank and its process number. Those numbers mean the same only on one
- * host and in one container. */
+/* What a mark has between its rank and its process number. */
 static struct name running_here(void) {
-    struct utsname system = {0};
-    struct stat space = {0};
-    uname(&system);
-    stat("/proc/self/ns/pid", &space);
-    return name_of(RUNNING "%016" PRIx64 "-", text_hash(space.st_ino, system.nodename));
+    return name_of(RUNNING "%016" PRIx64 "-", machine_identity());
 }
 
 static struct name running_mark(const struct roll *roll) {
@@ -96,9 +92,9 @@ static bool add_mark(const char *folder, const char *name, struct error *error) 
     bool added = false;
     for (int attempt = 0; !added && attempt < MARK_ATTEMPTS; attempt++) {
         if (folder_make(folder, error)) {
-            int descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+            int descriptor = descriptor_open(path, O_WRONLY | O_CREAT);
             added = (descriptor >= 0 && close(descriptor) == 0) ||
-                    FAIL_ERRNO(error, "cannot create %s", path);
+                    FAIL_WRITE(error, "cannot create %s", path);
         }
     }
     free(path);

@@ -1,7 +1,9 @@
 /* Appends rows to a shard: first the data, then the count that makes them part of the array. */
 #include "store/shard.h"
 
+#include "base/descriptors.h"
 #include "base/files.h"
+#include "base/temporary.h"
 #include "base/text.h"
 #include "store/claim.h"
 #include "store/names.h"
@@ -91,20 +93,17 @@ static off_t end_of_rows(const struct shard *shard) {
     return (off_t)(shard->header_bytes + shard->rows * shard->row_bytes);
 }
 
-static bool write_header(const struct shard *shard, char **temporary, struct shard_name *name,
-                         struct error *error) {
-    int descriptor = -1;
-    do {
-        *name = shard_name_new(shard->fingerprint, shard->expendable);
-        free(*temporary);
-        *temporary = text_format("%s/.%s.new", shard->folder, name->text);
-        if (!*temporary) {
-            return FAIL_MEMORY(error);
-        }
-        descriptor = open(*temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    } while (descriptor < 0 && errno == EEXIST);
-    if (descriptor < 0) {
-        return FAIL_ERRNO(error, "cannot create a file in %s", shard->folder);
+static bool write_header(const struct shard *shard, char **temporary, struct error *error) {
+    char *beside = text_format("%s/", shard->folder);
+    if (!beside) {
+        return FAIL_MEMORY(error);
+    }
+    int descriptor = temporary_create(beside, temporary);
+    bool created =
+        descriptor >= 0 || FAIL_WRITE(error, "cannot create a file in %s", shard->folder);
+    free(beside);
+    if (!created) {
+        return false;
     }
     bool written =
         file_write_at(descriptor, shard->folder, shard->header, shard->header_bytes, 0, error);
@@ -124,7 +123,8 @@ static bool start_file(struct shard *shard, struct error *error) {
     char *temporary = NULL;
     struct shard_name name;
     enum claim claim = CLAIM_TAKEN;
-    while (claim == CLAIM_TAKEN && write_header(shard, &temporary, &name, error)) {
+    while (claim == CLAIM_TAKEN && write_header(shard, &temporary, error)) {
+        name = shard_name_new(shard->fingerprint, shard->expendable);
         claim = claim_name(temporary, shard->folder, name.text, error);
         if (claim != CLAIM_WON) {
             unlink(temporary);
@@ -142,7 +142,7 @@ static bool start_file(struct shard *shard, struct error *error) {
 
 /* Fails for a file that someone has cut or saved anew, where appending would leave false rows. */
 static int open_unchanged(const struct shard *shard, struct error *error) {
-    int descriptor = open(shard->path, O_WRONLY | O_CLOEXEC | O_NONBLOCK);
+    int descriptor = descriptor_open(shard->path, O_WRONLY | O_NONBLOCK);
     if (descriptor < 0) {
         error_set_errno(error, "cannot open %s", shard->path);
     } else if (lseek(descriptor, 0, SEEK_END) != end_of_rows(shard)) {
@@ -162,9 +162,8 @@ static bool write_rows(const struct shard *shard, int descriptor, const void *ro
         return false;
     }
     struct npy_count total = npy_count(shard->rows + count);
-    return TEMP_FAILURE_RETRY(pwrite(descriptor, total.digits, NPY_COUNT_DIGITS,
-                                     (off_t)shard->count_offset)) == NPY_COUNT_DIGITS ||
-           FAIL_ERRNO(error, "cannot write %s", shard->path);
+    return file_write_at(descriptor, shard->path, total.digits, NPY_COUNT_DIGITS,
+                         (off_t)shard->count_offset, error);
 }
 
 bool shard_append(struct shard *shard, const void *rows, size_t count, struct error *error) {

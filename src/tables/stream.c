@@ -1,6 +1,7 @@
 /* Lists a folder's shards, and reads them through. */
 #include "tables/stream.h"
 
+#include "base/files.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "store/names.h"
@@ -88,14 +89,17 @@ static bool list_files(struct stream *stream, const char *folder, struct error *
         return false;
     }
     stream->files = calloc(names.count + 1, sizeof *stream->files);
-    bool listed = stream->files != NULL;
+    bool listed = stream->files || FAIL_MEMORY(error);
     for (size_t i = 0; listed && i < names.count; i++) {
         struct stream_file file = {.path = text_format("%s/%s", folder, names.items[i])};
         struct error cause;
-        listed = file.path != NULL;
+        listed = file.path || FAIL_MEMORY(error);
         if (listed && admit(&stream->layout, names.items[i], &file, &cause)) {
             stream->files[stream->file_count++] = file;
             stream->rows += file.rows;
+        } else if (listed && file_error_is_shortage(&cause)) {
+            listed = FAIL(error, cause.result, "%s: %s", file.path, cause.text);
+            free(file.path);
         } else if (listed) {
             log_message(PHASM_LOG_ERROR, "%s: passing over %s: %s", stream->layout.binding->name,
                         file.path, cause.text);
@@ -106,7 +110,7 @@ static bool list_files(struct stream *stream, const char *folder, struct error *
     if (listed) {
         qsort(stream->files, stream->file_count, sizeof *stream->files, compare_files);
     }
-    return listed || FAIL_MEMORY(error);
+    return listed;
 }
 
 /* Gives each row of a file without aliasing codes the code zero. */

@@ -127,7 +127,7 @@ TEST(nor_on_a_file_system_without_hard_links) {
 TEST(a_claim_left_by_a_crash_costs_one_version) {
     links_work = false;
     assert_int_equal(mkdir(sandbox_path("models"), 0777), 0);
-    write_bytes(sandbox_path("models/.claiming-1.safetensors"), "", 0);
+    write_bytes(sandbox_path("models/.phasm-writing-name-1.safetensors"), "", 0);
     assert_int_equal(save_plane(sandbox_folder(), &plane, "{}"), 2);
 }
 

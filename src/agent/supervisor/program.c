@@ -1,6 +1,7 @@
 /* Finds, starts and waits for the user's program. */
 #include "agent/supervisor/program.h"
 
+#include "base/descriptors.h"
 #include "base/environment.h"
 #include "base/files.h"
 #include "base/installation.h"
@@ -73,20 +74,8 @@ static bool make_folder(struct program *program, struct error *error) {
     return true;
 }
 
-/* A stream that was closed stays closed for the program, and no socket takes its number here. */
-static void hold_closed_streams(void) {
-    int descriptor = 0;
-    do {
-        descriptor = open("/dev/null", O_RDWR | O_CLOEXEC);
-    } while (descriptor >= 0 && descriptor <= STDERR_FILENO);
-    if (descriptor >= 0) {
-        close(descriptor);
-    }
-}
-
 bool program_open(struct program *program, char **words, struct error *error) {
     *program = (struct program){.words = words};
-    hold_closed_streams();
     return find(program, error) && make_folder(program, error);
 }
 
@@ -195,7 +184,7 @@ bool program_start(struct program *program, struct error *error) {
 void program_give_streams(void) {
     close(STDIN_FILENO);
     close(STDOUT_FILENO);
-    hold_closed_streams();
+    descriptors_reserve_standard();
 }
 
 bool program_poll(struct program *program, struct pollfd *watched, size_t count, int milliseconds) {
