@@ -7,8 +7,10 @@
 #include "learn/calibrate.h"
 #include "optics/levels.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     MOST_LEVELS = 2000, /* more are as good as a continuum */
@@ -304,15 +306,26 @@ bool split_rows_after(const struct split_roles *earlier, const struct binding *b
     return done;
 }
 
+/* The first words of their file. */
+struct roles_header {
+    char magic[8];
+    uint64_t version;
+};
+static const struct roles_header roles_header = {{'P', 'H', 'A', 'S', 'M', 'S', 'P', 'L'}, 1};
+
+enum {
+    HEADER_WORDS = sizeof roles_header / sizeof(uint64_t)
+};
+
 bool split_roles_save(const struct split *split, const struct binding *binding, const char *folder,
                       unsigned version, struct error *error) {
     const struct row_list *lists[] = {[0] = &split->training,
                                       [MARK_TUNING] = &split->tuning,
                                       [MARK_CALIBRATION] = &split->calibration};
-    uint64_t *words = calloc(split->training.count + split->tuning.count + split->calibration.count,
-                             sizeof *words);
+    size_t rows = split->training.count + split->tuning.count + split->calibration.count;
+    uint64_t *words = calloc(HEADER_WORDS + rows, sizeof *words);
     char *path = model_split_path(folder, version);
-    size_t count = 0;
+    size_t count = HEADER_WORDS;
     for (unsigned role = 0; words && role <= MARK_CALIBRATION; role++) {
         for (size_t i = 0; i < lists[role]->count; i++) {
             const char *row = row_list_at(lists[role], i);
@@ -322,7 +335,8 @@ bool split_roles_save(const struct split *split, const struct binding *binding, 
     }
     bool saved = (words && path) || FAIL_MEMORY(error);
     if (saved) {
-        qsort(words, count, sizeof *words, compare_words);
+        memcpy(words, &roles_header, sizeof roles_header);
+        qsort(words + HEADER_WORDS, count - HEADER_WORDS, sizeof *words, compare_words);
         saved = file_replace(path, words, count * sizeof *words, error);
     }
     free(path);
@@ -330,14 +344,38 @@ bool split_roles_save(const struct split *split, const struct binding *binding, 
     return saved;
 }
 
-struct split_roles split_roles_load(const char *folder, unsigned version) {
-    struct error missing;
+static bool check_roles(const uint64_t *words, size_t size, struct error *error) {
+    if (size < sizeof roles_header || size % sizeof *words != 0 ||
+        memcmp(words, roles_header.magic, sizeof roles_header.magic) != 0) {
+        return FAIL(error, PHASM_ERROR_FORMAT, "is damaged; remove it, or train without --from");
+    }
+    return words[1] == roles_header.version ||
+           FAIL(error, PHASM_ERROR_FORMAT,
+                "has format version %" PRIu64 ", but this phasm reads up to %" PRIu64
+                "; upgrade phasm",
+                words[1], roles_header.version);
+}
+
+bool split_roles_load(const char *folder, unsigned version, struct split_roles *roles,
+                      struct error *error) {
+    *roles = (struct split_roles){0};
+    char *path = model_split_path(folder, version);
+    if (!path || version == 0 || access(path, F_OK) != 0) {
+        bool has_none = path || FAIL_MEMORY(error);
+        free(path);
+        return has_none;
+    }
     size_t size = 0;
-    char *path = version > 0 ? model_split_path(folder, version) : NULL;
-    void *words =
-        path ? file_read(path, (size_t)INT32_MAX * sizeof(uint64_t), &size, &missing) : NULL;
+    uint64_t *words = (void *)file_read(path, (size_t)INT32_MAX * sizeof *words, &size, error);
+    bool loaded = words && (check_roles(words, size, error) || FAIL_WITHIN(error, "%s ", path));
+    if (loaded) {
+        memmove(words, words + HEADER_WORDS, size - sizeof roles_header);
+        *roles = (struct split_roles){words, size / sizeof *words - HEADER_WORDS};
+    } else {
+        free(words);
+    }
     free(path);
-    return (struct split_roles){words, words ? size / sizeof(uint64_t) : 0};
+    return loaded;
 }
 
 void split_free(struct split *split) {

@@ -56,10 +56,11 @@ bool split_rows_after(const struct split_roles *earlier, const struct binding *b
                       const void *rows, size_t count, double promise, uint64_t seed,
                       struct split *split, struct error *error);
 
-/* They lie beside a version's held-out rows. Loading gives none if they are not to be had. */
+/* They lie beside a version's held-out rows. Loading gives none if there is no such file. */
 bool split_roles_save(const struct split *split, const struct binding *binding, const char *folder,
                       unsigned version, struct error *error);
-struct split_roles split_roles_load(const char *folder, unsigned version);
+bool split_roles_load(const char *folder, unsigned version, struct split_roles *roles,
+                      struct error *error);
 
 uint64_t split_hash_inputs(const struct binding *binding, const char *row);
 

@@ -62,8 +62,9 @@ bool training_divide_rows(struct training *training, struct error *error) {
             "%s: leaving out %zu of %zu rows, which have an earlier value of a fixed variable",
             name, read - training->row_count, read);
     }
-    struct split_roles earlier = split_roles_load(training->folder, findings->parent);
+    struct split_roles earlier;
     bool divided =
+        split_roles_load(training->folder, findings->parent, &earlier, error) &&
         split_rows_after(&earlier, training->binding, findings->captures.rows, training->row_count,
                          findings->promise, training->options->fit.seed, &findings->split, error);
     free(earlier.words);

@@ -65,7 +65,8 @@ static bool check_fields(const struct npy_header *found, const struct reader *re
                    ? FAIL(error, PHASM_ERROR_FORMAT, "it has the field %s where the binding has %s",
                           field.text, npy_field_text(&expected->fields[i]).text)
                    : FAIL(error, PHASM_ERROR_FORMAT,
-                          "it has the field %s, which neither the binding nor this phasm knows",
+                          "it has the field %s, which neither the binding nor this phasm knows; if "
+                          "a later phasm wrote it, upgrade",
                           field.text);
     }
     return found->field_count >= required ||

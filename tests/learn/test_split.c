@@ -201,7 +201,8 @@ TEST(rows_keep_their_roles_for_a_model_that_goes_on_from_another) {
     check_done(folder_make(sandbox_path("held-out/1"), &error) &&
                    split_roles_save(&old, plane, sandbox_folder(), 1, &error),
                &error);
-    struct split_roles roles = split_roles_load(sandbox_folder(), 1);
+    struct split_roles roles;
+    check_done(split_roles_load(sandbox_folder(), 1, &roles, &error), &error);
     struct split new;
     check_done(split_rows_after(&roles, plane, rows, ALL, 0.99, 2, &new, &error), &error);
     assert_int_equal(new.recent.count, (ALL - OLD) / 5);
