@@ -146,7 +146,7 @@ class Trial:
         if not note.exists():
             steps = 1000 if self.case.width > 64 else 3000
             trained = self.phasm("train", *size, "--steps", steps, "--tolerance", "2%", "--quiet")
-            note.write_text(str(trained["surrogates"][0]["version"]))
+            note.write_text(str(trained["surrogates"][0]["model"]))
         return int(note.read_text())
 
     def foresee(self) -> None:

@@ -38,7 +38,7 @@ bool import_model(const char *name, const char *folder, const struct train_optio
         struct json_writer writer = {0};
         cJSON *root = json_add_object(&writer, NULL, NULL);
         json_add_string(&writer, root, "name", name);
-        json_add_integer(&writer, root, "version", trained.version);
+        json_add_integer(&writer, root, "model", trained.version);
         output_embed(&writer, root, "report", trained.report);
         done = output_json(&writer, error);
         cJSON_Delete(writer.root);

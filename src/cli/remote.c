@@ -18,7 +18,7 @@ struct json_writer remote_result(const char *surrogate, unsigned version,
     struct json_writer writer = {0};
     cJSON *root = json_add_object(&writer, NULL, NULL);
     json_add_string(&writer, root, "name", surrogate);
-    json_add_integer(&writer, root, "version", version);
+    json_add_integer(&writer, root, "model", version);
     source_add(&writer, root, place);
     json_add_string(&writer, root, "sha256", digest->digits);
     json_add_bool(&writer, root, "added", added);

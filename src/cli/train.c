@@ -228,7 +228,7 @@ static bool train_one(struct session *session, const char *name) {
     cJSON *result = json_add_object(writer, session->results, NULL);
     json_add_string(writer, result, "name", name);
     if (trained.version > 0) {
-        json_add_integer(writer, result, "version", trained.version);
+        json_add_integer(writer, result, "model", trained.version);
         output_embed(writer, result, "report", trained.report);
     }
     if (!done && trained.version > 0) {

@@ -44,7 +44,7 @@ static bool announce(const struct invocation *invocation, unsigned version, stru
     struct json_writer writer = {0};
     cJSON *root = json_add_object(&writer, NULL, NULL);
     json_add_string(&writer, root, "name", name);
-    json_add_integer(&writer, root, "version", version);
+    json_add_integer(&writer, root, "model", version);
     return output_json(&writer, error);
 }
 

@@ -77,7 +77,7 @@ struct json_writer forecast_json(const struct forecast *forecast) {
     json_add_string(&writer, root, "verdict", verdict_words[prediction->verdict]);
     json_add_string(&writer, root, "sentence", forecast_sentence(forecast).text);
     json_add_number(&writer, root, "speedup", prediction->outcome.speedup);
-    add_finite(&writer, root, "most_speedup", prediction->most_speedup);
+    add_finite(&writer, root, "max_speedup", prediction->max_speedup);
     json_add_number(&writer, root, "scaled_speedup", prediction->scaled_speedup);
     json_add_string(&writer, root, "limit", limit_keys[prediction->limit]);
     add_finite(&writer, root, "break_even_batch",

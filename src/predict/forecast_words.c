@@ -159,7 +159,7 @@ static void add_program(const struct forecast *forecast, struct text *rows) {
     text_append(rows, "run\t%s, of which the largest part is %s\n",
                 duration(prediction->outcome.run_seconds).text, limit_words[prediction->limit]);
     text_append(rows, "same work (Amdahl)\t%s times as fast; %s if calls were free\n",
-                ratio(prediction->outcome.speedup).text, ratio(prediction->most_speedup).text);
+                ratio(prediction->outcome.speedup).text, ratio(prediction->max_speedup).text);
     text_append(rows, "same time (Gustafson)\t%s times the work, if it goes to more calls\n",
                 ratio(prediction->scaled_speedup).text);
     text_append(rows, "event latency\tfrom %s to %s\n", duration(prediction->event_seconds[0]).text,

@@ -149,7 +149,7 @@ struct prediction scenario_predict(const struct scenario *scenario) {
         .bottleneck = model_bottleneck(&outcome),
         .original = place_original(scenario),
         .share = share,
-        .most_speedup = share < 1 ? 1 / (1 - share) : HUGE_VAL,
+        .max_speedup = share < 1 ? 1 / (1 - share) : HUGE_VAL,
         .scaled_speedup = 1 - share + share * program->call_seconds / outcome.call_seconds,
         .break_even_batch = break_even_batch(*scenario),
         .repaying_calls = saved > 0 ? ceil(scenario->training_seconds / saved) : HUGE_VAL};

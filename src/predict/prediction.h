@@ -98,7 +98,7 @@ struct prediction {
     enum limit limit;
     struct placing original;
     double share; /* of the run, in the original */
-    double most_speedup;
+    double max_speedup;
     double scaled_speedup;
     double event_seconds[2]; /* before, and after */
     double events_per_second[2];

@@ -129,7 +129,7 @@ void report_json(const struct report *report, struct json_writer *writer) {
     add_worst_cases(writer, report);
     add_alternatives(writer, report);
     cJSON *speed = json_add_object(writer, root, "speed");
-    json_add_number(writer, speed, "audit", report->options.audit);
+    json_add_number(writer, speed, "audit_share", report->options.audit);
     json_add_number(writer, speed, "network_seconds", report->speed.network);
     if (report->speed.original > 0) {
         json_add_number(writer, speed, "original_seconds", report->speed.original);

@@ -133,8 +133,8 @@ class Server(RemoteTest):
         def pull(suffix):
             result, _ = self.remote("pull", self.name + suffix, *self.elsewhere)
             info = self.info(self.name, *self.elsewhere)
-            self.assertEqual((info["current"]["version"], info["ready"]), (result["version"], True))
-            return result["registered_version"], result["version"], result["added"]
+            self.assertEqual((info["current"]["version"], info["ready"]), (result["model"], True))
+            return result["registered_version"], result["model"], result["added"]
 
         self.assertEqual(pull("@champion"), (1, 1, True))
         self.assertEqual((pulled / "models/1.safetensors").read_bytes(), MODEL)
@@ -172,7 +172,7 @@ class Server(RemoteTest):
         artifact.unlink()
         self.assertIn("cannot download", self.failure("pull", self.name))
         artifact.write_bytes(good)
-        self.assertEqual(self.remote("pull", self.name)[0]["version"], 2)
+        self.assertEqual(self.remote("pull", self.name)[0]["model"], 2)
 
     def test_lost_replies_and_a_busy_server_make_no_duplicates(self):
         tries = Counter()

@@ -33,7 +33,7 @@ class Training(CommandTest):
         self.assertIn("phasm: golden: trained model 2 (1x5) on 244 rows", errors)
         self.assertNotIn("\r", errors)
         model = self.info("golden")["model"]
-        self.assertEqual((golden["version"], golden["report"]), (2, model["report"]))
+        self.assertEqual((golden["model"], golden["report"]), (2, model["report"]))
         self.assertEqual((model["widths"][1:], model["activations"]), ([5, 3], ["gelu", "linear"]))
         self.assertEqual(model["report"]["training"]["steps"], 1000)
 

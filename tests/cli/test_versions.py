@@ -19,7 +19,7 @@ class Versions(CommandTest):
         before = contents(self.folder)
         self.assertEqual(self.current(), {"version": 2, "reason": "newest"})
         output, _ = self.phasm("use", "golden", 1, "--json")
-        self.assertEqual(json.loads(output), {"name": "golden", "version": 1})
+        self.assertEqual(json.loads(output), {"name": "golden", "model": 1})
         self.assertEqual(self.current(), {"version": 1, "reason": "chosen"})
         after = contents(self.folder)
         self.assertEqual(

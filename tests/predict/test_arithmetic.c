@@ -33,7 +33,7 @@ TEST(the_laws_of_amdahl_and_gustafson) {
     struct prediction prediction = scenario_predict(&scenario);
     assert_near(prediction.outcome.model_seconds, 300 * NANO, 1e-15);
     assert_near(prediction.outcome.speedup, 1 / (0.1 + 0.9 * 0.03), 1e-3);
-    assert_near(prediction.most_speedup, 10, 1e-9);
+    assert_near(prediction.max_speedup, 10, 1e-9);
     assert_near(prediction.scaled_speedup, 0.1 + 0.9 / 0.03, 1e-9);
     assert_near(prediction.repaying_calls, 1e7, 100); /* but for loading */
     assert_near(prediction.event_seconds[1], 12.7 / 90, 1e-5);

@@ -105,7 +105,7 @@ class Predict(PredictTest):
         self.time_run(1e-3, 0.5)
         self.rewrite_summary(run=None)
         figures = self.predict()
-        self.assertEqual((figures["original"]["share"], figures["most_speedup"]), (1, None))
+        self.assertEqual((figures["original"]["share"], figures["max_speedup"]), (1, None))
         self.assertIn("give --share", " ".join(figures["cautions"]))
         self.assertIn("no whole run", self.refusal("predict", "plain", "--plain-seconds", 2000))
 

@@ -57,7 +57,7 @@ class Import(Captured):
     def test_a_dense_network_is_calibrated_and_then_needs_no_libtorch(self):
         self.capture(4000)
         result = json.loads(self.phasm("import", "f", self.save(exact()), "--json")[0])
-        self.assertEqual((result["version"], result["report"]["promise"]["kept"]), (1, True))
+        self.assertEqual((result["model"], result["report"]["promise"]["kept"]), (1, True))
         (self.home / "model.pt").unlink()
         (self.home / "libphasm_torch.so").write_text("not a plugin")
         run = self.call(FRESH, settings={"PHASM_PLUGIN_PATH": self.home}, tolerance=TOLERANCE)

@@ -268,7 +268,7 @@ static void report_trial(struct session *session, const struct model_in_use *mod
     struct json_writer *writer = &session->writer;
     size_t calls = gate_samples()->count;
     double original = trial->original_seconds / (double)calls;
-    double speed_up = trial->original_seconds / (trial->model_seconds + trial->fallback_seconds);
+    double speedup = trial->original_seconds / (trial->model_seconds + trial->fallback_seconds);
     json_add_string(writer, session->reply, "surrogate", gate_samples()->surrogate);
     json_add_integer(writer, session->reply, "model", model->version);
     json_add_integer(writer, session->reply, "calls", (int64_t)calls);
@@ -277,7 +277,7 @@ static void report_trial(struct session *session, const struct model_in_use *mod
     json_add_number(writer, session->reply, "worst_error", trial->worst_error);
     json_add_number(writer, session->reply, "original_seconds", original);
     json_add_number(writer, session->reply, "model_seconds", trial->model_seconds / (double)calls);
-    json_add_number(writer, session->reply, "speed_up", speed_up);
+    json_add_number(writer, session->reply, "speedup", speedup);
     say_time(session, "the original", original);
     say_time(session, model->name, trial->model_seconds / (double)calls);
     SAY(session,
@@ -285,7 +285,7 @@ static void report_trial(struct session *session, const struct model_in_use *mod
         "tolerances)",
         trial->answered, calls, trial->out_of_tolerance, trial->worst_error);
     SAY(session, "with the original for the rest, they would be %g times as fast",
-        rounded(speed_up));
+        rounded(speedup));
     if (original < TELLING_SECONDS) {
         SAY(session,
             "watching slows so quick an original, which flatters the model; time whole runs");

@@ -194,6 +194,6 @@ bool profile_rank(struct profile *profile, const char *loop, size_t most, struct
     return true;
 }
 
-double most_speedup(double share) {
+double max_speedup(double share) {
     return share < 1 ? 1 / (1 - share) : (double)INFINITY;
 }

@@ -32,7 +32,7 @@ bool profile_rank(struct profile *profile, const char *loop, size_t most, struct
                   struct error *error);
 
 /* Amdahl's limit, for a replacement that takes no time. */
-double most_speedup(double share);
+double max_speedup(double share);
 
 /* As "1,200 samples in 4.8 s of processor time". */
 const char *ranking_summary(struct arena *arena, const struct ranking *ranking);

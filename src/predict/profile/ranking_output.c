@@ -15,7 +15,7 @@ enum {
 };
 
 static const char *speedup_words(struct arena *arena, double share) {
-    double speedup = most_speedup(share);
+    double speedup = max_speedup(share);
     return speedup > LARGEST_SPEEDUP ? arena_format(arena, "over %.0f×", LARGEST_SPEEDUP)
                                      : arena_format(arena, "%.*f×", speedup < 10 ? 2 : 0, speedup);
 }
@@ -121,10 +121,10 @@ static cJSON *add_function(struct json_writer *writer, cJSON *list, const struct
         json_add_string(writer, item, "file", function->library);
     }
     json_add_number(writer, item, "share", share);
-    json_add_number(writer, item, "max_speedup", most_speedup(share));
+    json_add_number(writer, item, "max_speedup", max_speedup(share));
     if (ranking->loop) {
         json_add_number(writer, item, "loop_share", ranking->shares[number]);
-        json_add_number(writer, item, "max_loop_speedup", most_speedup(ranking->shares[number]));
+        json_add_number(writer, item, "max_loop_speedup", max_speedup(ranking->shares[number]));
     }
     return item;
 }
