@@ -1,4 +1,5 @@
-/* A subcommand of `phasm`: a table of options, and a function. main.c lists them all. */
+/* A subcommand of `phasm`: a table of options, and a function. commands.c lists them all. Parsing,
+ * help, the manual page and completion all come from these tables. */
 #ifndef PHASM_CLI_COMMAND_H
 #define PHASM_CLI_COMMAND_H
 
@@ -15,12 +16,18 @@ enum {
     COMMAND_MAX_GIVEN = 256
 };
 
+/* A placeholder names what may be typed, with | between alternatives. One in small letters stands
+ * for itself. Completion also knows NAME, of a surrogate; VERSION, of its model; FILE, FOLDER and
+ * PROGRAM. */
+
 struct option {
     const char *name;    /* without the dashes; one of a single letter is typed with one */
-    const char *value;   /* as help shows it; null for a flag; "[=...]" if it may be left out */
+    const char *value;   /* a placeholder; null for a flag; "[=...]" if it may be left out */
     const char *setting; /* the one that it overrides, or null */
     const char *help;    /* null hides it */
 };
+
+#define DEVICES "cpu|cuda|cuda:N"
 
 #define OPTION_DIRECTORY                                                                           \
     { "dir", "FOLDER", "PHASM_DIR", "where the surrogates' folders are" }
@@ -29,7 +36,9 @@ struct option {
 #define OPTION_PROMISE                                                                             \
     { "promise", "SHARE", "PHASM_PROMISE", "of answered calls, to be within tolerance" }
 #define OPTION_DEVICE                                                                              \
-    { "device", "DEVICE", "PHASM_DEVICE", "cpu, cuda or cuda:N" }
+    { "device", DEVICES, "PHASM_DEVICE", "where the model runs" }
+#define OPTION_ACTIVATION                                                                          \
+    { "activation", "silu|tanh|relu|gelu|sigmoid|linear", NULL, "of the hidden layers" }
 #define OPTION_CONVENTION                                                                          \
     { "convention", "WORDS", NULL, "how the model is called, such as \"flat batched\"" }
 #define OPTION_JSON                                                                                \
@@ -59,6 +68,11 @@ struct command {
     const char *arguments; /* as help shows them */
     size_t most_arguments;
     bool takes_rest; /* the words after -- are a program's, or a compiler's */
+    struct {
+        const char *first;
+        const char *later;
+        const char *rest; /* the first word after -- */
+    } placeholders;       /* of the arguments, for completion; each may be null */
     const char *summary;
     const char *description;
     const struct option *options;
@@ -83,5 +97,11 @@ extern const struct command run_command;
 extern const struct command trace_command;
 extern const struct command train_command;
 extern const struct command use_command;
+
+/* In the order of the help, ending with null. */
+extern const struct command *const commands[];
+
+/* Null if there is none of that name. */
+const struct command *command_find(const char *name);
 
 #endif

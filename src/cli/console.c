@@ -182,7 +182,7 @@ static enum status run(const struct invocation *invocation) {
 
 const struct command console_command = {
     .name = "console",
-    .arguments = "[PROCESS or PROGRAM]",
+    .arguments = "[PROCESS | PROGRAM]",
     .most_arguments = 1,
     .summary = "pause, inspect and steer the surrogates of a running program",
     .description =

@@ -10,7 +10,7 @@ enum {
 
 static const struct option options[OPTION_COUNT] = {
     DELIVERY_OPTIONS,
-    [BUILD_FOLDER] = {"p", "BUILD_DIR", NULL, "the folder that holds compile_commands.json"},
+    [BUILD_FOLDER] = {"p", "FOLDER", NULL, "the folder that holds compile_commands.json"},
 };
 
 static bool describe(const struct invocation *invocation, const void *context,
@@ -45,6 +45,7 @@ const struct command discover_command = {
     .arguments = "FUNCTION [FILE...] [-- FLAGS]",
     .most_arguments = SIZE_MAX,
     .takes_rest = true,
+    .placeholders = {.later = "FILE"},
     .summary = "find a function's inputs and outputs in its source, and write its binding",
     .description =
         "Follows the function's calls through the files, or through those of the build folder.\n"

@@ -35,10 +35,10 @@ enum {
 static const struct option options[OPTION_COUNT] = {
     [DIRECTORY] = OPTION_DIRECTORY,
     [OUTPUT] = {"output", "FILE", NULL, "the file to write, in place of stdout or NAME.pt"},
-    [FORMAT] = {"format", "FORMAT", NULL, "csv, hdf5 or published; else by the file's ending"},
-    [ROWS] = {"rows", "ROWS", NULL, "captures, validation or held-out"},
+    [FORMAT] = {"format", "csv|hdf5|published", NULL, "by default as the file's ending says"},
+    [ROWS] = {"rows", "captures|validation|held-out", NULL, "which rows; captures by default"},
     [TORCHSCRIPT] = {"torchscript", NULL, NULL, "write the model, with its scaling, for PyTorch"},
-    [VERSION] = {"version", "N", NULL, "which model, or whose rows; else the current one"},
+    [VERSION] = {"version", "VERSION", NULL, "which model, or whose rows; else the current one"},
     [CHILD] = {"child", NULL, NULL, NULL},
 };
 
@@ -202,6 +202,7 @@ const struct command export_command = {
     .name = "export",
     .arguments = "NAME",
     .most_arguments = 1,
+    .placeholders = {.first = "NAME"},
     .summary = "write captured calls as CSV or HDF5, or the model as TorchScript",
     .description = "Writes every row, oldest first, with digits that read back exactly.",
     .options = options,

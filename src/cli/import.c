@@ -37,8 +37,9 @@ static const struct option options[OPTION_COUNT] = {
     [DIRECTORY] = OPTION_DIRECTORY,
     [BINDING] = {"binding", "FILE", NULL, "for a surrogate that has no binding.json yet"},
     [MAP] = {"map", "FROM=TO", NULL, "rename a column; may be repeated"},
-    [COLUMNS] = {"columns", "NAMES", NULL, "such as x,y,z, for a file that names none"},
-    [DECIMAL] = {"decimal", "MARK", NULL, "point or comma; the other may separate thousands"},
+    [COLUMNS] = {"columns", "LIST", NULL, "such as x,y,z, for a file that names none"},
+    [DECIMAL] = {"decimal", "point|comma", NULL,
+                 "the decimal mark; the other may separate thousands"},
     [GROUP] = {"group", "PATH", NULL, "where an HDF5 file has its datasets"},
     [CONVENTION] = OPTION_CONVENTION,
     [TRUST] = {"trust", NULL, NULL, "take the model as it is, whatever the captures say"},
@@ -209,6 +210,7 @@ const struct command import_command = {
     .name = "import",
     .arguments = "NAME FILE...",
     .most_arguments = SIZE_MAX,
+    .placeholders = {.first = "NAME", .later = "FILE"},
     .summary = "take in calls from CSV, .npy or HDF5 files, or a PyTorch model",
     .description = "Matches columns to the binding's variables by name. If any file is refused,\n"
                    "no rows are added.\n\n"

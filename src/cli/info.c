@@ -19,7 +19,8 @@ enum {
 
 static const struct option options[OPTION_COUNT] = {
     [DIRECTORY] = OPTION_DIRECTORY,
-    [TREE] = {"tree", "[=dot]", NULL, "print only the binding's tree, as text or for Graphviz"},
+    [TREE] = {"tree", "[=text|dot]", NULL,
+              "print only the binding's tree, as text or for Graphviz"},
     [JSON] = OPTION_JSON,
 };
 
@@ -132,6 +133,7 @@ const struct command info_command = {
     .name = "info",
     .arguments = "[NAME | FILE]",
     .most_arguments = 1,
+    .placeholders = {.first = "NAME|FILE"},
     .summary = "describe surrogates, their captures and their models",
     .description = "Lists the surrogates, or describes one: its variables, captures and promise.\n"
                    "FILE is a binding's .json file or a model's .safetensors file.",

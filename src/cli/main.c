@@ -1,17 +1,13 @@
 /* The phasm command: finds the subcommand, reads its options and the settings, and runs it. */
 #include "base/descriptors.h"
+#include "cli/completion.h"
+#include "cli/manual.h"
 #include "cli/messages.h"
 #include "cli/options.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-static const struct command *const commands[] = {
-    &train_command,   &info_command,     &report_command,   &export_command,
-    &import_command,  &use_command,      &run_command,      &console_command,
-    &push_command,    &pull_command,     &discover_command, &trace_command,
-    &profile_command, &roofline_command, &predict_command,  NULL};
 
 static void print_usage(FILE *stream) {
     fprintf(stream, "Usage: phasm COMMAND [OPTION...] [ARGUMENT...]\n\n"
@@ -23,16 +19,6 @@ static void print_usage(FILE *stream) {
     fprintf(stream, "\nphasm COMMAND --help lists a command's options, and phasm --version prints "
                     "the version.\nThe exit status is 0 when done, 1 after a failure and 2 for "
                     "wrong usage.\n");
-}
-
-static const struct command *find_command(const char *name, struct error *error) {
-    for (size_t i = 0; commands[i]; i++) {
-        if (strcmp(name, commands[i]->name) == 0) {
-            return commands[i];
-        }
-    }
-    error_set(error, PHASM_ERROR_ARGUMENT, "there is no command \"%.100s\"", name);
-    return NULL;
 }
 
 static enum status invoke(const struct command *command, char **words, size_t count) {
@@ -78,15 +64,26 @@ static enum status dispatch(char **words, size_t count) {
         printf("phasm %s\n", PHASM_VERSION);
         return STATUS_DONE;
     }
+    /* These two serve the build and the shells' scripts, and help leaves them out. */
+    if (strcmp(words[0], "--man-page") == 0) {
+        manual_print();
+        return STATUS_DONE;
+    }
+    if (strcmp(words[0], "--complete") == 0 && count > 1) {
+        completion_print(words + 1, count - 1);
+        return STATUS_DONE;
+    }
     bool wants_help = strcmp(words[0], "--help") == 0 || strcmp(words[0], "-h") == 0 ||
                       strcmp(words[0], "help") == 0;
     if (wants_help && count == 1) {
         print_usage(stdout);
         return STATUS_DONE;
     }
-    struct error error;
-    const struct command *command = find_command(words[wants_help ? 1 : 0], &error);
+    const char *name = words[wants_help ? 1 : 0];
+    const struct command *command = command_find(name);
     if (!command) {
+        struct error error;
+        error_set(&error, PHASM_ERROR_ARGUMENT, "there is no command \"%.100s\"", name);
         return options_refuse(NULL, &error);
     }
     if (wants_help) {

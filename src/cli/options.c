@@ -12,19 +12,23 @@
 
 #define WRONG(...) FAIL(error, PHASM_ERROR_ARGUMENT, __VA_ARGS__)
 
-static bool needs_value(const struct option *option) {
+enum {
+    USAGE_COLUMNS = 22
+};
+
+bool option_needs_value(const struct option *option) {
     return option->value && option->value[0] != '[';
 }
 
-static const char *dashes(const struct option *option) {
+const char *option_dashes(const struct option *option) {
     return option->name[1] ? "--" : "-";
 }
 
-static const struct option *find_option(const struct command *command, const char *word) {
+const struct option *option_find(const struct command *command, const char *word) {
     size_t length = strcspn(word, "=");
     for (size_t i = 0; i < command->option_count; i++) {
         const char *name = command->options[i].name;
-        size_t dash_count = strlen(dashes(&command->options[i]));
+        size_t dash_count = strlen(option_dashes(&command->options[i]));
         if (length == dash_count + strlen(name) && strspn(word, "-") == dash_count &&
             memcmp(word + dash_count, name, length - dash_count) == 0) {
             return &command->options[i];
@@ -37,24 +41,24 @@ static const struct option *find_option(const struct command *command, const cha
 static bool take_option(char **words, size_t count, size_t *index, struct invocation *invocation,
                         struct error *error) {
     const char *word = words[*index];
-    const struct option *option = find_option(invocation->command, word);
+    const struct option *option = option_find(invocation->command, word);
     if (!option) {
         return WRONG("there is no option %.100s", word);
     }
     const char *equals = strchr(word, '=');
     const char *value = equals ? equals + 1 : "";
     if (equals && !option->value) {
-        return WRONG("%s%s takes no value", dashes(option), option->name);
+        return WRONG("%s%s takes no value", option_dashes(option), option->name);
     }
-    if (!equals && needs_value(option) && *index + 1 < count &&
+    if (!equals && option_needs_value(option) && *index + 1 < count &&
         strncmp(words[*index + 1], "--", 2) != 0) {
         value = words[++*index];
     }
     invocation->values[option - invocation->command->options] = value;
     invocation->given[invocation->given_count++ % COMMAND_MAX_GIVEN] =
         (struct given_option){option, value};
-    return value[0] || !needs_value(option) ||
-           WRONG("%s%s needs a value", dashes(option), option->name);
+    return value[0] || !option_needs_value(option) ||
+           WRONG("%s%s needs a value", option_dashes(option), option->name);
 }
 
 bool options_parse(char **words, size_t count, struct invocation *invocation, struct error *error) {
@@ -187,23 +191,27 @@ bool option_choice(const struct invocation *invocation, size_t option, const cha
 }
 
 void options_print_help(const struct command *command) {
-    printf("Usage: phasm %s [OPTION...] %s\n\n%s\n\nOptions:\n", command->name, command->arguments,
-           command->description);
+    printf("Usage: phasm %s [OPTION...]%s%s\n\n%s\n\nOptions:\n", command->name,
+           command->arguments[0] ? " " : "", command->arguments, command->description);
     for (size_t i = 0; i < command->option_count; i++) {
         const struct option *option = &command->options[i];
         if (!option->help) {
             continue;
         }
         char usage[64];
-        snprintf(usage, sizeof usage, "%s%s%s%s", dashes(option), option->name,
-                 needs_value(option) ? " " : "", option->value ? option->value : "");
-        printf("  %-20s %s", usage, option->help);
+        snprintf(usage, sizeof usage, "%s%s%s%s", option_dashes(option), option->name,
+                 option_needs_value(option) ? " " : "", option->value ? option->value : "");
+        bool fits = strlen(usage) <= USAGE_COLUMNS;
+        if (!fits) {
+            printf("  %s\n", usage);
+        }
+        printf("  %-*s %s", USAGE_COLUMNS, fits ? usage : "", option->help);
         if (option->setting) {
             printf(" (%s)", option->setting);
         }
         printf("\n");
     }
-    printf("  %-20s print this help\n", "--help");
+    printf("  %-*s print this help\n", USAGE_COLUMNS, "--help");
 }
 
 enum status options_refuse(const struct command *command, const struct error *error) {

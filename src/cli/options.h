@@ -4,6 +4,11 @@
 
 #include "cli/command.h"
 
+/* The option that a word such as --name or --name=value gives, or null. */
+const struct option *option_find(const struct command *command, const char *word);
+const char *option_dashes(const struct option *option);
+bool option_needs_value(const struct option *option);
+
 /* Takes `--name value`, `--name=value` and `--`, before or after the arguments. Reorders `words`.
  */
 bool options_parse(char **words, size_t count, struct invocation *invocation, struct error *error);

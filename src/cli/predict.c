@@ -38,10 +38,10 @@ static const struct option options[OPTION_COUNT] = {
     [DIRECTORY] = OPTION_DIRECTORY,
     [MACHINE] = {"machine", "FILE", NULL, "in place of " MACHINE_FILE " in that folder"},
     [TRACE] = {"trace", "FILE", NULL, "from `phasm trace --json`, for the original's FLOPs"},
-    [VERSION] = {"version", "N", NULL, "the model, in place of the current one"},
+    [VERSION] = {"version", "VERSION", NULL, "the model, in place of the current one"},
     [LAYERS] = {"layers", "N", NULL, "hidden layers, in place of a trained model"},
     [WIDTH] = {"width", "N", NULL, "units in each hidden layer"},
-    [ACTIVATION] = {"activation", "NAME", NULL, "silu, tanh, relu, gelu, sigmoid or linear"},
+    [ACTIVATION] = OPTION_ACTIVATION,
     [BATCH] = {"batch", "N", NULL, "calls in each batch; 1 by default"},
     [THREADS] = {"threads", "N", "PHASM_THREADS", "that share a batch"},
     [DEVICE] = OPTION_DEVICE,
@@ -154,6 +154,7 @@ const struct command predict_command = {
     .name = "predict",
     .arguments = "NAME",
     .most_arguments = 1,
+    .placeholders = {.first = "NAME"},
     .summary = "say whether a surrogate will pay",
     .description =
         "Works out how much faster the whole program would run, from a run in summary or\n"

@@ -31,7 +31,8 @@ enum {
 static const struct option options[OPTION_COUNT] = {
     [LOOP] = {"loop", "FUNCTION", NULL, "rank by the share of this event loop, not of the run"},
     [TOP] = {"top", "N", NULL, "list so many candidates; 15 by default"},
-    [SAMPLER] = {"sampler", "KIND", NULL, "perf, own, or auto for perf where it is permitted"},
+    [SAMPLER] = {"sampler", "auto|perf|own", NULL,
+                 "auto, the default, is perf where that is permitted"},
     [OUTPUT] = {"output", "FILE", NULL, "the flame graph, in place of " PAGE_FILE " in --dir"},
     [FOLDED] = {"folded", "FILE", NULL, "save the stacks, to rank them again without a run"},
     [DIRECTORY] = OPTION_DIRECTORY,
@@ -177,6 +178,7 @@ const struct command profile_command = {
     .arguments = "FILE | -- PROGRAM [ARGUMENT...]",
     .most_arguments = SIZE_MAX,
     .takes_rest = true,
+    .placeholders = {.first = "FILE", .rest = "PROGRAM"},
     .summary = "find the functions that are worth replacing",
     .description =
         "Samples a program, or reads folded stacks or the output of `perf script` from a FILE,\n"

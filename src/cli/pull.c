@@ -182,6 +182,7 @@ const struct command pull_command = {
     .name = "pull",
     .arguments = "NAME[@ALIAS | @VERSION]",
     .most_arguments = 1,
+    .placeholders = {.first = "NAME"},
     .summary = "fetch a model from MLflow, and make it current",
     .description =
         "Takes the latest version unless one is named. It must have the checksum that was\n"

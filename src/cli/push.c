@@ -24,7 +24,7 @@ enum {
 
 static const struct option options[OPTION_COUNT] = {
     [DIRECTORY] = OPTION_DIRECTORY,
-    [VERSION] = {"version", "N", NULL, "the model to push, in place of the current one"},
+    [VERSION] = {"version", "VERSION", NULL, "the model to push, in place of the current one"},
     [ALIAS] = {"alias", "ALIAS", NULL, "point this alias at the registered version"},
     [REGISTERED_NAME] = OPTION_REGISTERED_NAME,
     [EXPERIMENT] = {"experiment", "TEXT", NULL, "for the run, in place of the registered name"},
@@ -204,6 +204,7 @@ const struct command push_command = {
     .name = "push",
     .arguments = "NAME",
     .most_arguments = 1,
+    .placeholders = {.first = "NAME"},
     .summary = "log a model to MLflow, and register it",
     .description =
         "Logs its parameters, metrics, report and file as a run, and registers a version.\n"

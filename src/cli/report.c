@@ -30,8 +30,8 @@ enum {
 
 static const struct option options[OPTION_COUNT] = {
     [DIRECTORY] = OPTION_DIRECTORY,
-    [VERSION] = {"version", "N", NULL, "the model to judge, in place of the current one"},
-    [ROWS] = {"rows", "KIND", NULL, "validation or held-out; the former if there are any"},
+    [VERSION] = {"version", "VERSION", NULL, "the model to judge, in place of the current one"},
+    [ROWS] = {"rows", "validation|held-out", NULL, "which rows; the former if there are any"},
     [OUTPUT] = {"output", "FILE", NULL, "in place of report.html in the surrogate's folder"},
     [AUDIT] = {"audit", "SHARE", "PHASM_AUDIT", "of calls, for the expected speed"},
     [CHECK] = {"check", NULL, NULL, "exit with 1 unless the model keeps its promise"},
@@ -155,6 +155,7 @@ const struct command report_command = {
     .name = "report",
     .arguments = "NAME",
     .most_arguments = 1,
+    .placeholders = {.first = "NAME"},
     .summary = "show how well a model does, as a web page",
     .description = "Judges a model on calls that it was not trained on, writes one HTML page with\n"
                    "the verdict and plots, and prints its path.",

@@ -28,8 +28,7 @@ static const struct option options[OPTION_COUNT] = {
     [OUTPUT] = {"output", "FILE", NULL, "in place of " MACHINE_FILE " in that folder"},
     [SECONDS] = {"seconds", "S", NULL, "to measure the processor for; 4 by default"},
     [CORES] = {"cores", "N", NULL, "use at most so many, as on a shared machine"},
-    [DEVICE] = {"device", "DEVICE", "PHASM_DEVICE",
-                "the GPU to measure: cuda, cuda:N, or cpu for none"},
+    [DEVICE] = {"device", DEVICES, "PHASM_DEVICE", "the GPU to measure, or cpu for none"},
     [SHOW] = {"show", "FILE", NULL, "check and print a machine file, and measure nothing"},
     [JSON] = OPTION_JSON,
 };

@@ -176,6 +176,7 @@ const struct command run_command = {
     .arguments = "-- PROGRAM [ARGUMENT...]",
     .most_arguments = SIZE_MAX,
     .takes_rest = true,
+    .placeholders = {.rest = "PROGRAM"},
     .summary = "replace functions of a built program, or open it to a console",
     .description =
         "Runs the program with each function's calls routed through a surrogate of that name, in\n"

@@ -58,6 +58,7 @@ const struct command trace_command = {
     .arguments = "FUNCTION -- PROGRAM [ARGUMENT...]",
     .most_arguments = 1,
     .takes_rest = true,
+    .placeholders = {.rest = "PROGRAM"},
     .summary = "find a function's inputs, outputs and work as its program runs",
     .description =
         "Runs the program under Valgrind, and maps what the function reads and writes to its\n"

@@ -55,18 +55,18 @@ enum {
 
 static const struct option options[OPTION_COUNT] = {
     [DIRECTORY] = OPTION_DIRECTORY,
-    [SECONDS] = {"seconds", "S", "PHASM_TRAIN_SECONDS", "the time to spend on each"},
+    [SECONDS] = {"seconds", "S", "PHASM_TRAIN_SECONDS", "the time for each surrogate"},
     [STEPS] = {"steps", "N", "PHASM_TRAIN_STEPS", "take N steps instead, unless 0"},
     [SEED] = {"seed", "N", "PHASM_SEED", "with --steps, reproduces a model"},
     [TOLERANCE] = OPTION_TOLERANCE,
     [PROMISE] = OPTION_PROMISE,
     [MEMORY] = {"memory", "SIZE", "PHASM_TRAIN_MEMORY", "for rows; more are sampled"},
     [DEVICE] = OPTION_DEVICE,
-    [PLUGIN_PATH] = {"plugin-path", "PATH", "PHASM_PLUGIN_PATH", "where the libtorch plugin is"},
+    [PLUGIN_PATH] = {"plugin-path", "FOLDER", "PHASM_PLUGIN_PATH", "where the libtorch plugin is"},
     [LAYERS] = {"layers", "N", NULL, "hidden layers, in place of a search"},
     [WIDTH] = {"width", "N", NULL, "units in each hidden layer"},
-    [ACTIVATION] = {"activation", "NAME", NULL, "silu, tanh, relu, gelu, sigmoid or linear"},
-    [FROM] = {"from", "FILE", NULL, "go on from this TorchScript file, or from a version"},
+    [ACTIVATION] = OPTION_ACTIVATION,
+    [FROM] = {"from", "FILE|VERSION", NULL, "go on from a TorchScript file or a stored model"},
     [FREEZE] = {"freeze", NULL, NULL, "keep its weights, and train only adapter layers"},
     [CONVENTION] = OPTION_CONVENTION,
     [ADAPT] = {"adapt", NULL, NULL, "go on from the current model; store only a better one"},
@@ -385,6 +385,7 @@ const struct command train_command = {
     .name = "train",
     .arguments = "[NAME...]",
     .most_arguments = SIZE_MAX,
+    .placeholders = {.first = "NAME", .later = "NAME"},
     .summary = "train models on captured calls",
     .description = "Trains each named surrogate, or all that have captures, and stores the next\n"
                    "version of its model. Ctrl-C stops early and keeps the best model so far.\n"

@@ -72,6 +72,7 @@ const struct command use_command = {
     .name = "use",
     .arguments = "NAME VERSION",
     .most_arguments = 2,
+    .placeholders = {.first = "NAME", .later = "VERSION"},
     .summary = "make a stored version of a model the current one",
     .description = "Checks that the version loads, fits the binding and keeps its promise.\n"
                    "It stays current until a newer model is stored that keeps its own.",

@@ -1,4 +1,6 @@
 phasm_add_python_test(command phasm_cli)
+phasm_add_python_test(help phasm_cli)
+phasm_add_python_test(completion phasm_cli LABELS uninstrumented)
 phasm_add_python_test(versions phasm_cli)
 if(PHASM_WITH_TORCH)
     phasm_add_python_test(training phasm_cli LABELS torch)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -57,6 +58,17 @@ class CommandTest(unittest.TestCase):
 
     def info(self, *words):
         return json.loads(self.phasm("info", "--json", *words)[0])
+
+    def helps(self):
+        """The help of each subcommand, by its name."""
+        names = re.findall(r"^  (\w+) ", self.phasm("--help")[0], re.M)
+        return {name: self.phasm(name, "--help")[0] for name in names}
+
+    def options(self):
+        """Each subcommand's options, with their placeholders if they take a value."""
+        for command, help in self.helps().items():
+            for option, value in re.findall(r"^  (-[-\w]+)(?:(?: |\[=)([^] \n]+))?", help, re.M):
+                yield command, option, value
 
     def as_child(self, name, status, **options):
         """Starts training as the library does, and returns the lines on descriptor 3."""

@@ -12,7 +12,7 @@ class Usage(CommandTest):
     def test_help_and_version_go_to_stdout(self):
         self.assertRegex(self.phasm("--version")[0], r"\Aphasm \d+\.\d+\.\d+\n\Z")
         self.assertRegex(self.phasm("--help")[0], r"(?s)train .*info ")
-        self.assertIn("--tree[=dot]", self.phasm("help", "info")[0])
+        self.assertIn("--tree[=text|dot]", self.phasm("help", "info")[0])
         output, errors = self.phasm("train", "--help", settings={"PHASM_SEED": "bad"})
         self.assertIn("--seconds S", output)
         self.assertNotIn("--child", output)

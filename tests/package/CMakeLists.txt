@@ -36,6 +36,7 @@ phasm_add_package_test(clean_up)
 set_tests_properties(package.clean_up PROPERTIES FIXTURES_CLEANUP "snapshot;installation")
 
 phasm_add_package_test(exports_the_header_and_no_more NEEDS installation)
+phasm_add_package_test(has_a_manual_page_and_completions NEEDS installation)
 phasm_add_package_test(links_only_small_libraries NEEDS installation)
 if(TARGET phasm_source AND TARGET phasm_trace AND TARGET phasm_inspect)
     phasm_add_package_test(tools_find_their_parts NEEDS installation)

@@ -48,6 +48,13 @@ exports_the_header_and_no_more() {
     diff declared exported || fail "the header (<) and the library (>) differ"
 }
 
+has_a_manual_page_and_completions() {
+    expect_text "$installation/share/man/man1/phasm.1" '.TH PHASM 1'
+    expect_text "$installation/share/bash-completion/completions/phasm" 'complete -F'
+    expect_text "$installation/share/zsh/site-functions/_phasm" '#compdef phasm'
+    expect_text "$installation/share/fish/vendor_completions.d/phasm.fish" 'complete --command'
+}
+
 links_only_small_libraries() {
     readelf --dynamic "$(installed_library)" | sed -n 's/.*(NEEDED).*\[\(.*\)\]/\1/p' >needed
     expect_text needed libcjson.so
@@ -106,6 +113,8 @@ debian_program_learns() {
         expect_text recommends libtorch
     fi
     dpkg-deb --extract "$work"/packages/*.deb unpacked
+    gzip --test unpacked/usr/share/man/man1/phasm.1.gz
+    expect_text unpacked/usr/share/zsh/vendor-completions/_phasm '#compdef phasm'
     build_with_pkg_config "$PWD/unpacked/usr"
     expect_learning ./program unpacked/usr
 }
