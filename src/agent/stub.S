@@ -10,8 +10,27 @@
 #define MASK(n) (REGISTERS_MASKS + 8 * n)(%rbx)
 #define INTEGER(n) (REGISTERS_INTEGERS + 8 * n)(%rbx)
 
-/* Both work on the registers at rbx. */
-.macro save_registers bits, move_mask
+/* These work on the registers at rbx. No argument or result is ever in AVX-512's further vectors and
+ * masks, so the caller gets back its own, and the original needs none of them. */
+.macro save_further_registers move_mask
+    .irp n, HIGH
+    vmovaps %zmm\n, VECTOR(\n)
+    .endr
+    .irp n, MASKS
+    \move_mask %k\n, MASK(\n)
+    .endr
+.endm
+
+.macro load_further_registers move_mask
+    .irp n, HIGH
+    vmovaps VECTOR(\n), %zmm\n
+    .endr
+    .irp n, MASKS
+    \move_mask MASK(\n), %k\n
+    .endr
+.endm
+
+.macro save_registers bits
     mov %rdi, INTEGER(0)
     mov %rsi, INTEGER(1)
     mov %rdx, INTEGER(2)
@@ -31,19 +50,17 @@
     .endr
     vzeroupper
 .else
-    .irp n, LOW, HIGH
+    .irp n, LOW
     vmovaps %zmm\n, VECTOR(\n)
-    .endr
-    .irp n, MASKS
-    \move_mask %k\n, MASK(\n)
     .endr
     vzeroupper
 .endif
 .endm
 
 /* Loading a wide register, even with zeros, slows down a program's SSE code from then on. So the
- * first 16 are loaded wide only if one of them has more than 128 bits to hold. */
-.macro load_registers bits, move_mask
+ * first 16 are loaded wide only if one of them has more than 128 bits to hold. This spoils zmm16 and
+ * k1. */
+.macro load_registers bits
 .if \bits == 128
     .irp n, LOW
     movaps VECTOR(\n), %xmm\n
@@ -79,14 +96,6 @@
   .endif
     .endr
 9:
-  .if \bits == 512
-    .irp n, HIGH
-    vmovaps VECTOR(\n), %zmm\n
-    .endr
-    .irp n, MASKS
-    \move_mask MASK(\n), %k\n
-    .endr
-  .endif
 .endif
     mov INTEGER(0), %rdi
     mov INTEGER(1), %rsi
@@ -157,7 +166,10 @@
     and $-VECTOR_BYTES, %rsp
     sub $REGISTERS_BYTES, %rsp
     mov %rsp, %rbx
-    save_registers \bits, \move_mask
+    save_registers \bits
+.if \bits == 512
+    save_further_registers \move_mask
+.endif
     sub $REGISTERS_BYTES, %rsp
     mov %r12, %rdi
     mov %rbx, %rsi
@@ -177,7 +189,11 @@
     fldt (REGISTERS_X87 + X87_BYTES)(%rbx)
 2:  fldt REGISTERS_X87(%rbx)
 3:  mov %rcx, 8(%rbp)
-    load_registers \bits, \move_mask
+    load_registers \bits
+.if \bits == 512
+    lea REGISTERS_BYTES(%rsp), %rbx
+    load_further_registers \move_mask
+.endif
     close_frame 16
     add $8, %rsp
     .cfi_def_cfa_offset 8
@@ -189,7 +205,7 @@
     .size \name, . - \name
 .endm
 
-.macro define_run name, bits, move_mask
+.macro define_run name, bits
     .p2align 6
     .type \name, @function
 \name:
@@ -208,10 +224,10 @@
 1:  push (%rcx, %rax)
 2:  sub $8, %rax
     jae 1b
-    load_registers \bits, \move_mask
+    load_registers \bits
     call *DETOUR_RESUME(%r12)
     mov -24(%rbp), %rbx
-    save_registers \bits, \move_mask
+    save_registers \bits
     cmpq $1, DETOUR_X87_RESULTS(%r12)
     jb 3f
     fstpt REGISTERS_X87(%rbx)
@@ -226,7 +242,7 @@
 .macro define_stub name, bits, move_mask=none
     .text
     define_enter \name\()_enter, \bits, \move_mask
-    define_run \name\()_run, \bits, \move_mask
+    define_run \name\()_run, \bits
     .section .data.rel.ro, "aw"
     .p2align 3
     .globl \name

@@ -42,7 +42,8 @@ struct stub {
     /* To be jumped to from a function's start, with a detour pushed. */
     void (*enter)(void);
     /* Calls the original with the registers `from` and a copy of the arguments on the stack, and
-     * keeps what it leaves in `to`, which may be the same. */
+     * keeps what it leaves in `to`, which may be the same. Masks and the last 16 vectors, which
+     * hold no argument or result, are left out. */
     void (*run)(const struct detour *detour, const struct registers *from, struct registers *to,
                 const unsigned char *stack);
 };
