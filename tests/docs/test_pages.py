@@ -1,30 +1,10 @@
 """The manual's code compiles and does what the manual says, and its links lead somewhere."""
 
-import os
 import re
-import subprocess
 import tempfile
 import unittest
-from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
-LIBRARY = Path(os.environ["PHASM_LIBRARY"])
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.M | re.S)
-
-
-def build_and_run(source, **settings):
-    with tempfile.TemporaryDirectory() as folder:
-        flags = "-std=c11 -pedantic -Wall -Wextra -Werror -xc - -o program".split()
-        link = [f"-L{LIBRARY.parent}", f"-Wl,-rpath,{LIBRARY.parent}", "-lphasm", "-lm"]
-        command = [os.environ["CC"], f"-I{ROOT}/include", *flags, *link]
-        subprocess.run(command, input=source, text=True, check=True, cwd=folder)
-        return subprocess.run(
-            ["./program"], capture_output=True, text=True, check=True, cwd=folder, env=settings
-        )
+from manual import PAGES, ROOT, blocks, build_and_run, help_of
 
 
 def describing(expressions):
@@ -43,6 +23,16 @@ int solver_size(const struct solver *s) { return !s; }
 void to_polar(const struct cartesian *a, struct polar *b) { b->radius = a->x; }
 void from_polar(const struct polar *a, struct cartesian *b) { b->x = a->radius; }
 """
+
+# The pages whose code is run: here, in test_walkthrough.py, or in tests/languages or tests/predict.
+TESTED = {
+    "c": "README accuracy batches explore gpu optics pytorch tutorial",
+    "cpp": "batches cpp",
+    "fortran": "batches fortran",
+    "python": "command formats",
+    "json": "binding-json predict",
+    "cmake": "install",
+}
 
 
 class Manual(unittest.TestCase):
@@ -100,6 +90,36 @@ class Manual(unittest.TestCase):
         main = "int main(void) { f_on_device(1, (double[]){1, 2}, &(double){0}, NULL); }"
         source = HEAD + before + "".join(blocks("docs/gpu.md", "c")) + main
         self.assertEqual(build_and_run(source).stdout, "2")
+
+    def test_the_conservation_laws_are_accepted(self):
+        surrogate = "PHASM_SURROGATE(laws, b) {" + "".join(blocks("docs/accuracy.md", "c")) + "}"
+        run = build_and_run(HEAD + surrogate + describing(["laws()"]))
+        self.assertEqual(run.stderr, "")
+        self.assertIn("carbon", run.stdout)
+
+    def test_every_block_of_code_belongs_to_a_test(self):
+        for page in PAGES:
+            languages = re.findall(r"^ *```(.*)\n(?s:.*?)^ *```$", page.read_text(), re.M)
+            for language in set(languages) - {"sh", "console", "text"}:
+                with self.subTest(page=page.name, language=language):
+                    self.assertIn(page.stem, TESTED.get(language, "").split())
+
+    def test_the_cmake_is_that_of_the_package_tests(self):
+        projects = (ROOT / "tests/package").glob("*/CMakeLists.txt")
+        built = "".join(path.read_text() for path in projects)
+        for line in "".join(blocks("docs/install.md", "cmake")).splitlines():
+            self.assertRegex(built, re.sub(r"<url>|0\\.1", r"\\S+", re.escape(line.rstrip(")"))))
+
+    def test_every_flag_shown_is_one_that_its_subcommand_has(self):
+        shown = set()
+        for page in PAGES:
+            for command, rest in re.findall(r"\bphasm (\w+)( [^`'\n|#>]*)", page.read_text()):
+                flags = re.findall(r" (--[\w-]+)", rest.split(" -- ")[0])
+                shown |= {(command, flag) for flag in flags}
+        self.assertGreater(len(shown), 20)
+        for command, flag in shown:
+            with self.subTest(command=command, flag=flag):
+                self.assertRegex(help_of(command), flag + r"(?![\w-])")
 
     def test_every_setting_and_counter_is_documented(self):
         source = (ROOT / "src/base/settings.c").read_text()
