@@ -10,7 +10,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct path_text node_path(const phasm_node *node) {
+/* Such as coords[].x, with the name of a function or member for each step that has one. */
+struct path_text {
+    char text[200];
+};
+
+static struct path_text node_path(const phasm_node *node) {
     struct path_text path = {""};
     for (; node; node = node->parent) {
         char step[BINDING_MAX_NAME + 8] = "";

@@ -44,12 +44,6 @@ bool builder_check_own(const phasm_node *node, const phasm_variable *variable, c
 /* The rules that only a whole tree can be held to. */
 void builder_validate(phasm_builder *builder);
 
-/* Such as coords[].x, with the name of a function or member for each step that has one. */
-struct path_text {
-    char text[200];
-};
-struct path_text node_path(const phasm_node *node);
-
 uint64_t binding_fingerprint(const struct binding *binding);
 
 /* Whether the places below are somewhere else in memory than the node's own. */

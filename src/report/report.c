@@ -39,7 +39,8 @@ struct fallback_name report_fallback_name(enum fault fault) {
     return names[fault].key ? names[fault] : (struct fallback_name){"other", "Another reason"};
 }
 
-enum fault report_fallback(const struct report *report, size_t row) {
+/* Why the call in a row goes to the original, if it does. */
+static enum fault report_fallback(const struct report *report, size_t row) {
     struct verdict verdict = report->verdicts.each[row];
     return !report->model->guard.kept     ? FAULT_NO_MODEL
            : verdict.fault                ? verdict.fault

@@ -75,8 +75,6 @@ bool report_make(const char *folder, const struct report_options *options, struc
                  struct error *error);
 void report_free(struct report *report);
 
-/* Why the call in a row goes to the original, if it does. */
-enum fault report_fallback(const struct report *report, size_t row);
 bool report_describes(const struct report *report, size_t row);
 
 /* Null if the model comes with none. */

@@ -206,7 +206,6 @@ struct line_range {
     uint64_t address;
     uint64_t size;
     struct location at;
-    bool is_statement; /* a debugger would stop here */
     uint64_t part;     /* tells apart the statements and branches of one line */
 };
 

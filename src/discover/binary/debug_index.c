@@ -26,7 +26,8 @@ const char *entry_text(Dwarf_Die *entry, unsigned attribute) {
     return dwarf_formstring(dwarf_attr_integrate(entry, attribute, &found));
 }
 
-const char *entry_symbol(Dwarf_Die *entry) {
+/* Null if it is the name, or is not recorded. */
+static const char *entry_symbol(Dwarf_Die *entry) {
     const char *symbol = entry_text(entry, DW_AT_linkage_name);
     return symbol ? symbol : entry_text(entry, DW_AT_MIPS_linkage_name);
 }

@@ -122,7 +122,6 @@ bool entry_flag(Dwarf_Die *entry, unsigned attribute);
 bool entry_number(Dwarf_Die *entry, unsigned attribute, uint64_t *value);
 bool entry_follow(Dwarf_Die *entry, unsigned attribute, Dwarf_Die *target);
 const char *entry_text(Dwarf_Die *entry, unsigned attribute);
-const char *entry_symbol(Dwarf_Die *entry); /* null if it is the name, or is not recorded */
 enum language entry_language(Dwarf_Die *entry);
 
 /* A function's name for people, without its parameters. Never null. */

@@ -24,7 +24,7 @@ bool tags_agree(const struct tag *one, const struct tag *other) {
     return one->symbol->origin->node == other->symbol->origin->node && one->value == other->value;
 }
 
-bool range_equals(const struct range *one, const struct range *other) {
+static bool range_equals(const struct range *one, const struct range *other) {
     return formula_equals(one->low, other->low) && formula_equals(one->high, other->high) &&
            (one->step == other->step || formula_equals(one->low, one->high));
 }

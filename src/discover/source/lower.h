@@ -114,9 +114,6 @@ struct expression *lower_call(struct lowering *lowering, CXCursor cursor, bool *
 struct expression *lower_list(struct lowering *lowering, CXCursor cursor,
                               const struct data_type *type);
 
-/* The address of a member, by name, through any anonymous records. */
-struct expression *lower_member(struct lowering *lowering, struct expression *record,
-                                const char *name);
 struct expression *lower_this(struct lowering *lowering);
 
 /* A GNU statement expression. */

@@ -179,7 +179,8 @@ struct address address_advance(struct algebra *algebra, struct address address,
     return address;
 }
 
-bool address_equals(const struct address *one, const struct address *other) {
+/* Whether they are known to be the same. */
+static bool address_equals(const struct address *one, const struct address *other) {
     bool is_equal = one->node == other->node && one->is_stray == other->is_stray;
     for (size_t i = 0; is_equal && i < one->node->rank; i++) {
         is_equal = formula_equals(one->indices[i], other->indices[i]);

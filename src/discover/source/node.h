@@ -85,8 +85,6 @@ struct address address_as(struct algebra *algebra, struct address address,
 struct address address_advance(struct algebra *algebra, struct address address,
                                const struct formula *count);
 
-/* Whether they are known to be the same, or may be. */
-bool address_equals(const struct address *one, const struct address *other);
 bool address_may_equal(const struct address *one, const struct address *other);
 
 bool address_is_constant(const struct address *address);

@@ -150,8 +150,6 @@ bool is_scope_cursor(CXCursor cursor);
 const struct data_type *type_of(struct program *program, CXType written);
 const struct data_type *pointer_to(struct program *program, const struct data_type *target);
 
-/* As a parameter has it: an array or a function is a pointer. */
-const struct data_type *passed_type_of(struct program *program, CXType written);
 
 bool is_reference_type(CXType type);
 

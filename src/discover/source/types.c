@@ -200,7 +200,8 @@ static const char *pointer_spelling(struct arena *arena, const struct data_type 
                           : arena_format(arena, "%s *", spelling);
 }
 
-const struct data_type *passed_type_of(struct program *program, CXType written) {
+/* As a parameter has it: an array or a function is a pointer. */
+static const struct data_type *passed_type_of(struct program *program, CXType written) {
     const struct data_type *type = type_of(program, written);
     if (type->kind != DATA_ARRAY && type->kind != DATA_FUNCTION) {
         return type;
