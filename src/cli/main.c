@@ -83,7 +83,8 @@ static enum status dispatch(char **words, size_t count) {
     const struct command *command = command_find(name);
     if (!command) {
         struct error error;
-        error_set(&error, PHASM_ERROR_ARGUMENT, "there is no command \"%.100s\"", name);
+        error_set(&error, PHASM_ERROR_ARGUMENT, "there is no command \"%.100s\"%s", name,
+                  name[0] == '-' ? ", and options follow the command" : "");
         return options_refuse(NULL, &error);
     }
     if (wants_help) {

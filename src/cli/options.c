@@ -13,7 +13,7 @@
 #define WRONG(...) FAIL(error, PHASM_ERROR_ARGUMENT, __VA_ARGS__)
 
 enum {
-    USAGE_COLUMNS = 22
+    USAGE_COLUMNS = 21
 };
 
 bool option_needs_value(const struct option *option) {
@@ -205,13 +205,13 @@ void options_print_help(const struct command *command) {
         if (!fits) {
             printf("  %s\n", usage);
         }
-        printf("  %-*s %s", USAGE_COLUMNS, fits ? usage : "", option->help);
+        printf("  %-*s  %s", USAGE_COLUMNS, fits ? usage : "", option->help);
         if (option->setting) {
             printf(" (%s)", option->setting);
         }
         printf("\n");
     }
-    printf("  %-*s print this help\n", USAGE_COLUMNS, "--help");
+    printf("  %-*s  print this help\n", USAGE_COLUMNS, "--help");
 }
 
 enum status options_refuse(const struct command *command, const struct error *error) {

@@ -22,6 +22,7 @@ class Usage(CommandTest):
     def test_wrong_usage_exits_with_2_and_names_the_word(self):
         cases = {
             "trian": 'no command "trian"',
+            "--json info": "options follow the command",
             "train --second 3": "no option --second; see phasm train --help",
             "train -x": "no option -x;",
             "train --seconds": "--seconds needs a value",

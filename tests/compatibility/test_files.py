@@ -45,6 +45,11 @@ class Earlier(ReleaseTest):
                 numbers(self.run_program(20, "infer")[0]), expected, atol=1e-3
             )
 
+    def test_a_model_that_was_refuted_still_answers_nothing(self):
+        for _ in self.releases():
+            (self.folder / "models/1.refuted").touch()
+            self.assertEqual(self.run_program(20, "infer")[0], self.run_program(20, "original")[0])
+
     def test_new_captures_join_the_old(self):
         for release in self.releases():
             (old,) = self.folder.glob("captures/*")
