@@ -193,9 +193,9 @@ static bool survey(struct reader *reader, struct error *error) {
     }
     for (size_t i = 0; i < reader->names.count; i++) {
         const char *name = reader->names.items[i];
-        bool is_wanted = reader->only_expendable
-                             ? name_ends_with(name, SHARD_EXPENDABLE_ENDING)
-                             : reader->binding || strcmp(name, FOLDER_BINDING) != 0;
+        /* Shards that are set aside have their binding beside them. */
+        bool is_wanted = reader->only_expendable ? name_ends_with(name, SHARD_EXPENDABLE_ENDING)
+                                                 : strcmp(name, FOLDER_BINDING) != 0;
         if (is_wanted && !consider(reader, name, error)) {
             return false;
         }
