@@ -90,6 +90,14 @@ phasm_builder *phasm_builder_new(const char *name) {
     return builder;
 }
 
+void builder_free(phasm_builder *builder) {
+    if (builder) {
+        binding_free(builder->binding);
+        free(builder->variables.slots);
+        free(builder);
+    }
+}
+
 void phasm_set_mlp(phasm_builder *builder, int layers, int width) {
     if (!builder) {
         return;
@@ -196,17 +204,8 @@ bool builder_add_axis(phasm_node *node, size_t count) {
     return !node->builder->failed;
 }
 
-static phasm_variable *find_variable(const struct binding *binding, const char *name) {
-    for (size_t i = 0; name && i < binding->variable_count; i++) {
-        if (strcmp(binding->variables[i]->name, name) == 0) {
-            return binding->variables[i];
-        }
-    }
-    return NULL;
-}
-
 phasm_variable *phasm_find_variable(phasm_builder *builder, const char *name) {
-    phasm_variable *variable = builder ? find_variable(builder->binding, name) : NULL;
+    phasm_variable *variable = builder && name ? name_table_find(&builder->variables, name) : NULL;
     if (builder && !variable) {
         builder_fail(builder, NULL, "there is no variable \"%.100s\" yet", name ? name : "");
     }
@@ -218,7 +217,7 @@ static bool check_new_variable(const phasm_node *node, const char *name) {
     if (!builder_check_name(builder, node, "variable", name)) {
         return false;
     }
-    const phasm_variable *other = find_variable(builder->binding, name);
+    const phasm_variable *other = name_table_find(&builder->variables, name);
     if (other) {
         builder_fail(builder, node, "the name \"%s\" is taken by the variable at %s", name,
                      node_path(other->node).text);
@@ -244,7 +243,7 @@ phasm_variable *builder_add_variable(phasm_node *node, phasm_type type, const ch
     binding->variables = variables ? variables : binding->variables;
     phasm_variable *variable = variables ? malloc(sizeof *variable) : NULL;
     char *copy = strdup(name);
-    if (!variable || !copy) {
+    if (!variable || !copy || !name_table_add(&node->builder->variables, copy, variable)) {
         free(variable);
         free(copy);
         builder_fail_memory(node->builder);
@@ -339,11 +338,11 @@ struct binding *binding_finish(phasm_builder *builder, struct error *error) {
         if (binding->name) {
             error_prefix(error, "%s: ", binding->name);
         }
-        binding_free(binding);
         binding = NULL;
     } else {
         seal(binding);
+        builder->binding = NULL;
     }
-    free(builder);
+    builder_free(builder);
     return binding;
 }

@@ -3,11 +3,13 @@
 #define PHASM_OPTICS_BUILDER_H
 
 #include "optics/binding.h"
+#include "optics/name_table.h"
 
 struct phasm_builder {
     phasm_builder *self;  /* first, for phasm_at */
     struct source source; /* of the call under way, if the caller gave it */
     struct binding *binding;
+    struct name_table variables;
     size_t value_count;
     bool inert;            /* read from JSON to be described: it has no functions */
     bool awaits_addresses; /* read from JSON, and not yet handed to the program */
@@ -15,6 +17,9 @@ struct phasm_builder {
     struct error error;        /* the first mistake */
     const phasm_node *culprit; /* where it was made, if at a node */
 };
+
+/* With its binding, unless that has been taken. Accepts null. */
+void builder_free(phasm_builder *builder);
 
 /* Notes a mistake at a node, or at none, unless one is noted already. */
 PRINTF_LIKE(3)

@@ -20,13 +20,11 @@ struct declaration *reader_find(const struct reader *reader, struct json at) {
     if (!json_string(at, &name, reader->error)) {
         return NULL;
     }
-    for (size_t i = 0; i < reader->count; i++) {
-        if (strcmp(reader->declarations[i].name, name) == 0) {
-            return &reader->declarations[i];
-        }
+    struct declaration *declaration = name_table_find(&reader->names, name);
+    if (!declaration) {
+        json_error(&at, reader->error, "\"%.100s\" is not among the variables", name);
     }
-    json_error(&at, reader->error, "\"%.100s\" is not among the variables", name);
-    return NULL;
+    return declaration;
 }
 
 static int saturated(size_t value) {
@@ -102,13 +100,6 @@ static bool read_document(struct reader *reader, const struct json *root, bool i
            reader_validate_tree(reader, &callsite);
 }
 
-static void discard(phasm_builder *builder) {
-    if (builder) {
-        binding_free(builder->binding);
-        free(builder);
-    }
-}
-
 static phasm_builder *builder_from_text(const char *json, size_t length, bool inert,
                                         struct error *error) {
     if (length > BINDING_MAX_JSON_BYTES) {
@@ -119,10 +110,11 @@ static phasm_builder *builder_from_text(const char *json, size_t length, bool in
     cJSON *document = json_parse(json, length, error);
     struct reader reader = {.error = error};
     if (!document || !read_document(&reader, &(struct json){.value = document}, inert)) {
-        discard(reader.builder);
+        builder_free(reader.builder);
         reader.builder = NULL;
     }
     free(reader.declarations);
+    free(reader.names.slots);
     cJSON_Delete(document);
     return reader.builder;
 }

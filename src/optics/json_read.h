@@ -20,6 +20,7 @@ struct reader {
     phasm_builder *builder;
     struct declaration *declarations;
     size_t count;
+    struct name_table names; /* of the declarations */
     struct error *error;
 };
 

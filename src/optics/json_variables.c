@@ -21,14 +21,14 @@ static bool declare(struct reader *reader, const struct json *at) {
         return false;
     }
     builder_check_name(reader->builder, NULL, "variable", new->name);
-    for (size_t i = 0; i < reader->count && !reader->builder->failed; i++) {
-        if (strcmp(reader->declarations[i].name, new->name) == 0) {
-            return FAIL_JSON(&name, error, "\"%s\" is also the name of variables[%zu]", new->name,
-                             i);
-        }
+    const struct declaration *other = name_table_find(&reader->names, new->name);
+    if (other) {
+        return FAIL_JSON(&name, error, "\"%s\" is also the name of variables[%zu]", new->name,
+                         other->at.index);
     }
     reader->count++;
-    return reader_built(reader, &name);
+    return reader_built(reader, &name) &&
+           (name_table_add(&reader->names, new->name, new) || FAIL_MEMORY(error));
 }
 
 bool reader_declare_variables(struct reader *reader, const struct json *variables) {

@@ -27,15 +27,16 @@ static size_t padding_of(phasm_type type) {
     return type_size(type_of_part(type)) - type_value_bytes(type_of_part(type));
 }
 
-static size_t index_of_root(const struct binding *binding, const phasm_node *root) {
-    size_t index = 0;
-    while (binding->roots[index] != root) {
-        index++;
+/* Goes on from the last one, since variables mostly come in the order of their roots. */
+static size_t index_of_root(struct compiler *compiler, const phasm_node *root) {
+    const struct binding *binding = compiler->plan->binding;
+    while (binding->roots[compiler->root] != root) {
+        compiler->root = compiler->root + 1 < binding->root_count ? compiler->root + 1 : 0;
     }
-    return index;
+    return compiler->root;
 }
 
-static bool make_copy(const struct compiler *compiler, const phasm_variable *variable,
+static bool make_copy(struct compiler *compiler, const phasm_variable *variable,
                       struct copy *copy) {
     const phasm_node *node = variable->node;
     size_t size = type_size(variable->type);
@@ -53,8 +54,8 @@ static bool make_copy(const struct compiler *compiler, const phasm_variable *var
             return false;
         }
     }
-    *copy = (struct copy){(uint32_t)index_of_root(compiler->plan->binding, node), (uint32_t)size,
-                          offset, variable->offset[compiler->side]};
+    *copy = (struct copy){(uint32_t)index_of_root(compiler, node), (uint32_t)size, offset,
+                          variable->offset[compiler->side]};
     return true;
 }
 

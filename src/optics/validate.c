@@ -2,7 +2,7 @@
 #include "optics/builder.h"
 
 #include <inttypes.h>
-#include <string.h>
+#include <stdio.h>
 
 #define REFUSE(node, ...) builder_fail((node)->builder, node, __VA_ARGS__)
 
@@ -125,26 +125,24 @@ static void check_path(const phasm_variable *variable) {
 }
 
 /* Captures call the output of an INOUT "name.out". */
-static void check_output_name(const phasm_variable *variable, const struct binding *binding) {
-    size_t length = strlen(variable->name);
-    for (size_t i = 0; i < binding->variable_count; i++) {
-        const phasm_variable *other = binding->variables[i];
-        if (strncmp(other->name, variable->name, length) == 0 &&
-            strcmp(other->name + length, INOUT_SUFFIX) == 0) {
-            REFUSE(other->node, "the name \"%s\" is taken by the output of \"%s\"", other->name,
-                   variable->name);
-        }
+static void check_output_name(const phasm_variable *variable) {
+    char name[BINDING_MAX_NAME + sizeof INOUT_SUFFIX];
+    snprintf(name, sizeof name, "%s" INOUT_SUFFIX, variable->name);
+    const phasm_variable *other = name_table_find(&variable->builder->variables, name);
+    if (other) {
+        REFUSE(other->node, "the name \"%s\" is taken by the output of \"%s\"", name,
+               variable->name);
     }
 }
 
-static void check_variable(const phasm_variable *variable, const struct binding *binding) {
+static void check_variable(const phasm_variable *variable) {
     const phasm_node *leaf = variable->node;
     if (variable_has(variable, SIDE_OUT) && !leaf->writable) {
         REFUSE(leaf, "\"%s\" is an output, but its place is const", variable->name);
     } else if (variable->is_status && !integer_fits(variable->type, variable->success)) {
         REFUSE(leaf, "the status \"%s\" cannot hold %" PRId64, variable->name, variable->success);
     } else if (variable->direction == PHASM_INOUT) {
-        check_output_name(variable, binding);
+        check_output_name(variable);
     }
     check_path(variable);
 }
@@ -169,7 +167,7 @@ void builder_validate(phasm_builder *builder) {
         directions |= binding->nodes[i]->directions;
     }
     for (size_t i = 0; i < binding->variable_count && !builder->failed; i++) {
-        check_variable(binding->variables[i], binding);
+        check_variable(binding->variables[i]);
     }
     for (size_t i = 0; i < binding->law_count; i++) {
         check_law(builder, &binding->laws[i]);
