@@ -14,6 +14,13 @@
 
 #define EXACT_INTEGERS (INT64_C(1) << 53) /* a double holds every integer below this */
 
+enum {
+    MOST_LEVELS = 160, /* the deepest binding has 129, and each level takes room on the stack */
+    /* A value takes some 100 bytes of memory, however few of text. */
+    MOST_VALUES = 1 << 21,
+    BYTES_PER_VALUE = 8 /* in a text that is long enough for more */
+};
+
 static void refuse_at(const char *text, const char *place, const char *cause, struct error *error) {
     size_t line = 1;
     const char *line_start = text;
@@ -37,9 +44,40 @@ static const char *find_escaped_nul(const char *text, size_t length) {
     return NULL;
 }
 
+/* Before anything is allocated. */
+static bool check_limits(const char *text, size_t length, struct error *error) {
+    size_t most = length / BYTES_PER_VALUE > MOST_VALUES ? length / BYTES_PER_VALUE : MOST_VALUES;
+    size_t values = 1;
+    ptrdiff_t levels = 0;
+    bool is_in_string = false;
+    for (size_t i = 0; i < length; i++) {
+        is_in_string ^= text[i] == '"';
+        if (is_in_string) {
+            i += text[i] == '\\';
+            continue;
+        }
+        bool opens = text[i] == '[' || text[i] == '{';
+        levels += opens - (text[i] == ']' || text[i] == '}');
+        values += opens || text[i] == ',';
+        if (levels > MOST_LEVELS || values > most) {
+            char cause[64];
+            snprintf(cause, sizeof cause,
+                     values > most ? "it is over the limit of %zu values"
+                                   : "it is nested over the limit of %zu levels",
+                     values > most ? most : MOST_LEVELS);
+            refuse_at(text, text + i, cause, error);
+            return false;
+        }
+    }
+    return true;
+}
+
 cJSON *json_parse(const char *text, size_t length, struct error *error) {
     if (memchr(text, '\0', length)) {
         error_set(error, PHASM_ERROR_FORMAT, "this is binary or UTF-16; save it as UTF-8 JSON");
+        return NULL;
+    }
+    if (!check_limits(text, length, error)) {
         return NULL;
     }
     const char *end = text;

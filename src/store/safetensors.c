@@ -19,7 +19,8 @@ enum {
     LENGTH_BYTES = sizeof(uint64_t),
     CHECKSUM_DIGITS = sizeof BLANK_CHECKSUM - 1,
     WIDEST_TYPE = 8,
-    MAX_HEADER_BYTES = 100 * 1000 * 1000, /* the format's own limit */
+    FORMAT_HEADER_BYTES = 100 * 1000 * 1000, /* the most in any safetensors file */
+    MAX_HEADER_BYTES = 1 << 25, /* room for the largest binding, with its quotes escaped */
 };
 
 static const char *const stored_types[TYPE_COUNT] = {
@@ -170,15 +171,20 @@ bool safetensors_parse(char *bytes, size_t size, struct safetensors *file, struc
     }
     uint64_t length = 0;
     memcpy(&length, bytes, LENGTH_BYTES);
-    if (length > MAX_HEADER_BYTES || bytes[LENGTH_BYTES] != '{') {
+    if (length > FORMAT_HEADER_BYTES || bytes[LENGTH_BYTES] != '{') {
         return FAIL(error, PHASM_ERROR_FORMAT, "is not a safetensors file");
+    }
+    if (length > MAX_HEADER_BYTES) {
+        return FAIL(error, PHASM_ERROR_FORMAT,
+                    "has a header of %zu bytes, over the limit of %d MiB", (size_t)length,
+                    MAX_HEADER_BYTES >> 20);
     }
     if (length > size - LENGTH_BYTES) {
         return FAIL(error, PHASM_ERROR_FORMAT, "is cut short inside its header");
     }
     file->header = json_parse(bytes + LENGTH_BYTES, length, error);
     if (!file->header) {
-        return DAMAGED("its header is not JSON");
+        return FAIL_WITHIN(error, "is damaged: in its header, ");
     }
     file->data = bytes + LENGTH_BYTES + length;
     file->data_bytes = size - LENGTH_BYTES - length;
