@@ -17,7 +17,7 @@ enum {
     LENGTH_OFFSET = MAGIC_BYTES + 2, /* after the major and minor version */
     LONG_PREAMBLE = LENGTH_OFFSET + 4,
     DATA_ALIGNMENT = 64,
-    MAX_FIELDS = 2 * BINDING_MAX_VARIABLES + 1,
+    MAX_FIELDS = 3 * BINDING_MAX_VARIABLES + 3, /* of a validation shard */
     MAX_HEADER_BYTES = 1 << 24,
     MAX_ROW_BYTES = 1 << 30,
     LAST_CODE_POINT = 0x10ffff,
@@ -231,6 +231,9 @@ static bool take_fields(struct parser *parser, struct npy_header *header) {
     }
     size_t capacity = 0;
     while (!take(parser, "]")) {
+        if (header->field_count == MAX_FIELDS) {
+            return complain(parser, "it has more fields than a binding can have");
+        }
         if (header->field_count == capacity) {
             capacity = 2 * capacity + 8;
             struct npy_field *fields = realloc(header->fields, capacity * sizeof *fields);
@@ -240,8 +243,7 @@ static bool take_fields(struct parser *parser, struct npy_header *header) {
             header->fields = fields;
         }
         struct npy_field *field = &header->fields[header->field_count++];
-        if (header->field_count > MAX_FIELDS || !take_field(parser, field) ||
-            !take_separator(parser, ']')) {
+        if (!take_field(parser, field) || !take_separator(parser, ']')) {
             return false;
         }
         if (!add_field_bytes(field, &header->row_bytes)) {
@@ -341,7 +343,9 @@ bool npy_read(int descriptor, struct npy_header *header, struct error *error) {
     header->data_offset = preamble_bytes(major) + length;
     bool valid = length <= MAX_HEADER_BYTES
                      ? read_literal(descriptor, major, length, header, error)
-                     : FAIL(error, PHASM_ERROR_FORMAT, "its header claims %zu bytes", length);
+                     : FAIL(error, PHASM_ERROR_FORMAT,
+                            "its header claims %zu bytes, over the limit of %d MiB", length,
+                            MAX_HEADER_BYTES >> 20);
     if (!valid) {
         free(header->fields);
         *header = (struct npy_header){0};
