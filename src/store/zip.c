@@ -140,8 +140,11 @@ bool zip_read(const char *bytes, size_t size, struct zip *zip, struct error *err
     if (sound && !(zip->entries = calloc(count + 1, sizeof *zip->entries))) {
         return FAIL_MEMORY(error);
     }
-    while (sound && zip->count < count) {
-        sound = read_entry(file, &offset, &zip->entries[zip->count++]);
+    /* Entries that share their bytes would have them verified again and again. */
+    for (size_t total = 0; sound && zip->count < count; zip->count++) {
+        sound = read_entry(file, &offset, &zip->entries[zip->count]);
+        total += zip->entries[zip->count].data.length;
+        sound = sound && total <= size;
     }
     return sound || FAIL(error, PHASM_ERROR_FORMAT,
                          "is a damaged zip archive: its directory does not fit its contents" CURE);

@@ -129,8 +129,7 @@ const char *record_comment(const char *text) {
 }
 
 /* Whether a quote here would open a cell, or be the second of a doubled one. */
-static bool quote_opens(struct records *records, size_t closed_at) {
-    records->text[records->length] = '\0';
+static bool quote_opens(struct records *records, size_t closed_at, bool is_comment) {
     size_t end = records->length;
     while (end > 0 && records->text[end - 1] == ' ' && records->separator != ' ') {
         end--;
@@ -139,7 +138,7 @@ static bool quote_opens(struct records *records, size_t closed_at) {
         return true;
     }
     char before = records->text[end - 1];
-    return !record_comment(records->text) &&
+    return !is_comment &&
            (records->separator ? before == records->separator : strchr(SEPARATORS, before) != NULL);
 }
 
@@ -147,6 +146,7 @@ bool records_next(struct records *records, bool *found, struct error *error) {
     records->length = 0;
     records->line = records->lines_read + 1;
     bool quoted = false;
+    bool is_comment = false;
     size_t closed_at = 0;
     int code = 0;
     while (make_room(records, error)) {
@@ -163,8 +163,12 @@ bool records_next(struct records *records, bool *found, struct error *error) {
             return ferror(records->file) ? FAIL_ERRNO(error, "it cannot be read")
                                          : !quoted || REFUSE("it opens a quote that is not closed");
         }
+        if (code == '"' && !quoted && closed_at == 0) {
+            records->text[records->length] = '\0';
+            is_comment = record_comment(records->text) != NULL;
+        }
         if (code == '"') {
-            quoted = !quoted && quote_opens(records, closed_at);
+            quoted = !quoted && quote_opens(records, closed_at, is_comment);
             closed_at = quoted ? closed_at : records->length + 1;
         }
         append(records, code);
