@@ -24,6 +24,11 @@ static bool read_count(struct span word, double *count) {
            number_parse(word.start, count) == word.start + word.length;
 }
 
+static bool ends_in_count(struct span text) {
+    double count = 0;
+    return read_count(take_last_word(&text), &count);
+}
+
 /* The scripts that fold perf's stacks mark frames: _[k] the kernel's, _[i] inlined, _[j] JIT. */
 static uint32_t function_of(struct profile *profile, struct span frame) {
     struct span library = {"", 0};
@@ -53,15 +58,17 @@ bool folded_read_line(struct profile *profile, struct span line, struct error *e
         return MALFORMED("a count must lie from 0 to %g, and %.60s does not", LARGEST_COUNT,
                          word.start);
     }
-    struct span rest = stack;
-    double other = 0;
-    if (stack.length == 0 || read_count(take_last_word(&rest), &other)) {
+    if (stack.length == 0 || ends_in_count(stack)) {
         return MALFORMED("it has %s; a line of folded stacks reads `main;solve;flux 12`",
-                         rest.length > 0 ? "two counts" : "no stack");
+                         strcspn(stack.start, " \t") < stack.length ? "two counts" : "no stack");
     }
     uint32_t node = ROOT;
     const char *end = stack.start + stack.length;
+    size_t depth = 0;
     for (const char *start = stack.start; start < end;) {
+        if (++depth > MOST_FRAMES) {
+            return FAIL_TOO_DEEP(error);
+        }
         const char *stop = memchr(start, ';', (size_t)(end - start));
         size_t length = (size_t)((stop ? stop : end) - start);
         uint32_t function = function_of(profile, span_trimmed(start, length));
@@ -86,11 +93,20 @@ static void append_name(struct text *text, const char *name) {
     }
 }
 
+/* A semicolon keeps a name such as "worker 2" from passing for a count, or for perf's heading. */
+static void end_stack(struct text *text, size_t start, double samples) {
+    struct span stack = text->failed ? span_of("") : span_of(text->data + start);
+    bool misleads =
+        ends_in_count(span_trimmed(stack.start, stack.length)) || perf_is_heading(stack);
+    text_append(text, "%s %s\n", misleads ? ";" : "", number_text(samples).digits);
+}
+
 char *profile_folded(struct profile *profile) {
     const struct call_node *nodes = profile->tree.nodes;
     uint32_t *path = ARENA_NEW(&profile->arena, uint32_t, profile->tree.count);
     struct text text = {0};
     for (uint32_t i = ROOT + 1; i < profile->tree.count; i++) {
+        size_t start = text.length;
         size_t depth = 0;
         for (uint32_t node = i; nodes[i].own > 0 && node != ROOT; node = nodes[node].parent) {
             path[depth++] = nodes[node].function;
@@ -100,11 +116,10 @@ char *profile_folded(struct profile *profile) {
             append_name(&text, function->library);
             text_append(&text, "%s", *function->library ? "`" : "");
             append_name(&text, function->name);
-            text_append(&text, "%s", depth > 0 ? ";" : " ");
+            text_append(&text, "%s", depth > 0 ? ";" : "");
         }
         if (nodes[i].own > 0) {
-            double samples = nodes[i].own / (profile->weight / profile->samples);
-            text_append(&text, "%s\n", number_text(samples).digits);
+            end_stack(&text, start, nodes[i].own / (profile->weight / profile->samples));
         }
     }
     return text_take(&text);

@@ -146,6 +146,9 @@ bool perf_read_line(struct perf_reader *reader, struct span line, struct error *
             return true;
         }
     }
+    if (has_address && reader->depth == MOST_FRAMES) {
+        return FAIL_TOO_DEEP(error);
+    }
     if (has_address && reader->is_in_sample) {
         const char *symbol = first + digits;
         add_frame(reader, strtoull(first, NULL, 16),

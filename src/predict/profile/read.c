@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #define MALFORMED(...) FAIL(error, PHASM_ERROR_FORMAT, __VA_ARGS__)
@@ -12,12 +13,14 @@
 
 enum {
     LONGEST_LINE_MIB = 16,
-    BUFFER_BYTES = LONGEST_LINE_MIB << 20,
-    READ_BYTES = 1 << 18 /* so that the text is still in the cache when it is parsed */
+    READ_BYTES = 1 << 16 /* so that the text is still in the cache when it is parsed */
 };
 
 struct reading {
     struct perf_reader perf;
+    char *buffer;
+    size_t held;
+    size_t capacity;
     size_t line_number;
     enum {
         FORMAT_UNKNOWN,
@@ -77,43 +80,70 @@ static bool read_line(struct reading *reading, char *start, size_t length, struc
                       MOST_CALL_PATHS));
 }
 
-/* Reads the whole lines in the buffer, and moves the rest to its front. */
-static bool read_lines(struct reading *reading, char *buffer, size_t *held, struct error *error) {
-    char *start = buffer;
-    char *end = buffer + *held;
-    for (char *stop = NULL; (stop = memchr(start, '\n', (size_t)(end - start))); start = stop + 1) {
+/* Reads the whole lines in the buffer, and moves the rest to its front. Only its last `fresh` bytes
+ * can end a line. */
+static bool read_lines(struct reading *reading, size_t fresh, struct error *error) {
+    char *start = reading->buffer;
+    char *end = start + reading->held;
+    for (char *stop = end - fresh; (stop = memchr(stop, '\n', (size_t)(end - stop)));
+         start = ++stop) {
         reading->line_number++;
         if (!read_line(reading, start, (size_t)(stop - start), error)) {
             return FAIL_WITHIN(error, "line %zu: ", reading->line_number);
         }
     }
-    *held = (size_t)(end - start);
-    memmove(buffer, start, *held);
-    return *held < BUFFER_BYTES ||
+    reading->held = (size_t)(end - start);
+    if (start > reading->buffer) {
+        memmove(reading->buffer, start, reading->held);
+    }
+    return reading->held <= LONGEST_LINE_MIB << 20 ||
            MALFORMED("line %zu: it is longer than %d MiB, which no stack is",
                      reading->line_number + 1, LONGEST_LINE_MIB);
 }
 
-bool profile_read_descriptor(struct profile *profile, int descriptor, struct error *error) {
-    struct reading reading = {.perf = {.profile = profile}};
-    char *buffer = ARENA_NEW(&profile->arena, char, BUFFER_BYTES + READ_BYTES);
-    size_t held = 0;
-    for (ssize_t size = 1; size != 0;) {
-        size = read(descriptor, buffer + held, READ_BYTES);
-        if (size < 0 && errno != EINTR) {
+static bool make_room(struct reading *reading) {
+    if (reading->held + READ_BYTES < reading->capacity) {
+        return true;
+    }
+    size_t capacity = 2 * reading->held + READ_BYTES + 1;
+    char *larger = realloc(reading->buffer, capacity);
+    if (larger) {
+        reading->buffer = larger;
+        reading->capacity = capacity;
+    }
+    return larger != NULL;
+}
+
+static bool read_all(struct reading *reading, int descriptor, struct error *error) {
+    for (bool has_ended = false; !has_ended;) {
+        if (!make_room(reading)) {
+            return FAIL_MEMORY(error);
+        }
+        char *fresh = reading->buffer + reading->held;
+        ssize_t size = TEMP_FAILURE_RETRY(read(descriptor, fresh, READ_BYTES));
+        if (size < 0) {
             return FAIL_ERRNO(error, "cannot be read");
         }
-        held += size > 0 ? (size_t)size : 0;
-        if (size == 0) {
-            buffer[held++] = '\n';
+        has_ended = size == 0;
+        if (has_ended) {
+            fresh[size++] = '\n';
         }
-        if ((reading.line_number == 0 && !check_start(buffer, error)) ||
-            !read_lines(&reading, buffer, &held, error)) {
+        fresh[size] = '\0';
+        reading->held += (size_t)size;
+        if ((reading->line_number == 0 && !check_start(reading->buffer, error)) ||
+            !read_lines(reading, (size_t)size, error)) {
             return false;
         }
     }
+    return true;
+}
+
+bool profile_read_descriptor(struct profile *profile, int descriptor, struct error *error) {
+    struct reading reading = {.perf = {.profile = profile}};
+    bool is_read = read_all(&reading, descriptor, error);
+    free(reading.buffer);
     profile->source = reading.format == FORMAT_PERF ? "perf-script" : "folded";
-    return reading.format != FORMAT_PERF || perf_finish(&reading.perf, error);
+    return is_read && (reading.format != FORMAT_PERF || perf_finish(&reading.perf, error));
 }
 
 bool profile_read(struct profile *profile, const char *path, struct error *error) {

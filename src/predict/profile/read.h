@@ -15,6 +15,12 @@ char *profile_folded(struct profile *profile);
 
 /* ---- For read.c ------------------------------------------------------------------------------ */
 
+enum {
+    MOST_FRAMES = 1 << 20 /* in a stack: more than fit in the usual 8 MiB */
+};
+#define FAIL_TOO_DEEP(error)                                                                       \
+    FAIL(error, PHASM_ERROR_FORMAT, "the stack is over the limit of %d frames", MOST_FRAMES)
+
 /* A line is not blank, and has no white space at its end but a NUL. */
 bool folded_read_line(struct profile *profile, struct span line, struct error *error);
 

@@ -136,6 +136,12 @@ class Ranking(ProfileTest):
 
 
 class Reading(ProfileTest):
+    def test_saved_stacks_are_read_whatever_their_names(self):
+        first = self.rank("at 1.5: go; 1\nmain;worker 2_[j] 3\n7; 4\n", "--folded", "stacks")
+        again = json.loads(self.profile("stacks", "--json").stdout)
+        self.assertEqual(names(again["candidates"]), ["7", "worker 2", "at 1.5: go"])
+        self.assertEqual(again, first)
+
     def test_perf_script(self):
         result = self.profile(self.file(PERF), "--json", "--folded", "stacks")
         self.assertIn("only the event cpu-clock:u is counted, and not 1 ", result.stderr)
