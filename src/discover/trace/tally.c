@@ -5,6 +5,7 @@
 #include <string.h>
 
 enum {
+    RUN_SLOTS = 32,
     FIRST_CAPACITY = 4,
     MOST_GUESSES = 256
 };
@@ -58,13 +59,17 @@ struct node *tally_child(struct tally *tally, struct node *parent, size_t slot,
     return parent->children[slot] = add_node(tally, &child);
 }
 
+/* Neighbours along the last axis get neighbouring slots, so that a large array is not a miss in the
+ * cache for each element. A step longer than their run keeps a collision from walking along it. */
 static struct element **slot_of(const struct leaf *leaf, const int64_t *index, size_t axis_count) {
     uint64_t hash = 0;
+    uint64_t within_run = axis_count > 0 ? (uint64_t)index[axis_count - 1] % RUN_SLOTS : 0;
     for (size_t i = 0; i < axis_count; i++) {
-        hash = (hash + (uint64_t)index[i]) * 0x9e3779b97f4a7c15U;
+        hash += (uint64_t)index[i] - (i + 1 == axis_count ? within_run : 0);
+        hash *= 0x9e3779b97f4a7c15U;
         hash ^= hash >> 32;
     }
-    for (;; hash++) {
+    for (hash += within_run;; hash += RUN_SLOTS + 1) {
         struct element **slot = &leaf->table[hash & (leaf->capacity - 1)];
         if (!*slot || memcmp((*slot)->index, index, axis_count * sizeof *index) == 0) {
             return slot;
