@@ -8,9 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    BLOCK_BYTES = 64 * 1024
-};
+#ifndef ARENA_BLOCK_BYTES
+#define ARENA_BLOCK_BYTES (64 * 1024)
+#endif
 
 struct arena_block {
     struct arena_block *older;
@@ -29,10 +29,12 @@ void *arena_allocate(struct arena *arena, size_t count, size_t size) {
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2) {
         run_out();
     }
-    bytes += -bytes % alignof(max_align_t);
     struct arena_block *block = arena->newest;
-    if (!block || block->capacity - block->used < bytes) {
-        size_t capacity = bytes > BLOCK_BYTES ? bytes : BLOCK_BYTES;
+    if (block) {
+        block->used += -block->used % alignof(max_align_t);
+    }
+    if (!block || block->used + bytes > block->capacity) {
+        size_t capacity = bytes > ARENA_BLOCK_BYTES ? bytes : ARENA_BLOCK_BYTES;
         if (!(block = calloc(1, sizeof *block + capacity))) {
             run_out();
         }

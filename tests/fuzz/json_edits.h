@@ -1,0 +1,14 @@
+/* Random edits that keep JSON valid. Most edits of its bytes would stop in cJSON, which is not ours
+ * and gives libFuzzer no coverage to steer by. */
+#ifndef PHASM_TESTS_FUZZ_JSON_EDITS_H
+#define PHASM_TESTS_FUZZ_JSON_EDITS_H
+
+#include "base/json.h"
+
+/* A string that holds JSON is edited as JSON. */
+void json_edit(cJSON *document, uint64_t *random);
+
+/* A number of the kind that breaks readers. */
+double awkward_number(uint64_t *random);
+
+#endif
