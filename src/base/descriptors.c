@@ -43,7 +43,7 @@ static void unplug(const struct plugs *plugs) {
     }
 }
 
-#define WITH_PLUGS const struct plugs plugs __attribute__((cleanup(unplug))) = plug()
+#define WITH_PLUGS const struct plugs plugs __attribute__((cleanup(unplug), unused)) = plug()
 
 /* Another thread may have just pulled its own plug. */
 static int above_standard(int descriptor) {
