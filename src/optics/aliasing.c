@@ -10,18 +10,17 @@ struct survey {
     size_t count;
 };
 
-/* A place, and how far beyond it the traversals so far repeat it. */
+/* The region of a place, and how far beyond the place the traversals so far repeat it. */
 struct reach {
-    uintptr_t place;
     size_t span;
     struct region *region;
     bool may_be_absent; /* then no pointer here is followed */
 };
 
-static struct reach new_region(struct survey *survey, uintptr_t place) {
+static struct reach new_region(struct survey *survey) {
     struct region *region = &survey->regions[survey->count++];
     *region = (struct region){UINTPTR_MAX, 0, SIZE_MAX, false};
-    return (struct reach){place, 0, region, false};
+    return (struct reach){0, region, false};
 }
 
 static size_t first_variable(const phasm_node *node) {
@@ -31,11 +30,12 @@ static size_t first_variable(const phasm_node *node) {
     return node->variable->index;
 }
 
-static void cover(struct reach reach, size_t size, const phasm_node *node) {
-    struct region *region = reach.region;
-    uintptr_t end = reach.place + reach.span + size;
+static inline void cover(const struct reach *reach, uintptr_t place, size_t size,
+                         const phasm_node *node) {
+    struct region *region = reach->region;
+    uintptr_t end = place + reach->span + size;
     size_t identity = first_variable(node);
-    region->start = reach.place < region->start ? reach.place : region->start;
+    region->start = place < region->start ? place : region->start;
     region->end = end > region->end ? end : region->end;
     region->identity = identity < region->identity ? identity : region->identity;
     region->written |= (node->directions & PHASM_OUT) != 0;
@@ -66,18 +66,47 @@ static bool enter_conditional(const struct survey *survey, const phasm_node *nod
     return length > 0;
 }
 
-/* Below a traversal, only the pointers of its first element are followed. */
-static void survey_node(struct survey *survey, const phasm_node *node, struct reach reach) {
+static void survey_node(struct survey *survey, const phasm_node *node, uintptr_t place,
+                        const struct reach *outer);
+
+/* Most nodes are leaves and the fields that hold them, so those take no call. */
+static void survey_children(struct survey *survey, const phasm_node *node, uintptr_t place,
+                            const struct reach *reach) {
+    for (const phasm_node *child = node->children; child; child = child->sibling) {
+        const phasm_node *below = child;
+        uintptr_t there = place;
+        for (;
+             below->optic == OPTIC_FIELD && below->children && below->children == below->last_child;
+             below = below->children) {
+            there += below->offset;
+        }
+        if (below->optic == OPTIC_PRIMITIVE) {
+            cover(reach, there, type_size(below->variable->type), below);
+        } else {
+            survey_node(survey, below, there, reach);
+        }
+    }
+}
+
+static void survey_region(struct survey *survey, const phasm_node *node, const void *start) {
+    struct reach reach = new_region(survey);
+    survey_children(survey, node, (uintptr_t)start, &reach);
+}
+
+/* For any but a root or a leaf. Below a traversal, only the pointers of its first element are
+ * followed. */
+static void survey_node(struct survey *survey, const phasm_node *node, uintptr_t place,
+                        const struct reach *outer) {
+    struct reach reach = {outer->span, outer->region, outer->may_be_absent};
     void *target = NULL;
     switch (node->optic) {
-    case OPTIC_PRIMITIVE:
-        cover(reach, type_size(node->variable->type), node);
-        return;
     case OPTIC_VIEW: /* its size in the program is not known */
-        cover(reach, 1, node);
+    case OPTIC_ACCESSOR:
+    case OPTIC_ITERATE: /* the object stands for whatever its functions lead to */
+        cover(outer, place, 1, node);
         return;
     case OPTIC_FIELD:
-        reach.place += node->offset;
+        place += node->offset;
         break;
     case OPTIC_ARRAY:
     case OPTIC_CASE:
@@ -86,30 +115,23 @@ static void survey_node(struct survey *survey, const phasm_node *node, struct re
         }
         break;
     case OPTIC_DEREF:
-        if (!reach.may_be_absent && reach.place) {
-            memcpy(&target, (const void *)reach.place, sizeof target);
+        if (!reach.may_be_absent && place) {
+            memcpy(&target, (const void *)place, sizeof target);
         }
-        if (!target) {
-            return;
+        if (target) {
+            survey_region(survey, node, target);
         }
-        reach = new_region(survey, (uintptr_t)target);
-        break;
-    case OPTIC_ACCESSOR:
-    case OPTIC_ITERATE: /* the object stands for whatever its functions lead to */
-        cover(reach, 1, node);
         return;
     default:
         break;
     }
-    for (const phasm_node *child = node->children; child; child = child->sibling) {
-        survey_node(survey, child, reach);
-    }
+    survey_children(survey, node, place, &reach);
 }
 
 void aliasing_extents(const struct binding *binding, struct region *extents) {
     struct survey survey = {.regions = extents};
     for (size_t i = 0; i < binding->root_count; i++) {
-        survey_node(&survey, binding->roots[i], new_region(&survey, 0));
+        survey_region(&survey, binding->roots[i], NULL);
     }
 }
 
@@ -145,7 +167,7 @@ uint32_t aliasing_code(const struct site *site, const char *row) {
             region->start += place;
             region->end += place;
         } else if (place) {
-            survey_node(&survey, plan->binding->roots[i], new_region(&survey, place));
+            survey_region(&survey, plan->binding->roots[i], site->roots[i]);
         }
     }
     return hash_overlaps(survey.regions, survey.count);

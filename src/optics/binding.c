@@ -79,10 +79,8 @@ int64_t row_control(const void *row, const phasm_variable *control, enum side si
                              (const char *)row + offset + element * type_size(control->type));
 }
 
-bool row_has(const void *row, const phasm_variable *variable, enum side side, size_t element) {
-    if (!variable->conditional) {
-        return true;
-    }
+bool row_meets_conditions(const void *row, const phasm_variable *variable, enum side side,
+                          size_t element) {
     for (const phasm_node *node = variable->node->parent; node; node = node->parent) {
         int64_t position = 0;
         if (optic_is_traversal(node->optic)) {
@@ -99,9 +97,27 @@ bool row_has(const void *row, const phasm_variable *variable, enum side side, si
     return true;
 }
 
-double row_value(const void *row, const phasm_variable *variable, enum side side, size_t element,
-                 size_t part) {
+size_t row_leading(const void *row, const phasm_variable *variable, enum side side) {
+    size_t leading = variable->count;
+    size_t inner = 1; /* elements in each place of the node */
+    for (const phasm_node *node = variable->node->parent; node; node = node->parent) {
+        if (node->control && node_entries(node) > 1) {
+            return SIZE_MAX;
+        }
+        size_t places = optic_is_traversal(node->optic) ? node->count : 1;
+        if (node->control) {
+            int64_t value = row_control(row, node->control, side, 0, 1);
+            value = node->optic == OPTIC_CASE ? value == node->tag : value;
+            size_t used = value < 0 ? 0 : (size_t)value < places ? (size_t)value : places;
+            leading = used * inner < leading ? used * inner : leading;
+        }
+        inner *= places;
+    }
+    return leading;
+}
+
+double row_converted(const void *row, const phasm_variable *variable, enum side side,
+                     size_t number) {
     phasm_type type = type_of_part(variable->type);
-    size_t index = element * type_parts(variable->type) + part;
-    return type_load(type, (const char *)row + variable->offset[side] + index * type_size(type));
+    return type_load(type, (const char *)row + variable->offset[side] + number * type_size(type));
 }

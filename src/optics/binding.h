@@ -284,12 +284,33 @@ static inline bool row_is_unfinished(const struct binding *binding, const void *
     return (row_code(binding, row) & ROW_UNFINISHED) != 0;
 }
 
+/* The parts of the two functions below that are not inline. */
+bool row_meets_conditions(const void *row, const phasm_variable *variable, enum side side,
+                          size_t element);
+double row_converted(const void *row, const phasm_variable *variable, enum side side,
+                     size_t number);
+
 /* Whether the call in this row had the element, going by the row's lengths, presences and tags. */
-bool row_has(const void *row, const phasm_variable *variable, enum side side, size_t element);
+static inline bool row_has(const void *row, const phasm_variable *variable, enum side side,
+                           size_t element) {
+    return !variable->conditional || row_meets_conditions(row, variable, side, element);
+}
 
 /* `part` is 1 for the imaginary part of a complex value, else 0. */
-double row_value(const void *row, const phasm_variable *variable, enum side side, size_t element,
-                 size_t part);
+static inline double row_value(const void *row, const phasm_variable *variable, enum side side,
+                               size_t element, size_t part) {
+    if (variable->type != PHASM_DOUBLE) {
+        return row_converted(row, variable, side, element * type_parts(variable->type) + part);
+    }
+    double value;
+    __builtin_memcpy(&value, (const char *)row + variable->offset[side] + element * sizeof value,
+                     sizeof value);
+    return value;
+}
+
+/* How many elements the call had, where those must be the first ones. That is so unless a length,
+ * presence or tag lies below a traversal, and the result is then SIZE_MAX. */
+size_t row_leading(const void *row, const phasm_variable *variable, enum side side);
 
 /* The value of `control` that governs the `index`th of `repeats` places. An output goes by the
  * control's value after the call, if it has one. */

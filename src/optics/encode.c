@@ -95,6 +95,35 @@ static enum fault encode_variable(const struct codec_side *own, const struct cod
     return FAULT_NONE;
 }
 
+/* encode_variable for the commonest kind, with one feature for each element and the absent ones at
+ * the end. False for any other, and on any doubt. */
+static bool encode_reals(const struct codec_side *own, const struct coding *coding, const char *row,
+                         float *features) {
+    const phasm_variable *variable = coding->variable;
+    size_t present = variable->conditional ? row_leading(row, variable, SIDE_IN) : variable->count;
+    if (coding->width != 1 || coding->categories || present == SIZE_MAX) {
+        return false;
+    }
+    for (size_t element = 0; element < variable->count; element++) {
+        size_t feature = coding->first + element;
+        if (element >= present) {
+            features[feature] = 0;
+            continue;
+        }
+        double raw = row_value(row, variable, SIDE_IN, element, 0);
+        double value =
+            variable->iso_count == 0
+                ? raw
+                : isos_forward(&(struct value_place){row, variable, SIDE_IN, element, 0}, raw);
+        if (!(raw >= variable->low && raw <= variable->high && fabs(value) <= LARGEST_VALUE &&
+              value >= own->statistics[LOW][feature] && value <= own->statistics[HIGH][feature])) {
+            return false;
+        }
+        features[feature] = scaled(own, feature, value);
+    }
+    return true;
+}
+
 static enum fault encode_aliasing(const struct codec *codec, const void *row, float *features) {
     size_t count = codec->aliasing_count;
     bool seen = false;
@@ -124,7 +153,9 @@ __attribute__((noinline)) static enum fault encode_others(const struct codec *co
                                                           const void *row, float *features) {
     const struct codec_side *own = &codec->sides[SIDE_IN];
     for (size_t i = 0; i < own->other_count; i++) {
-        enum fault fault = encode_variable(own, own->others[i], row, features);
+        enum fault fault = encode_reals(own, own->others[i], row, features)
+                               ? FAULT_NONE
+                               : encode_variable(own, own->others[i], row, features);
         if (fault) {
             return fault;
         }

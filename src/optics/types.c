@@ -16,12 +16,6 @@ bool type_is_valid(int type) {
     return type >= PHASM_BOOL && type < TYPE_COUNT;
 }
 
-size_t type_size(phasm_type type) {
-    static const unsigned char sizes[] = {
-        0, 1, 1, 2, 4, 8, 1, 2, 4, 8, sizeof(float), sizeof(double), sizeof(long double)};
-    return type_parts(type) * sizes[type_of_part(type)];
-}
-
 size_t type_value_bytes(phasm_type part) {
     enum {
         X87_DIGITS = 64,

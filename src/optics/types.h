@@ -16,7 +16,6 @@ enum {
 extern const char *const type_names[TYPE_COUNT];
 
 bool type_is_valid(int type);
-size_t type_size(phasm_type type);
 
 /* Bool counts as an integer. */
 static inline bool type_is_integer(phasm_type type) {
@@ -31,6 +30,12 @@ static inline size_t type_parts(phasm_type type) {
 static inline phasm_type type_of_part(phasm_type type) {
     return type >= PHASM_COMPLEX_FLOAT ? (phasm_type)(type - PHASM_COMPLEX_FLOAT + PHASM_FLOAT)
                                        : type;
+}
+
+static inline size_t type_size(phasm_type type) {
+    static const unsigned char sizes[] = {
+        0, 1, 1, 2, 4, 8, 1, 2, 4, 8, sizeof(float), sizeof(double), sizeof(long double)};
+    return type_parts(type) * sizes[type_of_part(type)];
 }
 
 /* The bytes of a part that hold its value: fewer than its size for the x87 long double. */

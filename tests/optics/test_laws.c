@@ -108,6 +108,24 @@ TEST(reading_finds_every_value_and_zeros_for_the_absent) {
     for_each_tree(check_reading);
 }
 
+static size_t partly_leading;
+
+static void check_leading(struct tree *tree) {
+    for (size_t i = 0; i < tree->binding->variable_count; i++) {
+        const phasm_variable *variable = tree->binding->variables[i];
+        size_t leading = row_leading(row, variable, SIDE_OUT);
+        for (size_t element = 0; leading != SIZE_MAX && element < variable->count; element++) {
+            assert_int_equal(row_has(row, variable, SIDE_OUT, element), element < leading);
+        }
+        partly_leading += leading > 0 && leading < variable->count;
+    }
+}
+
+TEST(a_count_of_leading_elements_agrees_with_asking_for_each) {
+    for_each_tree(check_leading);
+    assert_true(partly_leading > 0);
+}
+
 static void check_write_back(struct tree *tree) {
     changed_bytes(tree);
     assert_int_equal(site_scatter(&site, row), FAULT_NONE);
@@ -215,6 +233,7 @@ TEST(a_tree_without_functions_reads_the_same_after_json) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reading_finds_every_value_and_zeros_for_the_absent),
+        cmocka_unit_test(a_count_of_leading_elements_agrees_with_asking_for_each),
         cmocka_unit_test(writing_what_was_read_changes_no_byte),
         cmocka_unit_test(reading_what_was_written_returns_it),
         cmocka_unit_test(no_byte_outside_the_bound_outputs_is_touched),
