@@ -14,8 +14,16 @@
 /* What becomes of a call is the counter that it ends in, or one of these. */
 enum {
     TO_AUDIT = -1,
-    TO_TRY_AGAIN = -2, /* the short cut cannot tell */
+    TO_TRY_AGAIN = -2, /* the short cut cannot tell what is wrong with the inputs */
 };
+
+/* For outputs that a short cut would not write: the codec clamps them, or names their fault. */
+__attribute__((noinline)) static int write_by_row(struct worker *worker, const float *outputs) {
+    enum fault fault = site_gather(&worker->site, SIDE_IN, worker->row);
+    fault = fault ? fault : codec_decode(worker->predictor->codec, outputs, worker->row);
+    fault = fault ? fault : site_scatter(&worker->site, worker->row);
+    return fault ? (int)fault : PHASM_COUNT_ANSWERED;
+}
 
 static inline int answer_directly(struct worker *worker) {
     const struct predictor *predictor = worker->predictor;
@@ -32,7 +40,7 @@ static inline int answer_directly(struct worker *worker) {
     }
     return direct_write(predictor->direct, &worker->site, outputs, (double *)(void *)worker->row)
                ? PHASM_COUNT_ANSWERED
-               : TO_TRY_AGAIN;
+               : write_by_row(worker, outputs);
 }
 
 __attribute__((noinline)) static int answer_by_row(struct worker *worker) {
@@ -74,6 +82,17 @@ static inline int try_model(phasm_surrogate *surrogate, struct worker *worker) {
     return outcome;
 }
 
+static inline int conclude(phasm_call *call, struct worker *worker, const void *const *pointers,
+                           size_t count, const unsigned char *types, int outcome) {
+    worker_count(worker, outcome);
+    if (outcome == PHASM_COUNT_ANSWERED) {
+        return PHASM_DONE;
+    }
+    return adapt_is_on(worker->surrogate) && adapt_wants_row(worker, outcome)
+               ? observe_begin(call, worker->surrogate, pointers, count, types, PHASM_MODE_ADAPT)
+               : PHASM_RUN_LAST;
+}
+
 __attribute__((noinline)) static int infer(phasm_call *call, phasm_surrogate *surrogate,
                                            const void *const *pointers, size_t count,
                                            const unsigned char *types) {
@@ -91,24 +110,29 @@ __attribute__((noinline)) static int infer(phasm_call *call, phasm_surrogate *su
     if (__builtin_expect(outcome == TO_AUDIT, 0)) {
         return observe_begin(call, surrogate, pointers, count, types, PHASM_MODE_INFER);
     }
-    worker_count(worker, outcome);
-    if (outcome == PHASM_COUNT_ANSWERED) {
-        return PHASM_DONE;
-    }
-    return adapt_is_on(surrogate) && adapt_wants_row(worker, outcome)
-               ? observe_begin(call, surrogate, pointers, count, types, PHASM_MODE_ADAPT)
-               : PHASM_RUN_LAST;
+    return conclude(call, worker, pointers, count, types, outcome);
 }
 
-static inline bool answer_by_pairs(struct worker *worker, const struct predictor *predictor,
-                                   const void *const *pointers) {
+__attribute__((noinline)) static int
+aim_and_write(struct worker *worker, const void *const *pointers, const float *outputs) {
+    enum fault fault = site_aim(&worker->site, pointers);
+    return fault ? (int)fault : write_by_row(worker, outputs);
+}
+
+static inline int answer_by_pairs(struct worker *worker, const struct predictor *predictor,
+                                  const void *const *pointers) {
     if (!pairs_read(predictor->pairs, pointers, worker->features)) {
-        return false;
+        return TO_TRY_AGAIN;
     }
     const float *outputs = engine_run(predictor->engine, worker->features, worker->scratch);
     worker->score = engine_score(predictor->engine, worker->scratch);
-    return worker->score <= 1 &&
-           pairs_write(predictor->pairs, pointers, outputs, (two_doubles *)(void *)worker->row);
+    if (__builtin_expect(!(worker->score <= 1), 0)) {
+        return FAULT_UNCERTAIN;
+    }
+    worker->audit_wait--;
+    return pairs_write(predictor->pairs, pointers, outputs, (two_doubles *)(void *)worker->row)
+               ? PHASM_COUNT_ANSWERED
+               : aim_and_write(worker, pointers, outputs);
 }
 
 /* Takes only a call about which there is nothing to decide. The rest start again in infer. */
@@ -127,12 +151,12 @@ __attribute__((noinline)) static int infer_quickly(phasm_call *call, phasm_surro
     }
     worker_occupy(worker, (uintptr_t)__builtin_frame_address(0));
     float_state saved = float_enter();
-    bool answered = answer_by_pairs(worker, predictor, pointers);
+    int outcome = answer_by_pairs(worker, predictor, pointers);
     float_restore(saved);
-    worker->audit_wait -= answered;
     worker_vacate(worker);
-    if (__builtin_expect(!answered, 0)) {
-        return infer(call, surrogate, pointers, count, NULL);
+    if (__builtin_expect(outcome != PHASM_COUNT_ANSWERED, 0)) {
+        return outcome == TO_TRY_AGAIN ? infer(call, surrogate, pointers, count, NULL)
+                                       : conclude(call, worker, pointers, count, NULL, outcome);
     }
     worker_count(worker, PHASM_COUNT_ANSWERED);
     return PHASM_DONE;
