@@ -50,12 +50,27 @@ static bool report(const char *title, call_pattern *pattern, double seconds) {
     return contest_report(&contest, seconds);
 }
 
+static bool report_rounded(double seconds) {
+    struct contest contest = {
+        .title = "Independent calls; for all, the weights of 4×128 are rounded to 16 bits",
+        .peers = {&peer_phasm, &peer_phasm_guarded,
+#ifdef WITH_EIGEN
+                  &peer_eigen_columns, &peer_eigen_rows, &peer_eigen_lazy
+#endif
+        },
+        .pattern = call_independently,
+        .task = {.rows = 1},
+        .rounds_weights = true};
+    return contest_report(&contest, seconds);
+}
+
 int main(int argc, char **argv) {
-    double seconds = seconds_argument(argc, argv, 18);
+    double seconds = seconds_argument(argc, argv, 20);
     printf("Nanoseconds per call, and the ratio to the first row. %d doubles in, %d out, tanh, one "
            "thread, kernel %s.\n",
            INPUTS, OUTPUTS, best_kernel());
-    bool good = report("Independent calls", call_independently, seconds / 2) &&
-                report("Each call waits for the last", call_in_a_chain, seconds / 2);
+    bool good = report("Independent calls", call_independently, 0.4 * seconds) &&
+                report("Each call waits for the last", call_in_a_chain, 0.4 * seconds) &&
+                report_rounded(0.2 * seconds);
     return good ? 0 : 1;
 }

@@ -80,6 +80,9 @@ static void keep_freed_memory(void) {
 bool contest_run(struct contest *contest, size_t size, double seconds) {
     keep_freed_memory();
     phasm_network *network = random_network(contest_sizes[size].depth, contest_sizes[size].width);
+    if (network && contest->rounds_weights) {
+        shorts_round(network);
+    }
     struct task task = contest->task;
     task.network = network;
     bool single = contest->pattern != call_repeatedly;

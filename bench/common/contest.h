@@ -34,6 +34,7 @@ struct contest {
     const struct peer *peers[MAX_PEERS + 1]; /* a null ends them */
     call_pattern *pattern;
     struct task task;
+    bool rounds_weights; /* for all peers, as training does where the tolerance allows */
     double nanoseconds[SIZES][MAX_PEERS]; /* the results, per row */
 };
 

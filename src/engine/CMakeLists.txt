@@ -16,7 +16,7 @@ elseif(PHASM_AARCH64)
         COMPILE_OPTIONS $<$<C_COMPILER_ID:GNU>:-fno-schedule-insns>)
 endif()
 
-phasm_add_part(engine block.c compact.c engine.c packing.c ${kernels} USES base)
+phasm_add_part(engine block.c compact.c engine.c packing.c shorts.c ${kernels} USES base)
 # The kernels say where to fuse, so that every compiler gives the same bits. Unoptimised they would
 # be slower than the functions they replace, so they are optimised in a host's debug build too.
 target_compile_options(phasm_engine PRIVATE -ffp-contract=off -O2)

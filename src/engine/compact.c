@@ -7,7 +7,7 @@
 /* The least mean size of a row's or a column's weights, each as a share of its row's largest. */
 static const double least_share = 1.0 / 32;
 
-static double largest_in_row(const phasm_layer *layer, size_t row) {
+double largest_in_row(const phasm_layer *layer, size_t row) {
     double largest = 0;
     for (size_t column = 0; column < layer->inputs; column++) {
         largest = fmax(largest, fabs((double)layer->weights[row * layer->inputs + column]));

@@ -22,6 +22,9 @@ enum {
  * a row has an outlier, or where a column is small throughout and so may meet a large input. */
 bool compact_suits(const phasm_layer *layer);
 
+/* In size, and leaving out any NaN. */
+double largest_in_row(const phasm_layer *layer, size_t row);
+
 float compact_scale(const phasm_layer *layer, size_t row);
 
 /* Each of the four weights has been divided by its scale. */

@@ -69,6 +69,12 @@ SIMD_INLINE words simd_compact_fourth(const words stored[COMPACT_WORDS]) {
     return (words)_mm512_mask_shuffle_epi8(fourth, top >> 2, (__m512i)stored[2], low_bytes);
 }
 
+/* A shift has fewer ports to choose from. */
+SIMD_INLINE words simd_raise_low_halves(words x) {
+    const __m512i bytes = _mm512_set4_epi32(0x0d0c8080, 0x09088080, 0x05048080, 0x01008080);
+    return (words)_mm512_shuffle_epi8((__m512i)x, bytes);
+}
+
 #include "engine/kernel_body.h"
 
 const struct kernel kernel_avx512 = KERNEL("avx512");

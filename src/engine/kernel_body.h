@@ -50,6 +50,8 @@ SIMD_INLINE void run_layer_with(phasm_activation activation, const struct packed
         run_tiles(LAYOUT_QUADS, activation, layer, inputs, results);
     } else if (COMPACTS && layer->layout == LAYOUT_COMPACT) {
         run_tiles(LAYOUT_COMPACT, activation, layer, inputs, results);
+    } else if (COMPACTS && layer->layout == LAYOUT_SHORTS) {
+        run_tiles(LAYOUT_SHORTS, activation, layer, inputs, results);
     } else if (layer->layout == LAYOUT_SINGLES) {
         run_tiles(LAYOUT_SINGLES, activation, layer, inputs, results);
     } else {

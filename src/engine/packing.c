@@ -1,17 +1,11 @@
 /* Chooses each layer's layout and packs its weights. */
 #include "engine/packing.h"
 
-#include "engine/compact.h"
-
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    L1_FLOATS = (48 << 10) / sizeof(float)
-}; /* the largest L1 cache beside AVX-512 */
-
 static bool wants_compact(const phasm_network *network, const struct kernel *kernel) {
-    return kernel->compacts && network_parameters(network) > L1_FLOATS;
+    return kernel->compacts && shorts_would_pay(network_parameters(network));
 }
 
 /* The vectors in every hidden layer if those can stay in registers, and otherwise 0. */
@@ -45,6 +39,8 @@ static struct packed_layer lay_out(const phasm_network *network, size_t index,
     } else if (!last && held_vectors(network, kernel)) {
         packed.layout = LAYOUT_HELD;
         packed.steps = packed.vectors * kernel->lanes / QUAD;
+    } else if (wants_compact(network, kernel) && shorts_hold(layer)) {
+        packed.layout = LAYOUT_SHORTS;
     } else if (index > 0 && wants_compact(network, kernel) && compact_suits(layer)) {
         packed.layout = LAYOUT_COMPACT;
     }
@@ -83,9 +79,7 @@ static size_t packed_floats(const struct packed_layer *packed, size_t lanes) {
         for (size_t step = 0; step < packed->steps; step++) {
             steps += stores_step(packed, i, step, lanes);
         }
-        vectors += packed->layout == LAYOUT_SINGLES   ? 1 + steps
-                   : packed->layout == LAYOUT_COMPACT ? 2 + steps * COMPACT_WORDS
-                                                      : 1 + steps * QUAD;
+        vectors += (has_scales(packed->layout) ? 2 : 1) + steps * step_vectors(packed->layout);
     }
     return vectors * lanes;
 }
@@ -95,7 +89,7 @@ struct packer {
     const struct packed_layer *packed;
     size_t lanes;
     float *next;
-    float scales[MAX_TILE][LINE_FLOATS]; /* of the tile's rows, for LAYOUT_COMPACT */
+    float scales[MAX_TILE][LINE_FLOATS]; /* of the tile's rows, if the layout has them */
 };
 
 static size_t output_in_lane(const struct packer *packer, size_t vector, size_t lane) {
@@ -138,9 +132,11 @@ static void pack_biases(struct packer *packer, size_t vector) {
 }
 
 static void pack_scales(struct packer *packer, size_t vector) {
+    float (*scale_of)(const phasm_layer *, size_t) =
+        packer->packed->layout == LAYOUT_SHORTS ? shorts_scale : compact_scale;
     for (size_t lane = 0; lane < packer->lanes; lane++) {
         size_t output = output_in_lane(packer, vector, lane);
-        float scale = output < packer->layer->outputs ? compact_scale(packer->layer, output) : 0;
+        float scale = output < packer->layer->outputs ? scale_of(packer->layer, output) : 0;
         *packer->next++ = packer->scales[vector % MAX_TILE][lane] = scale;
     }
 }
@@ -159,7 +155,8 @@ static void pack_weights(struct packer *packer, size_t vector, size_t step) {
     }
 }
 
-static void pack_compact_weights(struct packer *packer, size_t vector, size_t step) {
+static void pack_integers(struct packer *packer, size_t vector, size_t step) {
+    enum layout layout = packer->packed->layout;
     for (size_t lane = 0; lane < packer->lanes; lane++) {
         double weights[QUAD];
         for (size_t sum = 0; sum < QUAD; sum++) {
@@ -168,26 +165,26 @@ static void pack_compact_weights(struct packer *packer, size_t vector, size_t st
                 scale > 0 ? (double)weight_at(packer, vector, step, sum, lane) / scale : 0;
         }
         uint32_t words[COMPACT_WORDS];
-        compact_encode(weights, words);
-        for (size_t i = 0; i < COMPACT_WORDS; i++) {
+        (layout == LAYOUT_SHORTS ? shorts_encode : compact_encode)(weights, words);
+        for (size_t i = 0; i < step_vectors(layout); i++) {
             memcpy(&packer->next[i * packer->lanes + lane], &words[i], sizeof *words);
         }
     }
-    packer->next += COMPACT_WORDS * packer->lanes;
+    packer->next += step_vectors(layout) * packer->lanes;
 }
 
 static void pack_tile(struct packer *packer, size_t first, size_t end) {
-    bool compact = packer->packed->layout == LAYOUT_COMPACT;
+    bool scaled = has_scales(packer->packed->layout);
     for (size_t vector = first; vector < end; vector++) {
         pack_biases(packer, vector);
-        if (compact) {
+        if (scaled) {
             pack_scales(packer, vector);
         }
     }
     for (size_t step = 0; step < packer->packed->steps; step++) {
         for (size_t vector = first; vector < end; vector++) {
             if (stores_step(packer->packed, vector, step, packer->lanes)) {
-                (compact ? pack_compact_weights : pack_weights)(packer, vector, step);
+                (scaled ? pack_integers : pack_weights)(packer, vector, step);
             }
         }
     }

@@ -4,6 +4,8 @@
 
 #include "base/network.h"
 #include "engine/block.h"
+#include "engine/compact.h"
+#include "engine/shorts.h"
 
 enum {
     QUAD = 4,        /* floats in 128 bits, within which every CPU shuffles cheaply */
@@ -33,6 +35,8 @@ enum layout {
     /* As LAYOUT_QUADS, with four vectors of weights in the room of three (see compact.h). A vector
      * of scales follows each vector of biases. */
     LAYOUT_COMPACT,
+    /* As LAYOUT_COMPACT, in the room of two (see shorts.h). */
+    LAYOUT_SHORTS,
     /* As LAYOUT_QUADS, for inputs that are still in registers. Steps take a vector of them with its
      * quads swapped in each way: lane i of step s holds input i ^ 4s. */
     LAYOUT_HELD,
@@ -40,6 +44,18 @@ enum layout {
      * takes a whole vector of inputs, and the quads of the result are added up. */
     LAYOUT_NARROW,
 };
+
+static inline bool has_scales(enum layout layout) {
+    return layout == LAYOUT_COMPACT || layout == LAYOUT_SHORTS;
+}
+
+/* The vectors that a step stores for each vector of the tile. */
+static inline size_t step_vectors(enum layout layout) {
+    return layout == LAYOUT_SINGLES   ? 1
+           : layout == LAYOUT_SHORTS  ? SHORT_WORDS
+           : layout == LAYOUT_COMPACT ? COMPACT_WORDS
+                                      : QUAD;
+}
 
 struct packed_layer {
     const float *values;
@@ -88,8 +104,8 @@ struct kernel {
     const char *name;
     size_t lanes;        /* floats in a vector */
     size_t tile_vectors; /* in a full tile; the vectors that are left over make a tile each */
-    bool compacts;      /* whether it unpacks LAYOUT_COMPACT faster than the L2 cache delivers it */
-    size_t block_units; /* outputs in a full tile of a block */
+    bool compacts;       /* whether it unpacks integers faster than the L2 cache delivers floats */
+    size_t block_units;  /* outputs in a full tile of a block */
     block_runner *run_block;
     packing_runner *run_any;
     /* For hidden layers that are one tile each, by their activation and their vectors less one. */

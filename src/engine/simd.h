@@ -73,6 +73,7 @@ SIMD_INLINE floats simd_clamp(floats x, float limit);
 SIMD_INLINE floats simd_divide_by_multiplying(floats a, floats b);
 
 SIMD_INLINE words simd_compact_fourth(const words stored[COMPACT_WORDS]);
+SIMD_INLINE words simd_raise_low_halves(words x);
 
 #if LANES != 16
 SIMD_INLINE floats simd_clamp(floats x, float limit) {
@@ -85,6 +86,10 @@ SIMD_INLINE floats simd_divide_by_multiplying(floats a, floats b) {
 
 SIMD_INLINE words simd_compact_fourth(const words stored[COMPACT_WORDS]) {
     return COMPACT_FOURTH(stored);
+}
+
+SIMD_INLINE words simd_raise_low_halves(words x) {
+    return x << 16;
 }
 #endif
 

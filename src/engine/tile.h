@@ -25,11 +25,11 @@ struct tile {
 
 SIMD_INLINE void tile_start(struct form form, struct tile *tile, const floats *values) {
     tile->biases = values;
-    tile->next = values + (form.layout == LAYOUT_COMPACT ? 2 : 1) * form.vectors;
+    tile->next = values + (has_scales(form.layout) ? 2 : 1) * form.vectors;
     UNROLL
     for (size_t i = 0; i < form.vectors; i++) {
         floats *sums = tile->sums[i];
-        sums[0] = form.layout == LAYOUT_COMPACT ? simd_repeat(0) : values[i];
+        sums[0] = has_scales(form.layout) ? simd_repeat(0) : values[i];
         sums[1] = sums[2] = sums[3] = simd_repeat(0);
     }
 }
@@ -55,7 +55,7 @@ SIMD_INLINE void tile_add_singles(struct form form, struct tile *tile, const flo
 }
 
 SIMD_INLINE void tile_load_weights(struct form form, struct tile *tile, floats weights[QUAD]) {
-    if (form.layout != LAYOUT_COMPACT) {
+    if (!has_scales(form.layout)) {
         UNROLL
         for (size_t k = 0; k < QUAD; k++) {
             weights[k] = *tile->next++;
@@ -64,6 +64,16 @@ SIMD_INLINE void tile_load_weights(struct form form, struct tile *tile, floats w
     }
     /* Volatile, or gcc loads each vector again for its second use. */
     const volatile floats *next = tile->next;
+    tile->next += step_vectors(form.layout);
+    if (form.layout == LAYOUT_SHORTS) {
+        UNROLL
+        for (size_t k = 0; k < SHORT_WORDS; k++) {
+            words both = (words)next[k];
+            weights[2 * k] = simd_from_integers(both);
+            weights[2 * k + 1] = simd_from_integers(simd_raise_low_halves(both));
+        }
+        return;
+    }
     words stored[COMPACT_WORDS];
     UNROLL
     for (size_t k = 0; k < COMPACT_WORDS; k++) {
@@ -71,7 +81,6 @@ SIMD_INLINE void tile_load_weights(struct form form, struct tile *tile, floats w
         weights[k] = simd_from_integers(stored[k]);
     }
     weights[COMPACT_WORDS] = simd_from_integers(simd_compact_fourth(stored));
-    tile->next += COMPACT_WORDS;
 }
 
 /* The vectors before `first` have no weights in this step. */
@@ -104,14 +113,20 @@ SIMD_INLINE floats sum_of_quads(floats x) {
     return x;
 }
 
+SIMD_INLINE floats sum_of_two(struct form form, const floats sums[2]) {
+    floats first = form.layout == LAYOUT_SHORTS
+                       ? simd_multiply_add(sums[1], simd_repeat(-1 / SHORT_UNIT), sums[0])
+                       : sums[0];
+    return first + simd_swap_neighbours(sums[1]);
+}
+
 SIMD_INLINE floats tile_total(struct form form, const struct tile *tile, size_t vector) {
     const floats *sums = tile->sums[vector];
     if (form.layout == LAYOUT_SINGLES) {
         return sums[0] + sums[1];
     }
-    floats total = (sums[0] + simd_swap_neighbours(sums[1])) +
-                   simd_swap_pairs(sums[2] + simd_swap_neighbours(sums[3]));
-    if (form.layout == LAYOUT_COMPACT) {
+    floats total = sum_of_two(form, sums) + simd_swap_pairs(sum_of_two(form, sums + 2));
+    if (has_scales(form.layout)) {
         return simd_multiply_add(total, tile->biases[2 * vector + 1], tile->biases[2 * vector]);
     }
     return form.layout == LAYOUT_NARROW ? sum_of_quads(total) : total;

@@ -8,6 +8,7 @@
 #include "learn/guard.h"
 #include "learn/inherit.h"
 #include "learn/orders.h"
+#include "learn/shorten.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -228,7 +229,10 @@ static bool train(struct searcher *s, struct network_size size, const phasm_netw
     if (!(candidate->trained || FAIL_MEMORY(s->error)) ||
         !fit_network(candidate->trained, &search->training_features, &search->tuning_features,
                      &options, &trial->fit, s->error) ||
-        !drop_flag(s, candidate) || !judge(s, share == TRIAL_SHARE ? TRIAL_SLACK : 1, candidate)) {
+        !drop_flag(s, candidate) ||
+        !shorten_if_harmless(search->binding, search->codec, &search->tuning, &candidate->network,
+                             s->error) ||
+        !judge(s, share == TRIAL_SHARE ? TRIAL_SLACK : 1, candidate)) {
         return false;
     }
     result->steps += trial->fit.steps;

@@ -2,7 +2,7 @@
  * measured, the nearest reference networks then say how far the engine stays below those. */
 #include "predict/network_cost.h"
 
-#include "engine/engine.h"
+#include "engine/packing.h"
 #include "predict/reference.h"
 
 #include <math.h>
@@ -19,7 +19,7 @@ static const struct {
 
 enum {
     LAYER_CYCLES = 24, /* to hand a layer its inputs, and to join its partial sums */
-    STRIP_VECTORS = 3, /* of rows, which each load of a weight serves in a batch */
+    AVX512_LANES = 16,
     /* In libtorch: a product and an activation for a hidden layer; for the guard a product, the
      * squares and their sum. */
     LAYER_KERNELS = 2,
@@ -28,7 +28,7 @@ enum {
 
 struct network_shape shape_uniform(size_t inputs, size_t hidden_layers, size_t width,
                                    size_t outputs, phasm_activation activation) {
-    struct network_shape shape = {hidden_layers, {inputs}, activation, true};
+    struct network_shape shape = {hidden_layers, {inputs}, activation, true, true};
     for (size_t i = 1; i <= hidden_layers; i++) {
         shape.widths[i] = width;
     }
@@ -40,8 +40,10 @@ struct network_shape shape_of(const phasm_network *network, bool has_guard) {
     struct network_shape shape = {network->layer_count - 1,
                                   {network_inputs(network)},
                                   network->layers[0].activation,
-                                  has_guard};
+                                  has_guard,
+                                  false};
     for (size_t i = 0; i < network->layer_count; i++) {
+        shape.has_shorts |= shorts_hold(&network->layers[i]);
         shape.widths[i + 1] = network->layers[i].outputs;
     }
     return shape;
@@ -60,7 +62,8 @@ static double rounded_up(double count, size_t unit) {
 }
 
 struct tally {
-    double weights; /* each of which is one multiply-add */
+    double weights;       /* each of which is one multiply-add */
+    double guard_weights; /* of those */
     double operations;
 };
 
@@ -75,7 +78,8 @@ static struct tally count(const struct network_shape *shape, size_t lanes) {
         last = units;
     }
     tally.weights += (last + 1) * (double)shape_outputs(shape);
-    tally.weights += shape->has_guard ? last * (last + 3) / 2 : 0;
+    tally.guard_weights = shape->has_guard ? last * (last + 3) / 2 : 0;
+    tally.weights += tally.guard_weights;
     tally.operations += tally.weights;
     return tally;
 }
@@ -88,11 +92,21 @@ static double row_bytes(const struct network_shape *shape) {
     return sizeof(float) * (double)(shape->widths[0] + shape_outputs(shape) + 1);
 }
 
+/* For single calls, the AVX-512 kernel packs a large network in fewer bits, but not its guard. */
+static double packed_bytes(const struct network_shape *shape, struct tally tally, size_t lanes) {
+    double own = tally.weights - tally.guard_weights;
+    enum layout layout = lanes < AVX512_LANES || !shorts_would_pay((size_t)own) ? LAYOUT_QUADS
+                         : shape->has_shorts                                    ? LAYOUT_SHORTS
+                                                                                : LAYOUT_COMPACT;
+    return sizeof(float) * (own * (double)step_vectors(layout) / QUAD + tally.guard_weights);
+}
+
 /* By the roofs alone, on one core, for a single call or a row of a full block. */
 static struct network_cost by_roofs(const struct machine *machine,
                                     const struct network_shape *shape, bool is_batched) {
-    struct tally tally = count(shape, is_batched ? 1 : machine->lanes);
-    double weight_bytes = sizeof(float) * tally.weights;
+    size_t lanes = is_batched ? 1 : machine->lanes;
+    struct tally tally = count(shape, lanes);
+    double weight_bytes = packed_bytes(shape, tally, lanes);
     const struct level *level = machine_level_for(machine, weight_bytes);
     double bytes =
         row_bytes(shape) + weight_bytes / (is_batched ? STRIP_VECTORS * (double)machine->lanes : 1);

@@ -10,9 +10,10 @@ struct network_shape {
     size_t widths[NETWORK_MAX_HIDDEN_LAYERS + 2]; /* the inputs first, and the outputs last */
     phasm_activation activation;
     bool has_guard;
+    bool has_shorts; /* its weights are rounded to 16 bits if it is large */
 };
 
-/* With a guard, as training makes it. */
+/* With a guard and short weights, as training makes it. */
 struct network_shape shape_uniform(size_t inputs, size_t hidden_layers, size_t width,
                                    size_t outputs, phasm_activation activation);
 struct network_shape shape_of(const phasm_network *network, bool has_guard);

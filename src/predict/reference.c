@@ -1,5 +1,5 @@
-/* Runs the reference networks as calls and batches do: with a guard, and from the caches that their
- * size allows. */
+/* Runs the reference networks as calls and batches do: with a guard, with short weights, and from
+ * the caches that their size allows. */
 #include "predict/reference.h"
 
 #include "base/network.h"
@@ -110,6 +110,9 @@ static bool make_reference(struct reference *reference, size_t depth, size_t wid
     widths[depth + 1] = REFERENCE_OUTPUTS;
     phasm_network *network = random_network(widths, depth + 1);
     phasm_network *guard = random_network((size_t[]){width, width}, 1);
+    if (network) {
+        shorts_round(network);
+    }
     bool made = network && guard ? make_engines(reference, network, guard->layers, kernel, error)
                                  : FAIL_MEMORY(error);
     network_free(network);

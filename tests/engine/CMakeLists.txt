@@ -22,7 +22,7 @@ set_target_properties(engine_emulated PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
 set(arm_runner "${CMAKE_CURRENT_BINARY_DIR}/runner_aarch64")
 set(arm_sources base/error.c base/network.c engine/block.c engine/compact.c engine/engine.c
-    engine/packing.c engine/kernel_neon.c engine/kernel_portable.c)
+    engine/packing.c engine/shorts.c engine/kernel_neon.c engine/kernel_portable.c)
 list(TRANSFORM arm_sources PREPEND "${source}/")
 file(GLOB arm_headers *.h "${source}/base/*.h" "${source}/engine/*.h")
 add_custom_command(OUTPUT "${arm_runner}"
@@ -51,6 +51,7 @@ phasm_add_test(compact LINK engine_test_tools)
 phasm_add_test(interface LINK engine_test_tools LABELS threads)
 phasm_add_test(kernels LINK engine_test_kernels)
 phasm_add_test(score LINK engine_test_kernels)
+phasm_add_test(shorts LINK engine_test_tools)
 if(PHASM_WITH_TORCH)
     phasm_add_test(torch LINK engine_test_kernels phasm_backend LABELS torch)
     add_dependencies(test_engine_torch phasm_torch)

@@ -3,6 +3,7 @@
 
 #include "base/random.h"
 #include "engine/engine.h"
+#include "engine/shorts.h"
 #include "support/test.h"
 
 #include <math.h>
@@ -126,6 +127,11 @@ static phasm_network *with_last(phasm_activation activation, phasm_network *netw
     return network;
 }
 
+static phasm_network *in_shorts(phasm_network *network) {
+    assert_true(shorts_round(network));
+    return network;
+}
+
 static void check_and_free(phasm_network **networks, void (*check)(const phasm_network *network)) {
     for (; *networks; networks++) {
         check(*networks);
@@ -149,6 +155,8 @@ void for_tile_edges(void (*check)(const phasm_network *network)) {
                 NETWORK(kind, 1, n, 33, n),
                 NETWORK(kind, 7, 97, 125, n, n), /* outgrows the L1 cache */
                 mixed,
+                /* Each size with one activation, to save time. */
+                i % ACTIVATION_COUNT == kind ? in_shorts(NETWORK(kind, 97, 125, n, 33, n)) : NULL,
                 NULL,
             };
             check_and_free(networks, check);

@@ -1,4 +1,5 @@
 /* Every kernel computes what double precision does, and hides no NaN or overflow. */
+#include "engine/shorts.h"
 #include "kernels.h"
 #include "networks.h"
 
@@ -28,6 +29,18 @@ TEST(keeps_small_weights_that_meet_large_values) {
     for (size_t row = 0; row < second->outputs; row++) {
         second->weights[row * second->inputs] *= 1e-6f;
     }
+    check_against_double(network);
+    network_free(network);
+}
+
+/* Each weight shares its word with one of the other sign, of the same sign, or with a zero. */
+TEST(weights_at_the_ends_of_16_bits_do_not_spill_into_each_other) {
+    phasm_network *network = NETWORK(PHASM_TANH, 6, 128, 128, 3);
+    phasm_layer *layer = &network->layers[1];
+    for (size_t i = 0; i < layer->inputs * layer->outputs; i++) {
+        layer->weights[i] = roundf(layer->weights[i] * 9) * INT16_MAX * 0x1p-18f;
+    }
+    assert_true(shorts_hold(layer));
     check_against_double(network);
     network_free(network);
 }
@@ -77,11 +90,16 @@ enum {
 /* Between them these reach every layout. */
 static void for_each_path(void (*check)(phasm_network *network)) {
     static const size_t shapes[][5] = {
-        {6, 13, OUTPUTS}, {6, 16, 16, OUTPUTS}, {19, 70, 21, OUTPUTS}, {6, 130, 99, OUTPUTS}};
+        {6, 13, OUTPUTS}, {6, 16, 16, OUTPUTS}, {35, 70, 21, OUTPUTS}, {6, 130, 99, OUTPUTS}};
     for (phasm_activation kind = 0; kind < (int)ACTIVATION_COUNT; kind++) {
         for (size_t i = 0; i < COUNT(shapes); i++) {
             phasm_network *network = random_network(shapes[i], kind);
+            phasm_network *rounded = network_copy(network);
             check(network);
+            if (shorts_round(rounded)) {
+                check(rounded);
+            }
+            network_free(rounded);
             network_free(network);
         }
     }
@@ -166,6 +184,7 @@ int main(void) {
         cmocka_unit_test(matches_double_precision_around_every_tile_edge),
         cmocka_unit_test(matches_double_precision_when_very_wide_or_deep),
         cmocka_unit_test(keeps_small_weights_that_meet_large_values),
+        cmocka_unit_test(weights_at_the_ends_of_16_bits_do_not_spill_into_each_other),
         cmocka_unit_test(activations_are_accurate_over_the_whole_range),
         cmocka_unit_test(a_bad_input_spoils_its_own_row_and_no_other),
         cmocka_unit_test(an_overflow_in_one_unit_reaches_the_outputs),

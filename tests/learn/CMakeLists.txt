@@ -1,7 +1,7 @@
 phasm_add_test(calibrate LINK phasm_learn)
 phasm_add_test(contest LINK phasm_learn)
 phasm_add_test(advice LINK phasm_learn)
-foreach(name split accuracy refusals)
+foreach(name split accuracy refusals shorten)
     phasm_add_test(${name} LINK phasm_learn phasm_store_fixture)
 endforeach()
 if(PHASM_WITH_TORCH)

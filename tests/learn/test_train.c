@@ -3,6 +3,7 @@
 #include "backend/backend.h"
 #include "base/network.h"
 #include "base/random.h"
+#include "engine/shorts.h"
 #include "learn/round.h"
 #include "store/current.h"
 #include "store/fixture.h"
@@ -136,6 +137,15 @@ TEST(the_binding_chooses_the_network_unless_an_option_does) {
     assert_int_equal(model->network->layer_count, 3);
     assert_int_equal(model->network->layers[1].outputs, 12);
     assert_int_equal(model->network->layers[1].activation, PHASM_TANH);
+    model_free(model);
+}
+
+TEST(a_large_network_is_stored_with_weights_that_16_bits_hold) {
+    capture(wave, 2, 10);
+    options.fit.steps = 5;
+    options.width = 112;
+    struct model *model = train();
+    assert_true(shorts_hold(&model->network->layers[1]));
     model_free(model);
 }
 
@@ -363,6 +373,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         SANDBOXED(the_reported_error_is_that_of_fresh_calls),
         SANDBOXED(the_binding_chooses_the_network_unless_an_option_does),
+        SANDBOXED(a_large_network_is_stored_with_weights_that_16_bits_hold),
         SANDBOXED(noise_is_named_and_answers_nothing),
         SANDBOXED(a_tolerance_that_is_missed_comes_with_one_that_is_kept),
         SANDBOXED(a_constant_output_is_answered_exactly),
