@@ -6,16 +6,32 @@
 #include "engine/engine.h"
 
 enum {
-    STRIP_VECTORS = 3 /* of rows; the last strips of a block may have fewer */
+    STRIP_VECTORS = 3,  /* of rows; the last strips of a block may have fewer */
+    PAIRED_UNITS = 6,   /* in a full tile: 18 sums, nine inputs, three weights and two factors */
+    PAIRED_STEP = 3,    /* inputs: a pair for the adders, and one more for the multipliers */
+    FEWEST_PAIRED = 48, /* inputs and outputs; with fewer, scaling costs what the pairs save */
 };
 
 /* A layer is a row of tiles, each of the kernel's `block_units` outputs but the last, which has
- * what is left. A tile is stored as its biases, then its weights input by input. The guard has
- * none above its diagonal. */
+ * what is left. A tile is stored as its biases, then its weights input by input. */
+enum product {
+    PRODUCT_PLAIN,
+    /* The guard's, which has no weights above its diagonal. */
+    PRODUCT_TRIANGULAR,
+    /* For a CPU whose adders would stand idle. By Winograd's identity,
+     *     x0 w0 + x1 w1 = (x0 + w1) (x1 + w0) - x0 x1 - w0 w1,
+     * where the second product serves all units, and the third is known beforehand. The sums would
+     * lose the smaller of x and w, so powers of two bring the largest input of each row, and the
+     * largest weight of each unit, to between 2 and 4. A tile has PAIRED_UNITS, starts with the
+     * sums of -w0 w1 in place of its biases, and ends with each unit's scale and bias. */
+    PRODUCT_PAIRED,
+};
+
 struct block_layer {
     const float *values;
     size_t inputs, outputs;
     phasm_activation activation;
+    enum product product;
 };
 
 struct block_engine {

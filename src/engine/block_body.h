@@ -6,14 +6,24 @@
 #include "engine/activations.h"
 #include "engine/packing.h"
 
+#include <float.h>
+
 enum {
-    BLOCK_VECTORS = ENGINE_BLOCK_ROWS / LANES
+    BLOCK_VECTORS = ENGINE_BLOCK_ROWS / LANES,
+    CAN_PAIR = LANES == 16, /* the one kernel that has both the registers and such CPUs */
 };
 
 /* A constant once inlined, so each shape compiles to code of its own. */
 struct block_shape {
     size_t vectors, units;
-    bool triangular;
+    enum product product;
+};
+
+/* A strip's values on their way into a layer. The rest is for PRODUCT_PAIRED. */
+struct strip {
+    const floats *inputs;
+    floats scales[STRIP_VECTORS];   /* of each row: the greatest power of two in any input */
+    floats products[STRIP_VECTORS]; /* the sums of x0 x1 */
 };
 
 struct block_tile {
@@ -21,11 +31,13 @@ struct block_tile {
     floats sums[BLOCK_UNITS][STRIP_VECTORS];
 };
 
-SIMD_INLINE void block_tile_start(struct block_shape shape, struct block_tile *tile) {
+SIMD_INLINE void block_tile_start(struct block_shape shape, struct block_tile *tile,
+                                  const struct strip *strip) {
     FOR_UP_TO (unit, shape.units, BLOCK_UNITS) {
         floats bias = simd_repeat(*tile->next++);
         FOR_UP_TO (i, shape.vectors, STRIP_VECTORS) {
-            tile->sums[unit][i] = bias;
+            tile->sums[unit][i] =
+                shape.product == PRODUCT_PAIRED ? bias - strip->products[i] : bias;
         }
     }
 }
@@ -43,30 +55,59 @@ SIMD_INLINE void block_tile_add(struct block_shape shape, struct block_tile *til
     }
 }
 
+SIMD_INLINE void block_tile_add_paired(struct block_shape shape, struct block_tile *tile,
+                                       const floats *inputs) {
+    const floats *second = inputs + shape.vectors, *third = second + shape.vectors;
+    FOR_UP_TO (unit, shape.units, PAIRED_UNITS) {
+        const float *weights = tile->next + unit;
+        floats *sums = tile->sums[unit];
+        FOR_UP_TO (i, shape.vectors, STRIP_VECTORS) {
+            sums[i] = simd_multiply_add(inputs[i] + weights[shape.units], second[i] + weights[0],
+                                        sums[i]);
+        }
+        FOR_UP_TO (i, shape.vectors, STRIP_VECTORS) {
+            sums[i] = simd_multiply_add(simd_repeat(weights[2 * shape.units]), third[i], sums[i]);
+        }
+    }
+    tile->next += PAIRED_STEP * shape.units;
+}
+
 /* A triangle's results are not kept: their squares are added to the first feature of `results`. */
-SIMD_INLINE void block_tile_finish(struct block_shape shape, const struct block_tile *tile,
-                                   size_t first, floats *results) {
+SIMD_INLINE void block_tile_finish(struct block_shape shape, struct block_tile *tile,
+                                   const struct strip *strip, size_t first, floats *results) {
     FOR_UP_TO (unit, shape.units, BLOCK_UNITS) {
         FOR_UP_TO (i, shape.vectors, STRIP_VECTORS) {
             floats sum = tile->sums[unit][i];
-            if (shape.triangular) {
+            if (shape.product == PRODUCT_PAIRED) {
+                sum = simd_multiply_add(sum * tile->next[0], strip->scales[i],
+                                        simd_repeat(tile->next[1]));
+            }
+            if (shape.product == PRODUCT_TRIANGULAR) {
                 results[i] = simd_multiply_add(sum, sum, results[i]);
             } else {
                 results[(first + unit) * shape.vectors + i] = sum;
             }
         }
+        tile->next += shape.product == PRODUCT_PAIRED ? 2 : 0;
     }
 }
 
 /* Sums the units from `first` on in registers. Returns the values of the next tile. */
 SIMD_INLINE const float *multiply_tile(struct block_shape shape, const struct block_layer *layer,
-                                       const float *values, size_t first, const floats *inputs,
+                                       const float *values, size_t first, const struct strip *strip,
                                        floats *results) {
     struct block_tile tile;
     tile.next = values;
-    block_tile_start(shape, &tile);
-    const floats *end = inputs + (shape.triangular ? first : layer->inputs) * shape.vectors;
-    if (shape.vectors == STRIP_VECTORS && shape.units == BLOCK_UNITS) {
+    block_tile_start(shape, &tile, strip);
+    bool triangular = shape.product == PRODUCT_TRIANGULAR;
+    const floats *inputs = strip->inputs;
+    const floats *end = inputs + (triangular ? first : layer->inputs) * shape.vectors;
+    if (shape.product == PRODUCT_PAIRED) {
+        for (size_t steps = layer->inputs / PAIRED_STEP; steps > 0; steps--) {
+            block_tile_add_paired(shape, &tile, inputs);
+            inputs += PAIRED_STEP * shape.vectors;
+        }
+    } else if (shape.vectors == STRIP_VECTORS && shape.units == BLOCK_UNITS) {
         UNROLL_SOME
         for (; inputs != end; inputs += shape.vectors) {
             block_tile_add(shape, &tile, 0, inputs);
@@ -75,49 +116,93 @@ SIMD_INLINE const float *multiply_tile(struct block_shape shape, const struct bl
     for (; inputs != end; inputs += shape.vectors) {
         block_tile_add(shape, &tile, 0, inputs);
     }
-    FOR_UP_TO (step, shape.triangular ? shape.units : 0, BLOCK_UNITS) {
+    FOR_UP_TO (step, triangular ? shape.units : 0, BLOCK_UNITS) {
         block_tile_add(shape, &tile, step, inputs + step * shape.vectors);
     }
-    block_tile_finish(shape, &tile, first, results);
+    block_tile_finish(shape, &tile, strip, first, results);
     return tile.next;
 }
 
-SIMD_INLINE void multiply_tiles(size_t vectors, bool triangular, const struct block_layer *layer,
-                                const floats *inputs, floats *results) {
-    const struct block_shape full = {vectors, BLOCK_UNITS, triangular};
+/* Scales the inputs in place. One that is not finite has a scale of infinity, and becomes a NaN. */
+SIMD_INLINE void prepare_pairs(size_t vectors, size_t count, floats *inputs, struct strip *strip) {
+    const uint32_t exponent = 0xffU << 23;
+    floats scales[STRIP_VECTORS], factors[STRIP_VECTORS], products[STRIP_VECTORS];
+    FOR_UP_TO (i, vectors, STRIP_VECTORS) {
+        scales[i] = simd_repeat(FLT_MIN);
+        products[i] = simd_repeat(0);
+    }
+    for (const floats *next = inputs; next != inputs + count * vectors; next += vectors) {
+        FOR_UP_TO (i, vectors, STRIP_VECTORS) {
+            scales[i] = simd_max(scales[i], (floats)((words)next[i] & exponent));
+        }
+    }
+    FOR_UP_TO (i, vectors, STRIP_VECTORS) {
+        factors[i] = (floats)((words)scales[i] ^ exponent); /* 2 / scale */
+    }
+    for (; count >= PAIRED_STEP; count -= PAIRED_STEP, inputs += PAIRED_STEP * vectors) {
+        FOR_UP_TO (i, vectors, STRIP_VECTORS) {
+            floats first = inputs[i] *= factors[i], second = inputs[vectors + i] *= factors[i];
+            inputs[2 * vectors + i] *= factors[i];
+            products[i] = simd_multiply_add(first, second, products[i]);
+        }
+    }
+    FOR_UP_TO (i, vectors, STRIP_VECTORS) {
+        for (size_t k = 0; k < count; k++) {
+            inputs[k * vectors + i] *= factors[i];
+        }
+        strip->scales[i] = scales[i];
+        strip->products[i] = products[i];
+    }
+}
+
+SIMD_INLINE void multiply_tiles(size_t vectors, enum product product,
+                                const struct block_layer *layer, floats *inputs, floats *results) {
+    const struct block_shape full = {
+        vectors, product == PRODUCT_PAIRED ? PAIRED_UNITS : BLOCK_UNITS, product};
+    struct strip strip;
+    strip.inputs = inputs;
+    if (product == PRODUCT_PAIRED) {
+        prepare_pairs(vectors, layer->inputs, inputs, &strip);
+    }
     const float *values = layer->values;
     size_t done = 0;
-    for (; done + BLOCK_UNITS <= layer->outputs; done += BLOCK_UNITS) {
-        values = multiply_tile(full, layer, values, done, inputs, results);
+    for (; done + full.units <= layer->outputs; done += full.units) {
+        values = multiply_tile(full, layer, values, done, &strip, results);
     }
     UNROLL
     for (size_t units = 1; units < BLOCK_UNITS; units++) {
-        if (done + units == layer->outputs) {
-            const struct block_shape rest = {vectors, units, triangular};
-            multiply_tile(rest, layer, values, done, inputs, results);
+        if (units < full.units && done + units == layer->outputs) {
+            const struct block_shape rest = {vectors, units, product};
+            multiply_tile(rest, layer, values, done, &strip, results);
         }
     }
 }
 
-SIMD_INLINE void multiply_vectors(size_t vectors, bool triangular, const struct block_layer *layer,
-                                  const floats *inputs, floats *results) {
+SIMD_INLINE void multiply_vectors(size_t vectors, enum product product,
+                                  const struct block_layer *layer, floats *inputs,
+                                  floats *results) {
     UNROLL
     for (size_t constant = 1; constant <= STRIP_VECTORS; constant++) {
         if (vectors == constant) {
-            multiply_tiles(constant, triangular, layer, inputs, results);
+            multiply_tiles(constant, product, layer, inputs, results);
         }
     }
 }
 
-static void multiply_strip(size_t vectors, const struct block_layer *layer, const floats *inputs,
+/* It may spoil the inputs. */
+static void multiply_strip(size_t vectors, const struct block_layer *layer, floats *inputs,
                            floats *results) {
-    multiply_vectors(vectors, false, layer, inputs, results);
+    if (CAN_PAIR && layer->product == PRODUCT_PAIRED) {
+        multiply_vectors(vectors, PRODUCT_PAIRED, layer, inputs, results);
+    } else {
+        multiply_vectors(vectors, PRODUCT_PLAIN, layer, inputs, results);
+    }
 }
 
-static void score_strip(size_t vectors, const struct block_layer *guard, const floats *hidden,
+static void score_strip(size_t vectors, const struct block_layer *guard, floats *hidden,
                         floats *scores) {
     floats squares[STRIP_VECTORS] = {0};
-    multiply_vectors(vectors, true, guard, hidden, squares);
+    multiply_vectors(vectors, PRODUCT_TRIANGULAR, guard, hidden, squares);
     for (size_t i = 0; i < vectors; i++) {
         scores[i] = squares[i];
     }

@@ -26,7 +26,8 @@ static size_t list_kernels(const struct kernel *kernels[MAX_KERNELS]) {
     __builtin_cpu_init(); /* a host's constructor may get here before the compiler's own has run */
     if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
         __builtin_cpu_supports("avx512dq")) {
-        kernels[count++] = &kernel_avx512;
+        /* AMD's cores have two adders beside their two multipliers, and Intel's share ports. */
+        kernels[count++] = __builtin_cpu_is("amd") ? &kernel_avx512_paired : &kernel_avx512;
     }
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
         kernels[count++] = &kernel_avx2;

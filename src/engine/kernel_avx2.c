@@ -41,4 +41,4 @@ SIMD_INLINE floats simd_swap_quads(floats x, size_t distance) {
 
 #include "engine/kernel_body.h"
 
-const struct kernel kernel_avx2 = KERNEL("avx2");
+const struct kernel kernel_avx2 = KERNEL("avx2", false);

@@ -77,4 +77,5 @@ SIMD_INLINE words simd_raise_low_halves(words x) {
 
 #include "engine/kernel_body.h"
 
-const struct kernel kernel_avx512 = KERNEL("avx512");
+const struct kernel kernel_avx512 = KERNEL("avx512", false);
+const struct kernel kernel_avx512_paired = KERNEL("avx512", true);

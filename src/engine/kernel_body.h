@@ -1,4 +1,4 @@
-/* The one source of every kernel: runs a packing tile by tile. KERNEL(name) makes its table. */
+/* The one source of every kernel: runs a packing tile by tile. KERNEL makes its table. */
 #ifndef PHASM_ENGINE_KERNEL_BODY_H
 #define PHASM_ENGINE_KERNEL_BODY_H
 
@@ -149,9 +149,9 @@ SIMD_INLINE const float *run_held(phasm_activation activation, size_t vectors,
 
 FOR_EACH_ACTIVATION(DEFINE_HELD_ROW)
 
-#define KERNEL(name)                                                                               \
+#define KERNEL(name, pairs)                                                                        \
     {                                                                                              \
-        name, LANES, TILE_VECTORS, COMPACTS, BLOCK_UNITS, run_block, run_any, {                    \
+        name, LANES, TILE_VECTORS, COMPACTS, pairs, BLOCK_UNITS, run_block, run_any, {             \
             FOR_EACH_ACTIVATION(HELD_ROW)                                                          \
         }                                                                                          \
     }

@@ -42,4 +42,4 @@ SIMD_INLINE floats simd_swap_quads(floats x, size_t distance) {
 
 #include "engine/kernel_body.h"
 
-const struct kernel kernel_portable = KERNEL("portable");
+const struct kernel kernel_portable = KERNEL("portable", false);

@@ -9,7 +9,7 @@
 
 enum {
     QUAD = 4,        /* floats in 128 bits, within which every CPU shuffles cheaply */
-    FEW_INPUTS = 16, /* up to here, reading inputs singly beats copying them into vectors */
+    FEW_INPUTS = 32, /* up to here, reading inputs singly beats copying them into vectors */
     MAX_TILE = 4,    /* vectors */
     LINE_FLOATS = ENGINE_ALIGNMENT / sizeof(float),
     PADDED_INPUTS = LINE_FLOATS, /* their place in the scratch, whose first line is the score's */
@@ -105,6 +105,7 @@ struct kernel {
     size_t lanes;        /* floats in a vector */
     size_t tile_vectors; /* in a full tile; the vectors that are left over make a tile each */
     bool compacts;       /* whether it unpacks integers faster than the L2 cache delivers floats */
+    bool pairs;          /* whether PRODUCT_PAIRED is the quicker on its CPUs */
     size_t block_units;  /* outputs in a full tile of a block */
     block_runner *run_block;
     packing_runner *run_any;
@@ -113,7 +114,8 @@ struct kernel {
 };
 
 /* A build has those of its own architecture, and the portable one. */
-extern const struct kernel kernel_avx512, kernel_avx2, kernel_neon, kernel_portable;
+extern const struct kernel kernel_avx512, kernel_avx512_paired, kernel_avx2, kernel_neon,
+    kernel_portable;
 
 /* False when out of memory. Free the packing either way. */
 bool packing_make(struct packing *packing, const phasm_network *network, const phasm_layer *guard,

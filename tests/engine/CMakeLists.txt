@@ -14,7 +14,8 @@ add_library(engine_emulated OBJECT
     "${source}/engine/kernel_avx512.c" "${source}/engine/kernel_avx2.c")
 target_include_directories(engine_emulated SYSTEM PRIVATE emulated "${PHASM_SIMDE_INCLUDE_DIR}")
 target_compile_definitions(engine_emulated PRIVATE
-    SIMD_PLAIN kernel_avx512=emulated_avx512 kernel_avx2=emulated_avx2)
+    SIMD_PLAIN kernel_avx512=emulated_avx512 kernel_avx2=emulated_avx2
+    kernel_avx512_paired=emulated_avx512_paired)
 target_compile_options(engine_emulated PRIVATE -O2 -Wno-psabi)
 target_link_libraries(engine_emulated PRIVATE phasm_internal)
 # Tools that read the compile commands should see these files as the library builds them.

@@ -6,8 +6,9 @@
 #include "networks.h"
 #include "remote.h"
 
-/* The library's own source files, compiled under these names against emulated/immintrin.h. */
-extern const struct kernel emulated_avx512, emulated_avx2;
+/* The library's own source files, compiled under these names against emulated/immintrin.h. The
+ * paired kernel does all that the other does, in the layers that it does not pair. */
+extern const struct kernel emulated_avx512_paired, emulated_avx2;
 
 static const struct subject {
     const char *title;
@@ -17,7 +18,7 @@ static const struct subject {
     {"avx512", "avx512", NULL},
     {"avx2", "avx2", NULL},
     {"portable", "portable", NULL},
-    {"avx512 through SIMDe", NULL, &emulated_avx512},
+    {"avx512 through SIMDe", NULL, &emulated_avx512_paired},
     {"avx2 through SIMDe", NULL, &emulated_avx2},
     {"neon under QEMU", NULL, NULL},
 };
