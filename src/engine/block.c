@@ -21,11 +21,17 @@ static double paired_factor(const phasm_layer *layer, size_t unit) {
     return ldexp(2, -ilogb(largest_in_row(layer, unit)));
 }
 
+static float paired_weight(const phasm_layer *layer, size_t unit, size_t input, double factor) {
+    bool negated = input % PAIRED_STEP == 1 && input / PAIRED_STEP % 2 == 1;
+    return (float)((negated ? -factor : factor) *
+                   (double)layer->weights[unit * layer->inputs + input]);
+}
+
 static float paired_start(const phasm_layer *layer, size_t unit, double factor) {
-    const float *weights = layer->weights + unit * layer->inputs;
     double sum = 0;
     for (size_t i = 0; i + PAIRED_STEP <= layer->inputs; i += PAIRED_STEP) {
-        sum -= factor * (double)weights[i] * factor * (double)weights[i + 1];
+        sum -= (double)paired_weight(layer, unit, i, factor) *
+               (double)paired_weight(layer, unit, i + 1, factor);
     }
     return (float)sum;
 }
@@ -44,12 +50,12 @@ static float *pack_tile(const phasm_layer *layer, enum product product, size_t f
     for (size_t input = 0; input < layer->inputs; input++) {
         size_t unit = product == PRODUCT_TRIANGULAR && input > first ? input : first;
         for (; unit < end; unit++) {
-            float weight = layer->weights[unit * layer->inputs + input];
-            *next++ = paired ? (float)((double)weight * factors[unit - first]) : weight;
+            *next++ = paired ? paired_weight(layer, unit, input, factors[unit - first])
+                             : layer->weights[unit * layer->inputs + input];
         }
     }
     for (size_t unit = first; paired && unit < end; unit++) {
-        *next++ = (float)(0.5 / factors[unit - first]); /* a row's scale is twice its true one */
+        *next++ = (float)(0.5 / factors[unit - first]); /* inputs come times 2 / their scale */
         *next++ = layer->biases[unit];
     }
     return next;

@@ -22,8 +22,9 @@ enum product {
      *     x0 w0 + x1 w1 = (x0 + w1) (x1 + w0) - x0 x1 - w0 w1,
      * where the second product serves all units, and the third is known beforehand. The sums would
      * lose the smaller of x and w, so powers of two bring the largest input of each row, and the
-     * largest weight of each unit, to between 2 and 4. A tile has PAIRED_UNITS, starts with the
-     * sums of -w0 w1 in place of its biases, and ends with each unit's scale and bias. */
+     * largest weight of each unit, to between 2 and 4. Every other x1 and w1 are negated, lest the
+     * x0 x1 of positive inputs pile up. A tile has PAIRED_UNITS, starts with the sums of -w0 w1 in
+     * place of its biases, and ends with each unit's scale and bias. */
     PRODUCT_PAIRED,
 };
 

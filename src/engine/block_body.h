@@ -22,7 +22,7 @@ struct block_shape {
 /* A strip's values on their way into a layer. The rest is for PRODUCT_PAIRED. */
 struct strip {
     const floats *inputs;
-    floats scales[STRIP_VECTORS];   /* of each row: the greatest power of two in any input */
+    floats scales[STRIP_VECTORS];   /* of each row */
     floats products[STRIP_VECTORS]; /* the sums of x0 x1 */
 };
 
@@ -123,32 +123,41 @@ SIMD_INLINE const float *multiply_tile(struct block_shape shape, const struct bl
     return tile.next;
 }
 
-/* Scales the inputs in place. One that is not finite has a scale of infinity, and becomes a NaN. */
-SIMD_INLINE void prepare_pairs(size_t vectors, size_t count, floats *inputs, struct strip *strip) {
-    const uint32_t exponent = 0xffU << 23;
-    floats scales[STRIP_VECTORS], factors[STRIP_VECTORS], products[STRIP_VECTORS];
+static const uint32_t exponent_bits = 0xffU << 23;
+
+/* The greatest power of two in each row's inputs, which is infinity unless they are all finite. */
+SIMD_INLINE void find_scales(size_t vectors, size_t count, const floats *inputs, floats *scales) {
     FOR_UP_TO (i, vectors, STRIP_VECTORS) {
         scales[i] = simd_repeat(FLT_MIN);
-        products[i] = simd_repeat(0);
     }
-    for (const floats *next = inputs; next != inputs + count * vectors; next += vectors) {
+    for (; count > 0; count--, inputs += vectors) {
         FOR_UP_TO (i, vectors, STRIP_VECTORS) {
-            scales[i] = simd_max(scales[i], (floats)((words)next[i] & exponent));
+            scales[i] = simd_max(scales[i], (floats)((words)inputs[i] & exponent_bits));
         }
     }
+}
+
+/* Scales the inputs in place. One that is not finite becomes a NaN. */
+SIMD_INLINE void prepare_pairs(size_t vectors, size_t count, floats *inputs, struct strip *strip) {
+    floats scales[STRIP_VECTORS], products[STRIP_VECTORS];
+    floats factors[STRIP_VECTORS], alternating[STRIP_VECTORS];
+    find_scales(vectors, count, inputs, scales);
     FOR_UP_TO (i, vectors, STRIP_VECTORS) {
-        factors[i] = (floats)((words)scales[i] ^ exponent); /* 2 / scale */
+        alternating[i] = factors[i] = (floats)((words)scales[i] ^ exponent_bits); /* 2 / scale */
+        products[i] = simd_repeat(0);
     }
     for (; count >= PAIRED_STEP; count -= PAIRED_STEP, inputs += PAIRED_STEP * vectors) {
         FOR_UP_TO (i, vectors, STRIP_VECTORS) {
-            floats first = inputs[i] *= factors[i], second = inputs[vectors + i] *= factors[i];
+            inputs[i] *= factors[i];
+            inputs[vectors + i] *= alternating[i];
             inputs[2 * vectors + i] *= factors[i];
-            products[i] = simd_multiply_add(first, second, products[i]);
+            products[i] = simd_multiply_add(inputs[i], inputs[vectors + i], products[i]);
+            alternating[i] = -alternating[i];
         }
     }
     FOR_UP_TO (i, vectors, STRIP_VECTORS) {
         for (size_t k = 0; k < count; k++) {
-            inputs[k * vectors + i] *= factors[i];
+            inputs[k * vectors + i] *= k == 1 ? alternating[i] : factors[i];
         }
         strip->scales[i] = scales[i];
         strip->products[i] = products[i];

@@ -177,6 +177,21 @@ TEST(a_measured_machine_gives_back_its_references_and_passes_between_them) {
     assert_near(seconds_of(&machine, 9, 2048, 96) / seconds_of(&sheet, 9, 2048, 96), 10, 1e-9);
 }
 
+TEST(only_a_single_call_on_avx512_loads_a_large_network_in_fewer_bytes) {
+    struct machine machine = plain_scenario().machine;
+    struct network_shape shape = shape_uniform(3, 2, 128, 1, PHASM_SILU);
+    const double own = 4 * 128 + 129 * 128 + 129;
+    const double rest = 4 * (128 * 131 / 2.0 + 3 + 1 + 1); /* the guard and the row */
+    machine.lanes = 16;
+    assert_near(network_cost_on_cpu(&machine, &shape, 1, 1).bytes, 2 * own + rest, 0);
+    double batched = network_cost_on_cpu(&machine, &shape, 96, 1).bytes;
+    shape.has_shorts = false;
+    assert_near(network_cost_on_cpu(&machine, &shape, 1, 1).bytes, 3 * own + rest, 0);
+    assert_near(network_cost_on_cpu(&machine, &shape, 96, 1).bytes, batched, 0);
+    machine.lanes = 8;
+    assert_near(network_cost_on_cpu(&machine, &shape, 1, 1).bytes, 4 * own + rest, 0);
+}
+
 TEST(the_guard_is_a_triangle_of_weights) {
     struct network_shape shape = shape_uniform(3, 2, 4, 1, PHASM_SILU);
     assert_near(shape_weights(&shape), 16 + 20 + 5 + (10 + 4), 0);
@@ -195,6 +210,7 @@ int main(void) {
         cmocka_unit_test(a_gpu_breaks_even_once_a_batch_hides_its_launches),
         cmocka_unit_test(the_bottleneck_moves_out_with_the_weights_and_back_with_a_batch),
         cmocka_unit_test(a_measured_machine_gives_back_its_references_and_passes_between_them),
+        cmocka_unit_test(only_a_single_call_on_avx512_loads_a_large_network_in_fewer_bytes),
         cmocka_unit_test(the_guard_is_a_triangle_of_weights),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
