@@ -39,9 +39,17 @@ static const struct job {
 #ifdef WITH_TRACE
     {"Trace", write_trace, read_trace, false, {"calls", "words"}, {40, 5000}},
 #endif
-    {"Folded stacks", write_folded, read_profile, false, {"stacks", "frames", "functions"},
+    {"Folded stacks",
+     write_folded,
+     read_profile,
+     false,
+     {"stacks", "frames", "functions"},
      {10000, 20, 5000}},
-    {"perf script", write_perf_script, read_profile, false, {"samples", "frames"},
+    {"perf script",
+     write_perf_script,
+     read_profile,
+     false,
+     {"samples", "frames"},
      {5000, 20, 5000}},
     {"Console script", write_script, read_script, false, {"lines", "bytes a line"}, {1000, 80}},
 };
@@ -62,7 +70,8 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 }
 
 static struct cost measure(const struct job *job, const size_t *sizes) {
-    char *folder = text_format("%s/phasm-bench-XXXXXX", getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp");
+    char *folder =
+        text_format("%s/phasm-bench-XXXXXX", getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp");
     struct binding *binding = binding_of_doubles(job->has_binding ? sizes[0] : 2);
     struct input input = input_in(mkdtemp(folder), binding);
     job->write(&input, sizes);

@@ -1,3 +1,6 @@
+# For the whole folder, since clang-tidy gives a fuzz target the flags of its neighbours.
+add_compile_definitions(TESTS="${PROJECT_SOURCE_DIR}/tests" LIBRARIES="${CMAKE_CURRENT_BINARY_DIR}")
+
 if(PHASM_SANITIZE MATCHES fuzzer)
     include(targets.cmake)
     return()

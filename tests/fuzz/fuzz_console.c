@@ -52,10 +52,18 @@ bool target_read(char *bytes, size_t size, struct error *error) {
 }
 
 void target_sow(void) {
-    static const char *const lines[] = {
-        "select 'my model' # a comment\r\n", "wait 1e3", "mode Infer", "bounds x -inf 4.5",
-        "replace f --binding=a.json --header \"b c.h\"", "tolerance y 0.1 5%", "network 2 32",
-        "network auto", "train --seconds 10", "use 3", "time 100", "\xef\xbb\xbfhelp step"};
+    static const char *const lines[] = {"select 'my model' # a comment\r\n",
+                                        "wait 1e3",
+                                        "mode Infer",
+                                        "bounds x -inf 4.5",
+                                        "replace f --binding=a.json --header \"b c.h\"",
+                                        "tolerance y 0.1 5%",
+                                        "network 2 32",
+                                        "network auto",
+                                        "train --seconds 10",
+                                        "use 3",
+                                        "time 100",
+                                        "\xef\xbb\xbfhelp step"};
     for (size_t i = 0; i < COUNT_OF(lines); i++) {
         sow_text(lines[i]);
     }

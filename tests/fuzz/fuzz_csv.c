@@ -31,10 +31,12 @@ void target_sow(void) {
         sow_export(i, false);
         sow_export(i, true);
     }
-    SOW(0, "\xef\xbb\xbfsep=;\r\nA title\r\n\"X\";y[0];y[1];z;note\r\n1,5;2;3E-1;-4;\"a\r\nb\"\r\n");
+    SOW(0,
+        "\xef\xbb\xbfsep=;\r\nA title\r\n\"X\";y[0];y[1];z;note\r\n1,5;2;3E-1;-4;\"a\r\nb\"\r\n");
     SOW(0, "# x y[0] y[1] z\n1.0D+00 nan -inf 0x1p3\n\n# again\n1 2 3 4\n\x1a");
     SOW(0, "| x | y[0] | y[1] | z |\n| 1 | 2 | 3 | 4 |\n");
-    SOW(0, "\xff\xfex\0\t\0y\0[\0000\0]\0\t\0y\0[\0001\0]\0\t\0z\0\n\0001\0\t\0002\0\t\0003\0\t\0004\0");
+    SOW(0, "\xff\xfex\0\t\0y\0[\0000\0]\0\t\0y\0[\0001\0]"
+           "\0\t\0z\0\n\0001\0\t\0002\0\t\0003\0\t\0004\0");
     SOW(GIVES_COLUMNS, "run 7\n1 2 3 4\n5 6 7 8\n");
     SOW(GIVES_MAP | GIVES_POINT, "a,b[0],b[1],z\n\"1,000.5\",2,3,4\n");
     SOW(GIVES_COMMA, "x;y[0];y[1];z\n1.000,5;2;3;4\n");

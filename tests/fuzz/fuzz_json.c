@@ -1,4 +1,4 @@
-/* JSON text of any kind. What is read must be what cJSON reads, and a string must survive writing. */
+/* Any JSON. What is read must be what cJSON reads, and a string must survive being written. */
 #include "base/json.h"
 #include "fuzz/harness.h"
 
@@ -50,6 +50,7 @@ bool target_read(char *bytes, size_t size, struct error *error) {
 }
 
 void target_sow(void) {
-    sow_text("\xef\xbb\xbf{\"a\": [1, -2.5e-3, true, false, null],\r\n \"b\": {\"c\": [[], {}]}}\n");
+    sow_text(
+        "\xef\xbb\xbf{\"a\": [1, -2.5e-3, true, false, null],\r\n \"b\": {\"c\": [[], {}]}}\n");
     sow_text("\"\\\"\\\\\\/\\b\\f\\n\\r\\t \\u00e9 \\u20ac \\ud83d\\ude00 \xce\x94\"");
 }

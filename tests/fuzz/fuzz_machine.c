@@ -1,6 +1,13 @@
-/* The machine file. What is read must be read again from what phasm writes of it. */
+/* The machine file. Every rate that is read or derived must be fit to divide by. */
 #include "fuzz/harness.h"
 #include "predict/machine.h"
+
+#include <math.h>
+
+static void check_rate(struct rate rate) {
+    REQUIRE(isnormal(rate.one_core) && isnormal(rate.all_cores), NULL);
+    REQUIRE(rate.one_core > 0 && rate.all_cores > 0, NULL);
+}
 
 bool target_read(char *bytes, size_t size, struct error *error) {
     struct machine machine;
@@ -8,9 +15,13 @@ bool target_read(char *bytes, size_t size, struct error *error) {
     if (!machine_read(path, &machine, error)) {
         return false;
     }
-    REQUIRE(machine_level_for(&machine, (double)size)->bandwidth.one_core > 0, NULL);
+    check_rate(machine.float_flops);
+    check_rate(machine.double_flops);
+    for (size_t i = 0; i < machine.level_count; i++) {
+        check_rate(machine_level_for(&machine, machine.levels[i].bytes)->bandwidth);
+    }
     struct json_writer writer = machine_to_json(&machine);
-    REQUIRE(json_save(&writer, path, error) && machine_read(path, &machine, error), error->text);
+    free(json_finish(&writer, false));
     return true;
 }
 

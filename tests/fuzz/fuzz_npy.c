@@ -10,8 +10,8 @@
 #include "tables/csv_write.h"
 
 enum {
-    MEMORY_BYTES = 512,     /* so little that a longer shard is sampled */
-    LENGTH_AT = 1 + 8,      /* of the header, in an input of version 1 */
+    MEMORY_BYTES = 512, /* so little that a longer shard is sampled */
+    LENGTH_AT = 1 + 8,  /* of the header, in an input of version 1 */
     HEADER_AT = LENGTH_AT + 2,
     ALIGNMENT = 16,
     MOST_HEADER_BYTES = 4096 /* that the mutator edits */
@@ -39,9 +39,9 @@ static void read_as_shard(const struct binding *binding, enum shard_kind kind, c
                                kind == SHARD_VALIDATION ? "validations/1" : "captures",
                                fingerprint_text(binding->fingerprint).digits),
                   bytes, size);
-    REQUIRE(captures_read_of_model(scratch_folder(), binding, kind, 1, MEMORY_BYTES, &captures,
-                                   &error),
-            error.text);
+    REQUIRE(
+        captures_read_of_model(scratch_folder(), binding, kind, 1, MEMORY_BYTES, &captures, &error),
+        error.text);
     REQUIRE(captures.totals.rows * binding->value_bytes <= size, "rows are made up");
     export_as_csv(binding, kind, captures.totals.rows);
     if (kind != SHARD_VALIDATION && captures.count > 0) {
@@ -106,7 +106,8 @@ static void sow_shard(unsigned index, enum shard_kind kind) {
 /* As numpy.save writes them, with rows of zeros. */
 static void sow_numpy(unsigned first, const char *type, const char *order, const char *shape) {
     char bytes[512] = "\x93NUMPY\1\0\xb6";
-    char *text = text_format("{'descr': %s, 'fortran_order': %s, 'shape': %s, }", type, order, shape);
+    char *text =
+        text_format("{'descr': %s, 'fortran_order': %s, 'shape': %s, }", type, order, shape);
     snprintf(bytes + HEADER_AT - 1, sizeof bytes - HEADER_AT, "%-181s\n", text);
     free(text);
     sow_table(first, bytes, sizeof bytes);

@@ -81,8 +81,8 @@ void target_sow(void) {
                                  "m/" TORCH_PACKAGE_FOLDER "m/a_metadata.json",
                                  "{\"AOTI_DEVICE_KEY\": \"cpu\", \"AOTI_CPU_ISA\": \"\"}"},
                 3);
-    sow_archive((const char *[]){"m/data.pkl", "\x80\x02", "m/constants.pkl", "",
-                                 "m/extra/" TORCH_FILE_CONVENTION, " "},
+    const char *convention = "m/extra/" TORCH_FILE_CONVENTION;
+    sow_archive((const char *[]){"m/data.pkl", "\x80\x02", "m/constants.pkl", "", convention, " "},
                 3);
     struct error error;
     struct model *model =

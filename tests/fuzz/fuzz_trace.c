@@ -57,7 +57,8 @@ static size_t add_cell(uint8_t *data, size_t size, struct span record, uint64_t 
         return size;
     }
     uint8_t *end = start + sizeof head + head.call.cell_count * sizeof cell;
-    memcpy(&cell, end - (1 + random_below(random, head.call.cell_count)) * sizeof cell, sizeof cell);
+    memcpy(&cell, end - (1 + random_below(random, head.call.cell_count)) * sizeof cell,
+           sizeof cell);
     cell.address += (random_below(random, 12) - 3) * TRACE_WORD;
     cell.read = random_below(random, 4) ? cell.read : (uint8_t)random_next(random);
     cell.written = random_below(random, 4) ? cell.written : (uint8_t)random_next(random);
@@ -73,7 +74,8 @@ static size_t add_cell(uint8_t *data, size_t size, struct span record, uint64_t 
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed) {
     uint64_t random = seed;
     struct span record = choose_record(data, size, &random);
-    uint64_t kind = record.length > 0 && record.length <= room - size ? random_below(&random, 8) : 0;
+    uint64_t kind =
+        record.length > 0 && record.length <= room - size ? random_below(&random, 8) : 0;
     if (kind == 0) {
         return LLVMFuzzerMutate(data, size, room);
     }

@@ -24,13 +24,12 @@ bool import_input(const char *bytes, size_t size, struct error *error) {
         return FAIL(error, PHASM_ERROR_FORMAT, "there is no input");
     }
     unsigned first = (unsigned char)bytes[0];
-    struct import_options options = {
-        .maps = maps,
-        .map_count = first & GIVES_MAP ? COUNT_OF(maps) : 0,
-        .columns = first & GIVES_COLUMNS ? "x,y,z" : NULL,
-        .decimal = first & GIVES_POINT   ? MARK_POINT
-                   : first & GIVES_COMMA ? MARK_COMMA
-                                         : MARK_COUNT};
+    struct import_options options = {.maps = maps,
+                                     .map_count = first & GIVES_MAP ? COUNT_OF(maps) : 0,
+                                     .columns = first & GIVES_COLUMNS ? "x,y,z" : NULL,
+                                     .decimal = first & GIVES_POINT   ? MARK_POINT
+                                                : first & GIVES_COMMA ? MARK_COMMA
+                                                                      : MARK_COUNT};
     struct import_file file = {.path = scratch_write(scratch_path("table"), bytes + 1, size - 1)};
     const char *folder = scratch_path("imported");
     if (!import_files(folder, specimen(first), &options, &file, 1, error)) {

@@ -46,7 +46,9 @@ double awkward_number(uint64_t *random) {
 static cJSON *new_number(uint64_t *random) {
     double number = awkward_number(random);
     if (fabs(number) >= 0x1p53 && fabs(number) <= 0x1p63) {
-        int64_t whole = fabs(number) < 0x1p63 ? (int64_t)number : number > 0 ? INT64_MAX : INT64_MIN;
+        int64_t whole = fabs(number) < 0x1p63 ? (int64_t)number
+                        : number > 0          ? INT64_MAX
+                                              : INT64_MIN;
         char *digits = text_format("%lld", (long long)whole);
         cJSON *value = cJSON_CreateString(digits);
         free(digits);

@@ -39,8 +39,8 @@ struct binding *binding_of_doubles(size_t variables) {
     for (size_t i = 0; i < variables; i++) {
         char name[24];
         snprintf(name, sizeof name, "x%zu", i);
-        phasm_primitive(phasm_local(builder, name), PHASM_DOUBLE,
-                        name, i + 1 < variables ? PHASM_IN : PHASM_OUT);
+        phasm_primitive(phasm_local(builder, name), PHASM_DOUBLE, name,
+                        i + 1 < variables ? PHASM_IN : PHASM_OUT);
     }
     struct error error;
     return binding_finish(builder, &error);

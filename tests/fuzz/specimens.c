@@ -88,7 +88,8 @@ static void invent_values(const phasm_variable *variable, enum side side, char *
         } else if (type_is_integer(type)) {
             type_store_integer(type, place, variable->is_fixed || random_below(random, 4) > 0);
         } else {
-            type_store(type, place, variable->is_fixed ? 1 : (double)(1 + random_below(random, 64)) / 32);
+            type_store(type, place,
+                       variable->is_fixed ? 1 : (double)(1 + random_below(random, 64)) / 32);
         }
     }
 }

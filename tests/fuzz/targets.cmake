@@ -14,8 +14,6 @@ add_library(fuzz_support STATIC harness.c importing.c json_edits.c specimens.c t
     traces_read.c ../optics/random_tree.c ../store/fixture.c ../support/sandbox.c)
 phasm_configure_target(fuzz_support)
 target_compile_options(fuzz_support PUBLIC -fno-sanitize=fuzzer-no-link)
-target_compile_definitions(fuzz_support PUBLIC
-    TESTS="${tests}" LIBRARIES="${CMAKE_CURRENT_BINARY_DIR}")
 target_include_directories(fuzz_support PUBLIC "${tests}")
 target_link_libraries(fuzz_support PUBLIC phasm_store "${PHASM_CMOCKA_LIBRARY}")
 

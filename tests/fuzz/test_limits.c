@@ -19,7 +19,8 @@
 #define TEBIBYTE ((off_t)1 << 40)
 #define BYTES(text) ((struct span){text, sizeof(text) - 1})
 #define BINDING_START "{\"format\": \"phasm-binding\", \"version\": 1, \"name\": \"f\", "
-#define ONE_VARIABLE "\"variables\": [{\"name\": \"x\", \"type\": \"double\", \"direction\": \"inout\"}], "
+#define ONE_VARIABLE                                                                               \
+    "\"variables\": [{\"name\": \"x\", \"type\": \"double\", \"direction\": \"inout\"}], "
 #define ONE_LOCAL "\"callsite\": [{\"optic\": \"local\", \"name\": \"x\", \"children\": ["
 #define LEAF "{\"optic\": \"primitive\", \"variable\": \"x\"}"
 
@@ -187,7 +188,8 @@ TEST(a_binding_past_its_limits_is_refused) {
     assert_refused(read_binding, "over the limit of 64 levels");
     make_nested_binding("{\"optic\": \"array\", \"count\": 1, \"stride\": 8, \"children\": [", 17);
     assert_refused(read_binding, "over the limit of 16 axes");
-    make_nested_binding("{\"optic\": \"array\", \"count\": 1025, \"stride\": 8, \"children\": [", 2);
+    make_nested_binding("{\"optic\": \"array\", \"count\": 1025, \"stride\": 8, \"children\": [",
+                        2);
     assert_refused(read_binding, "past the limit of 1048576 values");
     end(repeat(begin(BYTES(BINDING_START "\"variables\": [")), "{},", 4096), "{}]}");
     assert_refused(read_binding, "over the limit of 4096");
@@ -236,9 +238,9 @@ TEST(a_validation_shard_of_the_widest_binding_is_read) {
     struct shard *shard = shard_new(input.folder, binding, SHARD_VALIDATION, 1, &error);
     char *row = calloc(1, shard_row_bytes(binding, SHARD_VALIDATION));
     struct captures captures = {0};
-    assert_true(shard_append(shard, row, 1, &error) &&
-                captures_read_of_model(input.folder, binding, SHARD_VALIDATION, 1, MIB, &captures,
-                                       &error));
+    assert_true(
+        shard_append(shard, row, 1, &error) &&
+        captures_read_of_model(input.folder, binding, SHARD_VALIDATION, 1, MIB, &captures, &error));
     assert_int_equal(captures.count, 1);
     free(captures.rows);
     free(row);
@@ -330,7 +332,8 @@ TEST(an_archive_past_its_limits_is_refused) {
     FILE *file = begin(BYTES("PK\3\4"));
     fseek(file, 30 + DATA_BYTES, SEEK_SET);
     for (int i = 0; i < ENTRIES; i++) {
-        fwrite((char[46]){"PK\1\2\0\0\0\0\0\0\0\0\0\0\0\0\x6a\x40\x47\x11\0\0\x40\0\0\0\x40\0\x0f"}, 46, 1, file);
+        fwrite((char[46]){"PK\1\2\0\0\0\0\0\0\0\0\0\0\0\0\x6a\x40\x47\x11\0\0\x40\0\0\0\x40\0\x0f"},
+               46, 1, file);
         fputs(i % 2 ? "m/constants.pkl" : "archiv/data.pkl", file);
     }
     fwrite((char[22]){"PK\5\6\0\0\0\0\0\0\xff\xff\0\0\0\0\x1e\0\x40"}, 22, 1, file);
@@ -341,7 +344,8 @@ TEST(an_archive_past_its_limits_is_refused) {
 #define WITH_INPUT(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 int main(void) {
-    refusal = mmap(NULL, sizeof *refusal, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    refusal =
+        mmap(NULL, sizeof *refusal, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     const struct CMUnitTest tests[] = {
         WITH_INPUT(a_model_past_its_limits_is_refused),
         WITH_INPUT(a_binding_past_its_limits_is_refused),

@@ -94,7 +94,8 @@ static void follow(struct inventor *inventor, const struct data_type *target, ui
     for (size_t offset = 0; offset < words * TRACE_WORD; offset += TRACE_WORD) {
         bool leads_on = depth < DEPTH && holds_pointer(target, offset);
         uint64_t value = leads_on ? add_block(inventor) : inventor->round + 2;
-        uint32_t next = add_cell(inventor, address + offset, origin, value, origin % 2 == 0 && !leads_on);
+        uint32_t next =
+            add_cell(inventor, address + offset, origin, value, origin % 2 == 0 && !leads_on);
         if (leads_on) {
             follow(inventor, target, value, next, depth + 1);
         }
@@ -159,7 +160,8 @@ static void put_trace(struct inventor *inventor, const char *library, size_t ind
         put_call(inventor, index);
     }
     put_header(file, TRACE_UNDECODED, sizeof(struct trace_undecoded));
-    fwrite(&(struct trace_undecoded){RUNTIME, {0x0f, 0x0b}}, sizeof(struct trace_undecoded), 1, file);
+    fwrite(&(struct trace_undecoded){RUNTIME, {0x0f, 0x0b}}, sizeof(struct trace_undecoded), 1,
+           file);
 }
 
 void traces_invent(void (*take)(const void *bytes, size_t size)) {

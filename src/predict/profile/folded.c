@@ -95,7 +95,7 @@ static void append_name(struct text *text, const char *name) {
 
 /* A semicolon keeps a name such as "worker 2" from passing for a count, or for perf's heading. */
 static void end_stack(struct text *text, size_t start, double samples) {
-    struct span stack = text->failed ? span_of("") : span_of(text->data + start);
+    struct span stack = span_of(text->data && !text->failed ? text->data + start : "");
     bool misleads =
         ends_in_count(span_trimmed(stack.start, stack.length)) || perf_is_heading(stack);
     text_append(text, "%s %s\n", misleads ? ";" : "", number_text(samples).digits);
