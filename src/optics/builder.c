@@ -93,6 +93,7 @@ phasm_builder *phasm_builder_new(const char *name) {
 void builder_free(phasm_builder *builder) {
     if (builder) {
         binding_free(builder->binding);
+        free(builder->roots.slots);
         free(builder->variables.slots);
         free(builder);
     }

@@ -9,6 +9,7 @@ struct phasm_builder {
     phasm_builder *self;  /* first, for phasm_at */
     struct source source; /* of the call under way, if the caller gave it */
     struct binding *binding;
+    struct name_table roots;
     struct name_table variables;
     size_t value_count;
     bool inert;            /* read from JSON to be described: it has no functions */

@@ -11,23 +11,19 @@ static phasm_node *add_child(phasm_node *parent, enum optic optic, const char *n
     return parent ? builder_add_node(parent->builder, parent, optic, name) : NULL;
 }
 
-static phasm_node *find_root(const struct binding *binding, const char *name) {
-    for (size_t i = 0; name && i < binding->node_count; i++) {
-        if (!binding->nodes[i]->parent && strcmp(binding->nodes[i]->name, name) == 0) {
-            return binding->nodes[i];
-        }
-    }
-    return NULL;
-}
-
 static phasm_node *add_root(phasm_builder *builder, enum optic optic, const char *name) {
     if (!builder || !builder_check_name(builder, NULL, "callsite variable", name)) {
         return NULL;
     }
-    if (find_root(builder->binding, name)) {
+    if (name_table_find(&builder->roots, name)) {
         builder_fail(builder, NULL, "there is already a callsite variable \"%s\"", name);
     }
-    return builder_add_node(builder, NULL, optic, name);
+    phasm_node *root = builder_add_node(builder, NULL, optic, name);
+    if (root && !name_table_add(&builder->roots, root->name, root)) {
+        builder_fail_memory(builder);
+        return NULL;
+    }
+    return root;
 }
 
 /* Binding a thread-local as a global would have every thread write to the first one's copy. */
@@ -57,7 +53,7 @@ phasm_node *phasm_thread_local(phasm_builder *builder, const char *name, const v
 }
 
 void phasm_set_address(phasm_builder *builder, const char *global, const void *address) {
-    phasm_node *root = builder ? find_root(builder->binding, global) : NULL;
+    phasm_node *root = builder && global ? name_table_find(&builder->roots, global) : NULL;
     if (root && root->optic != OPTIC_LOCAL) {
         give_address(root, address);
     } else if (builder) {
