@@ -13,7 +13,7 @@ phasm_add_plugin(agent start.c console/server.c
     LINK phasm_console_server phasm_replace phasm phasm_base)
 set_target_properties(phasm_agent PROPERTIES INSTALL_RPATH "$ORIGIN/..")
 target_compile_options(phasm_agent PRIVATE $<$<CONFIG:>:-O2>)
-target_link_options(phasm_agent PRIVATE LINKER:-z,nodelete LINKER:-z,now)
+target_link_options(phasm_agent PRIVATE LINKER:--as-needed LINKER:-z,nodelete LINKER:-z,now)
 if(NOT top_level)
     # There libphasm is built after the command, which therefore cannot wait for the agent.
     get_property(plugins GLOBAL PROPERTY PHASM_PLUGINS)

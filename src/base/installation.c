@@ -1,6 +1,8 @@
 /* The code runs from libphasm, a plugin or the phasm command; the other folders lie beside each. */
 #include "base/installation.h"
 
+#include "base/away.h"
+
 #include <dlfcn.h>
 #include <limits.h>
 #include <link.h>
@@ -17,6 +19,7 @@ static bool in_library;
 
 /* At load, since the loader's path may be relative and the host may change directory. */
 __attribute__((constructor(101))) static void find_home(void) {
+    AWAY_FROM_HOST;
     Dl_info info;
     void *extra = NULL;
     dladdr1(home, &info, &extra, RTLD_DL_LINKMAP);

@@ -1,7 +1,8 @@
-/* Reads and writes JSON values through cJSON. */
+/* Reads and writes the values in a JSON tree. */
 #include "base/json.h"
 
 #include "base/files.h"
+#include "base/json_text.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -34,7 +35,7 @@ static void refuse_at(const char *text, const char *place, const char *cause, st
               (size_t)(place - line_start) + 1, cause);
 }
 
-/* cJSON would end a string there without a word. */
+/* A C string would end there without a word. */
 static const char *find_escaped_nul(const char *text, size_t length) {
     for (size_t i = 0; i + 6 <= length; i += text[i] == '\\' ? 2 : 1) {
         if (memcmp(text + i, "\\u0000", 6) == 0) {
@@ -81,17 +82,14 @@ cJSON *json_parse(const char *text, size_t length, struct error *error) {
         return NULL;
     }
     const char *end = text;
-    locale_t previous = c_locale_enter();
-    errno = 0;
-    cJSON *document = cJSON_ParseWithLengthOpts(text, length, &end, false);
-    bool lacks_memory =
-        !document && errno == ENOMEM; /* which cJSON does not tell from bad syntax */
-    c_locale_leave(previous);
+    cJSON *document = json_scan(text, length, &end);
+    if (!end) {
+        (void)FAIL_MEMORY(error);
+        return NULL;
+    }
     struct span rest = span_trimmed(end, length - (size_t)(end - text));
     const char *nul = find_escaped_nul(text, length);
-    if (lacks_memory) {
-        (void)FAIL_MEMORY(error);
-    } else if (!document) {
+    if (!document) {
         bool empty = span_trimmed(text, length).length == 0;
         refuse_at(text, end, empty ? "the file is empty" : "this is not valid JSON", error);
     } else if (rest.length > 0) {
@@ -101,20 +99,55 @@ cJSON *json_parse(const char *text, size_t length, struct error *error) {
     } else {
         return document;
     }
-    cJSON_Delete(document);
+    json_free(document);
     return NULL;
 }
 
-struct json json_member(const struct json *object, const char *key) {
-    const cJSON *member = cJSON_IsObject(object->value) ? object->value->child : NULL;
+void json_free(cJSON *document) {
+    if (!document) {
+        return;
+    }
+    for (cJSON *next; document->child; document->child = next) {
+        next = document->child->next;
+        json_free(document->child);
+    }
+    free(document->valuestring);
+    free(document->string);
+    free(document);
+}
+
+size_t json_count(const cJSON *container) {
+    size_t count = 0;
+    for (const cJSON *item = container ? container->child : NULL; item; item = item->next) {
+        count++;
+    }
+    return count;
+}
+
+const cJSON *json_find(const cJSON *object, const char *key) {
+    const cJSON *member = json_is(object, cJSON_Object) ? object->child : NULL;
     while (member && !span_is(span_of(member->string), key)) {
         member = member->next;
     }
-    return (struct json){cJSON_IsNull(member) ? NULL : member, object, key, 0};
+    return member;
+}
+
+const cJSON *json_find_exactly(const cJSON *object, const char *key) {
+    const cJSON *member = json_is(object, cJSON_Object) ? object->child : NULL;
+    while (member && strcmp(member->string, key) != 0) {
+        member = member->next;
+    }
+    return member;
+}
+
+struct json json_member(const struct json *object, const char *key) {
+    const cJSON *member = json_find(object->value, key);
+    return (struct json){json_is(member, cJSON_NULL) ? NULL : member, object, key, 0};
 }
 
 struct json json_first(const struct json *array) {
-    return (struct json){cJSON_IsArray(array->value) ? array->value->child : NULL, array, NULL, 0};
+    return (struct json){json_is(array->value, cJSON_Array) ? array->value->child : NULL, array,
+                         NULL, 0};
 }
 
 void json_advance(struct json *item) {
@@ -159,7 +192,7 @@ static void list_words(char *list, size_t size, const char *const *words, size_t
 }
 
 bool json_check_object(const struct json *object, const char *const *keys, struct error *error) {
-    if (!expect(object, cJSON_IsObject(object->value), "an object", error)) {
+    if (!expect(object, json_is(object->value, cJSON_Object), "an object", error)) {
         return false;
     }
     size_t count = 0;
@@ -183,7 +216,7 @@ bool json_check_object(const struct json *object, const char *const *keys, struc
 }
 
 bool json_check_array(const struct json *array, struct error *error) {
-    return expect(array, cJSON_IsArray(array->value), "an array", error);
+    return expect(array, json_is(array->value, cJSON_Array), "an array", error);
 }
 
 bool json_check_format(const struct json *object, const char *format, int latest,
@@ -191,7 +224,7 @@ bool json_check_format(const struct json *object, const char *format, int latest
     int index = 0;
     int64_t version = 0;
     struct json at = json_member(object, "version");
-    return expect(object, cJSON_IsObject(object->value), "an object", error) &&
+    return expect(object, json_is(object->value, cJSON_Object), "an object", error) &&
            json_choice(json_member(object, "format"), &format, 1, &index, error) &&
            json_integer(at, &version, error) && expect(&at, version >= 1, "1 or more", error) &&
            (version <= latest ||
@@ -200,34 +233,34 @@ bool json_check_format(const struct json *object, const char *format, int latest
 }
 
 bool json_string(struct json at, const char **value, struct error *error) {
-    *value = cJSON_GetStringValue(at.value);
+    *value = json_text_of(at.value);
     return expect(&at, *value != NULL, "a string", error);
 }
 
 bool json_bool(struct json at, bool *value, struct error *error) {
-    *value = cJSON_IsTrue(at.value);
-    return expect(&at, cJSON_IsBool(at.value), "true or false", error);
+    *value = json_is(at.value, cJSON_True);
+    return expect(&at, json_is(at.value, cJSON_True | cJSON_False), "true or false", error);
 }
 
 bool json_number(struct json at, double *value, struct error *error) {
-    const char *string = cJSON_GetStringValue(at.value);
+    const char *string = json_text_of(at.value);
     if (string) {
         const char *rest = number_parse(string, value);
         return expect(&at, rest && !*rest, "a number", error);
     }
-    *value = cJSON_GetNumberValue(at.value);
-    return expect(&at, cJSON_IsNumber(at.value), "a number", error);
+    *value = json_is(at.value, cJSON_Number) ? at.value->valuedouble : (double)NAN;
+    return expect(&at, json_is(at.value, cJSON_Number), "a number", error);
 }
 
 bool json_integer(struct json at, int64_t *value, struct error *error) {
-    const char *string = cJSON_GetStringValue(at.value);
+    const char *string = json_text_of(at.value);
     if (string) {
         char *end = NULL;
         errno = 0;
         *value = strtoll(string, &end, 10);
         return expect(&at, errno == 0 && end != string && !*end, "a whole number", error);
     }
-    double number = cJSON_IsNumber(at.value) ? cJSON_GetNumberValue(at.value) : 0.5;
+    double number = json_is(at.value, cJSON_Number) ? at.value->valuedouble : 0.5;
     *value = fabs(number) < (double)EXACT_INTEGERS ? (int64_t)number : 0;
     return expect(&at, number == floor(number), "a whole number", error) &&
            expect(&at, number == (double)*value, "in quotes, from 2^53 up", error);
@@ -242,7 +275,7 @@ bool json_size(struct json at, size_t *value, struct error *error) {
 
 bool json_choice(struct json at, const char *const *words, size_t count, int *index,
                  struct error *error) {
-    const char *string = cJSON_GetStringValue(at.value);
+    const char *string = json_text_of(at.value);
     *index = string ? span_find(span_trimmed(string, strlen(string)), words, count) : -1;
     if (*index >= 0) {
         return true;
@@ -255,55 +288,69 @@ bool json_choice(struct json at, const char *const *words, size_t count, int *in
                               lead, list);
 }
 
-static cJSON *add(struct json_writer *writer, cJSON *parent, const char *key, cJSON *item) {
-    if (item && !writer->root && !writer->failed) {
-        writer->root = item;
-        return item;
+/* As in cJSON, the first member's `prev` is the last. */
+cJSON *json_node_new(cJSON *parent, char *key, int type) {
+    cJSON *node = malloc(sizeof *node);
+    if (!node) {
+        free(key);
+        return NULL;
     }
-    if (key ? cJSON_AddItemToObject(parent, key, item) : cJSON_AddItemToArray(parent, item)) {
-        return item;
+    *node = (cJSON){.type = type, .string = key};
+    if (parent) {
+        node->prev = parent->child ? parent->child->prev : NULL;
+        *(node->prev ? &node->prev->next : &parent->child) = node;
+        parent->child->prev = node;
     }
-    cJSON_Delete(item);
-    writer->failed = true;
-    return NULL;
+    return node;
+}
+
+static cJSON *add(struct json_writer *writer, cJSON *parent, const char *key, int type) {
+    bool is_root = !writer->root && !writer->failed;
+    char *copy = parent && key ? strdup(key) : NULL;
+    bool has_place = parent && (copy || (!key && json_is(parent, cJSON_Array)));
+    cJSON *node = is_root || has_place ? json_node_new(parent, copy, type) : NULL;
+    writer->root = is_root ? node : writer->root;
+    writer->failed |= !node;
+    return node;
+}
+
+static void add_text(struct json_writer *writer, cJSON *node, const char *text) {
+    writer->failed |= !node || !text || !(node->valuestring = strdup(text));
 }
 
 cJSON *json_add_object(struct json_writer *writer, cJSON *parent, const char *key) {
-    return add(writer, parent, key, cJSON_CreateObject());
+    return add(writer, parent, key, cJSON_Object);
 }
 
 cJSON *json_add_array(struct json_writer *writer, cJSON *parent, const char *key) {
-    return add(writer, parent, key, cJSON_CreateArray());
+    return add(writer, parent, key, cJSON_Array);
 }
 
 void json_add_string(struct json_writer *writer, cJSON *parent, const char *key,
                      const char *value) {
-    add(writer, parent, key, cJSON_CreateString(value));
+    add_text(writer, add(writer, parent, key, cJSON_String), value);
 }
 
 void json_add_bool(struct json_writer *writer, cJSON *parent, const char *key, bool value) {
-    add(writer, parent, key, cJSON_CreateBool(value));
+    add(writer, parent, key, value ? cJSON_True : cJSON_False);
 }
 
-/* Numbers go in as raw text, since cJSON's own printing loses digits. */
 void json_add_number(struct json_writer *writer, cJSON *parent, const char *key, double value) {
     struct number_text text = number_text(value);
-    add(writer, parent, key, (isfinite(value) ? cJSON_CreateRaw : cJSON_CreateString)(text.digits));
+    add_text(writer, add(writer, parent, key, isfinite(value) ? cJSON_Raw : cJSON_String),
+             text.digits);
 }
 
 void json_add_integer(struct json_writer *writer, cJSON *parent, const char *key, int64_t value) {
     char digits[32];
     snprintf(digits, sizeof digits, "%" PRId64, value);
     bool exact = value > -EXACT_INTEGERS && value < EXACT_INTEGERS;
-    add(writer, parent, key, (exact ? cJSON_CreateRaw : cJSON_CreateString)(digits));
+    add_text(writer, add(writer, parent, key, exact ? cJSON_Raw : cJSON_String), digits);
 }
 
 char *json_finish(struct json_writer *writer, bool indented) {
-    char *printed = writer->failed ? NULL : cJSON_PrintBuffered(writer->root, 1024, indented);
-    /* A copy, since the host may have given cJSON another allocator. */
-    char *text = printed ? text_format("%s%s", printed, indented ? "\n" : "") : NULL;
-    cJSON_free(printed);
-    cJSON_Delete(writer->root);
+    char *text = writer->failed || !writer->root ? NULL : json_print(writer->root, indented);
+    json_free(writer->root);
     *writer = (struct json_writer){0};
     return text;
 }

@@ -1,14 +1,37 @@
-/* The one layer over cJSON: exact numbers in any locale, and errors that give the path of a key. */
+/* The one layer for JSON: exact numbers in any locale, and errors that give the path of a key.
+ *
+ * The trees are cJSON's. Code that runs inside a host uses only the functions here, since those of
+ * cJSON may be the host's own. */
 #ifndef PHASM_BASE_JSON_H
 #define PHASM_BASE_JSON_H
 
 #include "base/error.h"
 
 #include <cjson/cJSON.h>
+#include <math.h>
 #include <stdint.h>
 
-/* Accepts a byte order mark. An error gives line and column. Free with cJSON_Delete. */
+/* Accepts a byte order mark. An error gives line and column. */
 cJSON *json_parse(const char *text, size_t length, struct error *error);
+
+/* These accept null. `kinds` is a set such as cJSON_True | cJSON_False. */
+void json_free(cJSON *document);
+
+static inline bool json_is(const cJSON *value, int kinds) {
+    return value && (value->type & kinds);
+}
+
+/* Null if it is no string. */
+static inline const char *json_text_of(const cJSON *value) {
+    return json_is(value, cJSON_String) ? value->valuestring : NULL;
+}
+
+/* Of an array's elements or an object's members. */
+size_t json_count(const cJSON *container);
+
+/* Null if there is no such member. The first matches in any letter case. */
+const cJSON *json_find(const cJSON *object, const char *key);
+const cJSON *json_find_exactly(const cJSON *object, const char *key);
 
 /* A value, null if it is missing, and how it was reached. The root is {.value = document}. */
 struct json {
@@ -48,12 +71,13 @@ bool json_choice(struct json at, const char *const *words, size_t count, int *in
 
 /* NaN if there is no such number. */
 static inline double number_in(const cJSON *object, const char *key) {
-    return cJSON_GetNumberValue(cJSON_GetObjectItem(object, key));
+    const cJSON *value = json_find(object, key);
+    return json_is(value, cJSON_Number) ? value->valuedouble : (double)NAN;
 }
 
 /* Null if there is no such string. */
 static inline const char *json_text_in(const cJSON *object, const char *key) {
-    return cJSON_GetStringValue(cJSON_GetObjectItem(object, key));
+    return json_text_of(json_find(object, key));
 }
 
 /* A document being written. Start from {0}; a failed allocation sticks until json_finish. Each

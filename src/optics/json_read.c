@@ -1,6 +1,7 @@
 /* Reads a binding JSON document, from text or a file. */
 #include "optics/json_read.h"
 
+#include "base/away.h"
 #include "base/files.h"
 #include "base/network.h"
 #include "optics/print.h"
@@ -115,7 +116,7 @@ static phasm_builder *builder_from_text(const char *json, size_t length, bool in
     }
     free(reader.declarations);
     free(reader.names.slots);
-    cJSON_Delete(document);
+    json_free(document);
     return reader.builder;
 }
 
@@ -141,6 +142,7 @@ struct binding *binding_read(const char *path, struct error *error) {
 }
 
 phasm_builder *phasm_builder_load(const char *path) {
+    AWAY_FROM_HOST;
     struct error error;
     size_t length = 0;
     char *json = file_read(path ? path : "", BINDING_MAX_JSON_BYTES, &length, &error);

@@ -31,7 +31,7 @@ struct fields {
 
 static bool read_fields(const struct reader *reader, const struct json *at, struct fields *fields) {
     struct error *error = reader->error;
-    if (!cJSON_IsObject(at->value)) {
+    if (!json_is(at->value, cJSON_Object)) {
         return FAIL_JSON(at, error, "must be an object");
     }
     if (!json_choice(json_member(at, "optic"), optic_names, OPTIC_COUNT, &fields->optic, error) ||

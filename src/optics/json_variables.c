@@ -35,7 +35,7 @@ bool reader_declare_variables(struct reader *reader, const struct json *variable
     if (!json_check_array(variables, reader->error)) {
         return false;
     }
-    size_t count = (size_t)cJSON_GetArraySize(variables->value);
+    size_t count = json_count(variables->value);
     if (count > BINDING_MAX_VARIABLES) {
         return FAIL_JSON(variables, reader->error, "has %zu entries, over the limit of %d", count,
                          BINDING_MAX_VARIABLES);
@@ -65,8 +65,7 @@ static bool check_agreement(const struct declaration *declaration, struct error 
     if (!shape.value) {
         return true;
     }
-    bool same =
-        cJSON_IsArray(shape.value) && (size_t)cJSON_GetArraySize(shape.value) == variable->rank;
+    bool same = json_is(shape.value, cJSON_Array) && json_count(shape.value) == variable->rank;
     for (struct json axis = json_first(&shape); same && axis.value; json_advance(&axis)) {
         size_t size = 0;
         same = json_size(axis, &size, error) && size == variable->shape[axis.index];
@@ -189,7 +188,7 @@ static bool read_term(const struct reader *reader, const struct json *term, cons
         (list.value && !json_check_array(&list, error))) {
         return false;
     }
-    size_t count = (size_t)cJSON_GetArraySize(list.value);
+    size_t count = json_count(list.value);
     double *weights = calloc(count + 1, sizeof *weights);
     bool read = weights || FAIL_MEMORY(error);
     for (struct json at = json_first(&list); read && at.value; json_advance(&at)) {

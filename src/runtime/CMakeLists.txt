@@ -23,5 +23,6 @@ target_include_directories(phasm INTERFACE
     "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
 target_link_libraries(phasm PRIVATE
     phasm_explore phasm_script phasm_answer phasm_backend phasm_engine phasm_store)
-target_link_options(phasm PRIVATE
+# It calls nothing of cJSON, and must not bring those names into a host that has its own.
+target_link_options(phasm PRIVATE LINKER:--as-needed
     "LINKER:--version-script=${exports}" LINKER:-z,nodelete LINKER:-Bsymbolic-functions)

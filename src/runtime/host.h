@@ -3,40 +3,14 @@
 #ifndef PHASM_RUNTIME_HOST_H
 #define PHASM_RUNTIME_HOST_H
 
-#include <errno.h>
-#include <fenv.h>
-#include <pthread.h>
+#include "base/away.h"
+
 #include <signal.h>
 #include <stdint.h>
 
 enum {
     CACHE_LINE = 64
 }; /* what two threads write must not share one */
-
-/* For slow work: everything, and no cancellation while a lock may be held. */
-struct host_state {
-    int saved_errno;
-    int cancellation;
-    fenv_t floating_point;
-};
-
-static inline void host_leave(struct host_state *host) {
-    host->saved_errno = errno;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &host->cancellation);
-    fegetenv(&host->floating_point);
-    fesetenv(FE_DFL_ENV);
-}
-
-static inline void host_return(const struct host_state *host) {
-    fesetenv(&host->floating_point);
-    pthread_setcancelstate(host->cancellation, NULL);
-    errno = host->saved_errno;
-}
-
-/* From here to the end of the block. */
-#define AWAY_FROM_HOST                                                                             \
-    struct host_state host __attribute__((cleanup(host_return)));                                  \
-    host_leave(&host)
 
 static inline void host_hold_signals(sigset_t *previous) {
     static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGABRT};

@@ -35,7 +35,7 @@ static bool parse(const char *text, size_t size, struct choice *choice, struct e
                   json_check_object(&root, keys, error) &&
                   read_version(json_member(&root, "model"), 1, &choice->model, error) &&
                   read_version(json_member(&root, "newest"), choice->model, &choice->newest, error);
-    cJSON_Delete(document);
+    json_free(document);
     return parsed;
 }
 

@@ -53,7 +53,7 @@ struct ledger ledger_read(const char *folder) {
                  json_number(json_member(&root, "ended"), &ledger.ended, &unused) &&
                  json_number(json_member(&root, "rest"), &ledger.rest, &unused) &&
                  isfinite(ledger.ended + ledger.rest);
-    cJSON_Delete(document);
+    json_free(document);
     free(text);
     free(path);
     return whole ? ledger : (struct ledger){0};

@@ -202,14 +202,13 @@ cJSON *model_parse_report(const struct model *model) {
 
 bool model_was_adapted(const struct model *model) {
     cJSON *report = model_parse_report(model);
-    bool adapted =
-        cJSON_IsTrue(cJSON_GetObjectItem(cJSON_GetObjectItem(report, "training"), "adapted"));
-    cJSON_Delete(report);
+    bool adapted = json_is(json_find(json_find(report, "training"), "adapted"), cJSON_True);
+    json_free(report);
     return adapted;
 }
 
 struct held_out model_held_out(const cJSON *report) {
-    const cJSON *promise = cJSON_GetObjectItem(report, "promise");
+    const cJSON *promise = json_find(report, "promise");
     double answered = number_in(promise, "answered");
     return (struct held_out){answered / number_in(promise, "rows"),
                              (answered - number_in(promise, "wrong")) / answered};

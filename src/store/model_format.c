@@ -299,7 +299,7 @@ static bool read_architecture(const struct safetensors *file, const struct codec
     }
     cJSON *document = json_parse(text, strlen(text), error);
     bool valid = document && read_layers(document, architecture, error);
-    cJSON_Delete(document);
+    json_free(document);
     if (!valid) {
         return FAIL_WITHIN(error, "is damaged: in its architecture, ");
     }
@@ -452,8 +452,8 @@ static bool read_report(const struct safetensors *file, struct model *model, str
         return false;
     }
     cJSON *document = json_parse(text, strlen(text), error);
-    bool is_object = cJSON_IsObject(document);
-    cJSON_Delete(document);
+    bool is_object = json_is(document, cJSON_Object);
+    json_free(document);
     if (!is_object) {
         return DAMAGED("its report is not a JSON object");
     }
@@ -486,6 +486,6 @@ bool model_parse(char *bytes, size_t size, const struct binding *binding, struct
                  read_codec(&file, binding ? binding : model->trained, model, error) &&
                  read_what_answers(&file, model, error) && read_promise(&file, model, error) &&
                  read_report(&file, model, error);
-    cJSON_Delete(file.header);
+    json_free(file.header);
     return valid;
 }

@@ -192,17 +192,17 @@ bool safetensors_parse(char *bytes, size_t size, struct safetensors *file, struc
 }
 
 const char *safetensors_metadata(const struct safetensors *file, const char *key) {
-    const cJSON *strings = cJSON_GetObjectItemCaseSensitive(file->header, METADATA_KEY);
-    return cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(strings, key));
+    const cJSON *strings = json_find_exactly(file->header, METADATA_KEY);
+    return json_text_of(json_find_exactly(strings, key));
 }
 
 bool safetensors_find(const struct safetensors *file, struct tensor *tensor, struct error *error) {
-    const cJSON *entry = cJSON_GetObjectItemCaseSensitive(file->header, tensor->name);
+    const cJSON *entry = json_find_exactly(file->header, tensor->name);
     size_t range[2];
     if (!read_sizes(entry, "data_offsets", range, 2)) {
         return DAMAGED("it lacks the tensor %s", tensor->name);
     }
-    const char *type = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(entry, "dtype"));
+    const char *type = json_text_of(json_find_exactly(entry, "dtype"));
     bool valid = type && strcmp(type, stored_types[tensor->type]) == 0 &&
                  read_sizes(entry, "shape", tensor->shape, tensor->rank);
     size_t bytes = type_size(tensor->type);

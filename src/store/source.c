@@ -71,6 +71,6 @@ cJSON *source_read(const char *folder, unsigned version, struct model_source *so
         has_digest(folder, version, json_text_in(document, "sha256"))) {
         return document;
     }
-    cJSON_Delete(document);
+    json_free(document);
     return NULL;
 }

@@ -174,7 +174,7 @@ static bool read_one(const char *path, const struct binding *binding, struct sum
                 read_time(json_member(&root, "slowest"), &summary->slowest, error) &&
                 (!run.value || read_run(&run, summary, error)) &&
                 (!ranges.value || read_ranges(&ranges, binding, summary, error));
-    cJSON_Delete(document);
+    json_free(document);
     free(text);
     return read;
 }

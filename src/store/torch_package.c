@@ -135,24 +135,26 @@ static bool read_inputs(char *source, size_t count, phasm_backend_package *facts
 /* ---- The trees of arguments and results ----------------------------------------------------- */
 
 static const char *string_at(const cJSON *object, const char *key) {
-    const char *string = cJSON_GetStringValue(cJSON_GetObjectItem(object, key));
+    const char *string = json_text_of(json_find(object, key));
     return string ? string : "";
 }
 
 static cJSON *parse_tree(char *source, const char *opening, struct error *error) {
     char *start = after(source, opening);
     char *end = start ? strstr(start, ")\";") : NULL;
-    cJSON *versioned = end ? json_parse(start, (size_t)(end - start), error) : NULL;
-    cJSON *tree = cJSON_DetachItemFromArray(versioned, 1);
-    cJSON_Delete(versioned);
-    return tree;
+    return end ? json_parse(start, (size_t)(end - start), error) : NULL;
+}
+
+/* It follows the number of its format. */
+static const cJSON *tree_in(const cJSON *document) {
+    return json_count(document) > 1 ? document->child->next : NULL;
 }
 
 /* Adds up the leaves. False if the tree gives any of them a name. */
 static bool count_leaves(const cJSON *tree, size_t *count) {
     const char *type = string_at(tree, "type");
-    const cJSON *children = cJSON_GetObjectItem(tree, "children_spec");
-    bool ordered = cJSON_GetArraySize(children) == 0 || !strcmp(type, "builtins.tuple") ||
+    const cJSON *children = json_find(tree, "children_spec");
+    bool ordered = json_count(children) == 0 || !strcmp(type, "builtins.tuple") ||
                    !strcmp(type, "builtins.list");
     *count += *type == '\0';
     for (const cJSON *child = children ? children->child : NULL; child; child = child->next) {
@@ -168,8 +170,7 @@ static bool read_keys(const cJSON *tree, struct torch_package *package, struct e
     }
     const char *context = string_at(tree, "context");
     package->keys = json_parse(context, strlen(context), error);
-    if (!cJSON_IsArray(package->keys) ||
-        (size_t)cJSON_GetArraySize(package->keys) != facts->result_count) {
+    if (!json_is(package->keys, cJSON_Array) || json_count(package->keys) != facts->result_count) {
         return FAIL_PACKAGE(error, "gives results whose names it does not tell; return a tensor, "
                                    "or a plain tuple, list or dict of tensors");
     }
@@ -178,7 +179,7 @@ static bool read_keys(const cJSON *tree, struct torch_package *package, struct e
     }
     const char **next = facts->keys;
     for (const cJSON *key = package->keys->child; key; key = key->next) {
-        *next++ = cJSON_IsString(key) ? key->valuestring : "";
+        *next++ = json_is(key, cJSON_String) ? key->valuestring : "";
     }
     return true;
 }
@@ -193,16 +194,17 @@ static bool read_source(char *source, struct torch_package *package, struct erro
     cJSON *results = parse_tree(source, "out_spec_ = R\"(", error);
     size_t count = 0;
     bool read =
-        ((arguments && results) || FAIL_PACKAGE(error, UNKNOWN)) &&
-        (count_leaves(arguments, &count) ||
+        ((tree_in(arguments) && tree_in(results)) || FAIL_PACKAGE(error, UNKNOWN)) &&
+        (count_leaves(tree_in(arguments), &count) ||
          FAIL_PACKAGE(error, "takes inputs by keyword or in a dict; give torch.export.export "
                              "them as a tuple of tensors")) &&
         ((holds_weights(source) && !zip_find(&package->zip, "*.blob")) ||
          FAIL_PACKAGE(error, "keeps its weights apart from its code; " AGAIN
                              ", without the options aot_inductor.package_constants_*")) &&
-        read_keys(results, package, error) && read_inputs(source, count, &package->facts, error);
-    cJSON_Delete(arguments);
-    cJSON_Delete(results);
+        read_keys(tree_in(results), package, error) &&
+        read_inputs(source, count, &package->facts, error);
+    json_free(arguments);
+    json_free(results);
     return read;
 }
 
@@ -319,7 +321,7 @@ void torch_package_release(struct torch_package *package) {
     free(package->facts.inputs);
     free(package->facts.keys);
     free(package->zip.entries);
-    cJSON_Delete(package->metadata);
-    cJSON_Delete(package->keys);
+    json_free(package->metadata);
+    json_free(package->keys);
     *package = (struct torch_package){0};
 }

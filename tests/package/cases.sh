@@ -57,8 +57,8 @@ has_a_manual_page_and_completions() {
 
 links_only_small_libraries() {
     readelf --dynamic "$(installed_library)" | sed -n 's/.*(NEEDED).*\[\(.*\)\]/\1/p' >needed
-    expect_text needed libcjson.so
-    ! grep -vE '^(lib(c|m|pthread|dl|cjson)\.so|ld-linux)' needed || fail "it needs more"
+    expect_text needed libc.so
+    ! grep -vE '^(lib(c|m|pthread|dl)\.so|ld-linux)' needed || fail "it needs more"
 }
 
 pkg_config_program_learns() {

@@ -122,7 +122,7 @@ static bool read_packet(struct session *session) {
 }
 
 static void start_reply(struct session *session, bool done) {
-    cJSON_Delete(session->writer.root);
+    json_free(session->writer.root);
     session->writer = (struct json_writer){0};
     session->reply = json_add_object(&session->writer, NULL, NULL);
     json_add_bool(&session->writer, session->reply, "ok", done);
