@@ -186,9 +186,11 @@ bool folder_surrogates(const char *directory, struct names *names, struct error 
         return false;
     }
     size_t kept = 0;
+    bool complete = true;
     for (size_t i = 0; i < names->count; i++) {
         char *name = names->items[i];
         char *folder = text_format("%s/%s", directory, name);
+        complete &= folder != NULL;
         struct error not_a_name;
         if (folder && binding_check_name(name, &not_a_name) &&
             (name_exists(folder, FOLDER_BINDING) || name_exists(folder, FOLDER_CAPTURES) ||
@@ -200,5 +202,8 @@ bool folder_surrogates(const char *directory, struct names *names, struct error 
         free(folder);
     }
     names->count = kept;
-    return true;
+    if (!complete) {
+        names_free(names);
+    }
+    return complete || FAIL_MEMORY(error);
 }

@@ -112,9 +112,9 @@ struct npy_field_text npy_field_text(const struct npy_field *field) {
 /* ---- Parsing -------------------------------------------------------------------------------- */
 
 struct parser {
-    const char *next; /* in a string that ends with a NUL */
-    bool is_utf8;     /* else Latin-1 */
-    const char *complaint;
+    const char *next;      /* in a string that ends with a NUL */
+    bool is_utf8;          /* else Latin-1 */
+    const char *complaint; /* null if memory ran out */
 };
 
 static bool complain(struct parser *parser, const char *complaint) {
@@ -238,7 +238,7 @@ static bool take_fields(struct parser *parser, struct npy_header *header) {
             capacity = 2 * capacity + 8;
             struct npy_field *fields = realloc(header->fields, capacity * sizeof *fields);
             if (!fields) {
-                return complain(parser, "out of memory");
+                return complain(parser, NULL);
             }
             header->fields = fields;
         }
@@ -316,7 +316,8 @@ static bool read_literal(int descriptor, int major, size_t length, struct npy_he
      */
     if (valid && !(take_header(&parser, header) && parser.next == literal + length &&
                    literal[length - 1] == '\n' && header->data_offset % 16 == 0)) {
-        valid = FAIL(error, PHASM_ERROR_FORMAT, "%s", parser.complaint);
+        valid = parser.complaint ? FAIL(error, PHASM_ERROR_FORMAT, "%s", parser.complaint)
+                                 : FAIL_MEMORY(error);
     }
     free(literal);
     return valid;

@@ -34,6 +34,7 @@ struct reader {
     struct sighting marks[MARK_COUNT];
     struct sighting doubt; /* a mark that may separate thousands */
     bool mark_is_proven;
+    bool lacked_memory; /* for a guess, so that a row may have been taken for a title */
 };
 
 static bool next_record(struct reader *reader, bool *found, struct error *error) {
@@ -42,8 +43,11 @@ static bool next_record(struct reader *reader, bool *found, struct error *error)
 }
 
 static bool split(struct reader *reader, const char *text, char separator) {
-    struct error unused;
-    return cells_split(&reader->cells, text, separator, &unused);
+    struct error cause;
+    cause.result = PHASM_OK;
+    bool is_split = cells_split(&reader->cells, text, separator, &cause);
+    reader->lacked_memory |= cause.result == PHASM_ERROR_MEMORY;
+    return is_split;
 }
 
 static size_t count_numbers(const struct cells *cells) {
@@ -123,6 +127,7 @@ static bool try_header(struct reader *reader, struct search *search, const char 
         reader->records->separator = separator;
         return true;
     }
+    reader->lacked_memory |= cause.result == PHASM_ERROR_MEMORY;
     if (intake->columns.matched > 0 && intake->columns.matched >= search->most_matched) {
         search->most_matched = intake->columns.matched;
         search->closest = cause;
@@ -392,6 +397,7 @@ bool csv_read(struct records *records, struct intake *intake, struct error *erro
     records->limit = LINE_BYTES + LINE_BYTES_PER_CELL * intake->layout->cell_count;
     struct reader reader = {.records = records, .intake = intake};
     bool done = read_table(&reader, error);
+    done = reader.lacked_memory ? FAIL_MEMORY(error) : done;
     cells_free(&reader.cells);
     free(reader.header);
     return done;

@@ -31,7 +31,7 @@ PR_SET_CHILD_SUBREAPER = 36
 X_FACTOR, Y_FACTOR, SERIAL_BITS = 0xC13FA9A903, 0x91E10DA5C7, 30  # as in subjects.c and host.c
 RECORDING_MODES = ["capture", "validate", "summary", "explore", "adapt"]
 # The library starts the command without LD_PRELOAD.
-WRAPPER = """#!/bin/sh
+WRAPPER = """#!/bin/bash
 read -r FAULT <"$COMMAND_FAULT"
 export FAULT LD_PRELOAD="$INTERPOSER"
 exec "$0-itself" "$@"
@@ -104,7 +104,7 @@ class Run(NamedTuple):
 
 def finish(process):
     """Waits for the process, then ends whatever it has left running."""
-    output, log = process.communicate(timeout=240)
+    output, log = process.communicate()
     kill_all(process)
     return Run(process.returncode, output, log)
 
@@ -123,6 +123,9 @@ class FaultTest(unittest.TestCase):
         return f"{super()._formatMessage(message, standard)}\nafter {self.latest_fault}"
 
     def setUp(self):
+        signal.signal(signal.SIGALRM, lambda *_: self.fail("it hangs"))
+        signal.alarm(size(120, 1200))
+        self.addCleanup(signal.alarm, 0)
         self.latest_fault = None
         self.random = random.Random(self.id())
         self.home = ROOT / f"à la {self.id()}"
@@ -244,13 +247,14 @@ class FaultTest(unittest.TestCase):
         moments = range(1, len(self.fault_log.read_text()) + 1)
         faults = [Fault(kind, moment) for moment in moments]
         faults += [Fault(kind, moment, moment) for moment in moments if kind != "kill"]
-        self.assertTrue(faults)
+        before = STRUCK[kind]
         for fault in self.random.sample(faults, min(len(faults), size(few, many))):
             self.restore_folder()
             self.latest_fault = fault, action
             run = action(fault=fault, status=None)
             STRUCK[kind] += self.was_struck()
             yield run
+        self.assertGreater(STRUCK[kind], before)
 
     def was_struck(self):
         return "!" in self.fault_log.read_text()
@@ -286,7 +290,7 @@ class FaultTest(unittest.TestCase):
             self.assertGreaterEqual(kept.get(writer, 0), count, run)
 
     def assert_all_opens(self):
-        """With NumPy, safetensors and phasm. Returns what `phasm info` says, if there is a binding."""
+        """With NumPy, safetensors and phasm. Returns what `phasm info` says, if it can run."""
         readers = {".npy": np.load, ".safetensors": load_file}
         readers[".json"] = lambda path: json.loads(path.read_bytes())
         for path in self.folder.rglob("[!.]*"):

@@ -32,8 +32,10 @@ class TooFew(FaultTest):
             for spare in range(1, 7):
                 self.prepare_for("infer")
                 run = self.host(mode, settings={"PHASM_ENGINE": engine}, calls=1500, spare=spare)
-                if run.log:
-                    self.assert_one_line(run, "Too many open files")
+                # The rest is from the script that stands in for the command.
+                lines = [line for line in run.log.splitlines() if line.startswith("phasm: ")]
+                self.assertLessEqual(len(lines), 1, run)
+                self.assertIn("Too many open files", lines[0] if lines else TOO_FEW)
                 self.assert_all_opens()
 
     def test_so_does_a_shortage_at_any_moment(self):

@@ -38,9 +38,10 @@ class Capture(KillTest):
     def check_mode(self, mode, few, many, **options):
         self.prepare_for(mode)
         for run in self.afflicted(partial(self.host, mode, **options), "kill", few, many):
-            self.assertTrue(self.was_struck())
-            # The copy of the program that explores may be the one to die.
-            self.assertIn(run.status, [-signal.SIGKILL] + [0] * (mode == "explore"), run)
+            # Rows are also written by the clock, so a run may make fewer calls than the rehearsal.
+            # And the copy of the program that explores may be the one to die.
+            may_live = not self.was_struck() or mode == "explore"
+            self.assertIn(run.status, [-signal.SIGKILL] + [0] * may_live, run)
             self.assert_all_opens()
             if mode not in ("summary", "explore"):
                 self.assert_flushed_rows_kept(run)

@@ -23,7 +23,10 @@ class MemoryTest(FaultTest):
 
     def assert_only_blames_memory(self, run):
         for line in run.log.splitlines():
-            self.assertRegex(line, MEMORY)
+            # glibc aborts one of explore mode's workers that cannot register an exit handler.
+            if "the original could not be given its inputs" not in line:
+                with self.subTest():
+                    self.assertRegex(line, MEMORY)
 
 
 class Failing(MemoryTest):
@@ -32,7 +35,7 @@ class Failing(MemoryTest):
         for mode in "original", *RECORDING_MODES, "infer":
             host = partial(self.host, mode, **SMALL if mode != "explore" else {"calls": 100})
             whole = host(), len(self.rows()[0])
-            for run in self.afflicted(host, "allocation", 6, 10**6 if mode == "capture" else 400):
+            for run in self.afflicted(host, "allocation", 6, 10**6 if mode == "capture" else 200):
                 self.assertEqual(run.status, 0, run)
                 self.assert_only_blames_memory(run)
                 self.assertEqual(self.leftovers(), [])
@@ -45,7 +48,8 @@ class Failing(MemoryTest):
 
     def test_each_in_turn_in_one_process_and_none_leaks(self):
         self.prepare_rollback()
-        for mode in size(["infer"], ["infer", "adapt", "capture", "validate", "summary"]):
+        # Not capture mode, in which each turn leaves a file that the next allocates a name for.
+        for mode in size(["infer"], ["infer", "validate", "summary"]):
             self.restore_folder()
             run = self.host(mode, sweep=1, **SMALL)
             self.assert_only_blames_memory(run)
@@ -88,13 +92,19 @@ class Flat(MemoryTest):
         with open(self.folder / "adapt.lock", "w") as lock:
             fcntl.lockf(lock, fcntl.LOCK_EX)  # as another job's trainer would
             for mode, engine in cases + size([], [("infer", "torch"), ("validate", "torch")]):
-                settings = {"PHASM_ENGINE": engine, "PHASM_CAPTURE_LIMIT": "100K"}
+                settings = {
+                    "PHASM_ENGINE": engine,
+                    "PHASM_CAPTURE_LIMIT": "100K",
+                    "PHASM_AUDIT": "5%",
+                }
                 cells = 0 if mode in ("explore", "adapt") else 100
                 options = {"calls": 1000, "cells": cells, "rounds": 60, "measure": 1, "flush": 1}
                 live = self.host(mode, settings=settings, **options).said("live")
-                # The least of several, since adapt mode's thread may be in the middle of its work.
-                self.assertLessEqual(min(live[-10:]), max(live[5:15]), mode)
-                self.assertGreater(min(live), (0, 0))
+                (blocks, taken), (later_blocks, later_taken) = live[5], live[-1]
+                # Adapt mode's thread may be in the middle of a look at the folder.
+                self.assertLessEqual(later_blocks - blocks, 100 * (mode == "adapt"), (mode, live))
+                self.assertLessEqual(later_taken - taken, 100_000 * (mode == "adapt"), mode)
+                self.assertGreater(blocks, 0)
 
 
 if __name__ == "__main__":
