@@ -30,7 +30,12 @@ file(WRITE "${folder}/debian/control" "")
 execute_process(
     COMMAND "${CPACK_PHASM_DPKG_SHLIBDEPS}" -O --ignore-missing-info --warnings=0
         -dDepends ${required} -dRecommends ${recommended}
-    WORKING_DIRECTORY "${folder}" OUTPUT_VARIABLE fields COMMAND_ERROR_IS_FATAL ANY)
+    WORKING_DIRECTORY "${folder}" OUTPUT_VARIABLE fields ERROR_VARIABLE messages
+    RESULT_VARIABLE status)
+# It warns of every file that is not staged as Debian's own tools would have it.
+if(NOT status EQUAL 0)
+    message(FATAL_ERROR "dpkg-shlibdeps failed: ${messages}")
+endif()
 
 if(fields MATCHES "shlibs:Depends=([^\n]+)")
     set(CPACK_DEBIAN_PACKAGE_DEPENDS "${CMAKE_MATCH_1}")

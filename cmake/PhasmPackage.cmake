@@ -24,8 +24,13 @@ set(CPACK_SOURCE_IGNORE_FILES "/\\.git/" "/\\.[a-z_]*cache/" "/build[^/]*/" "/ph
 
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
+# CPack can write the list of libraries, but then warns of every plugin.
+set(control "${PROJECT_BINARY_DIR}/debian-control")
+get_target_property(soversion phasm SOVERSION)
+file(WRITE "${control}/shlibs" "libphasm ${soversion} phasm (>= ${PROJECT_VERSION})\n")
+file(WRITE "${control}/triggers" "activate-noawait ldconfig\n")
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA "${control}/shlibs" "${control}/triggers")
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 set(CPACK_PRE_BUILD_SCRIPTS "${CMAKE_CURRENT_LIST_DIR}/PhasmDebianDependencies.cmake"
     "${CMAKE_CURRENT_LIST_DIR}/PhasmDebianLayout.cmake")
 set(CPACK_PHASM_DPKG_SHLIBDEPS "${PHASM_DPKG_SHLIBDEPS}")

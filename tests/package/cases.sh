@@ -112,6 +112,9 @@ debian_program_learns() {
         dpkg-deb --field "$work"/packages/*.deb Recommends | tee recommends
         expect_text recommends libtorch
     fi
+    dpkg-deb --control "$work"/packages/*.deb control
+    expect_text control/shlibs 'libphasm 0 phasm'
+    expect_text control/triggers ldconfig
     dpkg-deb --extract "$work"/packages/*.deb unpacked
     gzip --test unpacked/usr/share/man/man1/phasm.1.gz
     expect_text unpacked/usr/share/zsh/vendor-completions/_phasm '#compdef phasm'
