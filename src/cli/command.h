@@ -32,7 +32,10 @@ struct option {
 #define OPTION_DIRECTORY                                                                           \
     { "dir", "FOLDER", "PHASM_DIR", "where the surrogates' folders are" }
 #define OPTION_TOLERANCE                                                                           \
-    { "tolerance", "SHARE", "PHASM_TOLERANCE", "of its spread, for an output that declares none" }
+    {                                                                                              \
+        "tolerance", "SHARE", "PHASM_TOLERANCE",                                                   \
+            "of an output's standard deviation, if it declares none"                               \
+    }
 #define OPTION_PROMISE                                                                             \
     { "promise", "SHARE", "PHASM_PROMISE", "of answered calls, to be within tolerance" }
 #define OPTION_DEVICE                                                                              \

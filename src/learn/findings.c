@@ -306,8 +306,8 @@ static void describe_errors(struct text *text, const struct accuracy *accuracy) 
         const phasm_variable *variable = output->variable;
         if (output->calls > 0 && output->deviation > 0 && !variable->is_status &&
             !variable_is_category(variable)) {
-            text_append(text, "%s%s %.2g (%.1e of its spread)", lead, variable->name, output->rmse,
-                        relative_error(output));
+            text_append(text, "%s%s %.2g (%.1e of its standard deviation)", lead, variable->name,
+                        output->rmse, relative_error(output));
             lead = ", ";
         }
     }

@@ -63,7 +63,7 @@ class Training(CommandTest):
 
     def test_a_child_sends_its_summary_to_descriptor_3(self):
         lines = self.as_child("golden", 0)
-        self.assertRegex(lines[-1], r"\AI golden: trained model 2 .* 244 rows in .* of its spread")
+        self.assertRegex(lines[-1], r"\AI golden: trained model 2 .* 244 rows in .* deviation\)")
         self.assertEqual({line[:2] for line in lines}, {"I "})
 
     def test_a_signal_keeps_the_best_model_so_far(self):
