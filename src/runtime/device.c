@@ -147,6 +147,7 @@ static bool check_matrices(const struct binding *binding, const phasm_backend_ma
 /* Adds to `counts` how many rows had each fault, or none. */
 static bool run_pieces(const struct device_model *model, const phasm_backend_matrix *all,
                        size_t *counts, struct error *error) {
+    WITHOUT_SIGNALS;
     if (!torch_gate_enter(error)) {
         return false;
     }

@@ -26,8 +26,8 @@ static inline void host_release_signals(const sigset_t *previous) {
     pthread_sigmask(SIG_SETMASK, previous, NULL);
 }
 
-/* From here to the end of the block, for code that takes a lock. A batch job's SIGTERM handler
- * often calls exit, and the end of the run would wait for that lock for ever. */
+/* From here to the end of the block, for code that takes a lock or allocates. A batch job's SIGTERM
+ * handler often calls exit, and an interpreter's jumps away, with the lock held for ever. */
 #define WITHOUT_SIGNALS                                                                            \
     sigset_t host_signals __attribute__((cleanup(host_release_signals)));                          \
     host_hold_signals(&host_signals)

@@ -26,6 +26,8 @@ struct pending {
     phasm_mode mode;
     uint64_t targets; /* a hash of the pointers to its outputs */
     struct timed_call time;
+    bool has_inner_calls;
+    struct tally_mark before_them;
 };
 
 static char *pending_row(const struct worker *worker, size_t depth) {
@@ -34,6 +36,7 @@ static char *pending_row(const struct worker *worker, size_t depth) {
 
 static bool grow_pending(struct worker *worker) {
     AWAY_FROM_HOST;
+    WITHOUT_SIGNALS;
     size_t capacity = 2 * worker->pending_capacity + 1;
     size_t bytes = capacity * worker->surrogate->binding->row_bytes;
     if (bytes > MAX_PENDING_BYTES && worker->pending_capacity > 0) {
@@ -96,9 +99,17 @@ static size_t living_depth(const struct worker *worker, const struct pending *no
     return depth;
 }
 
-/* The outer call's time has that of such a call in it, and a model would spare both. */
-static inline bool is_within_original(const struct worker *worker, const struct pending *now) {
-    return __builtin_expect(worker->depth > 0, 0) && !worker->busy && living_depth(worker, now) > 0;
+/* The outer call's time has that of an inner one in it, and a model would spare both. But it may
+ * have been left by longjmp, so inner calls are tallied, and taken back if it ends. */
+__attribute__((noinline)) static bool note_if_inner(struct worker *worker,
+                                                    const struct pending *now) {
+    size_t depth = worker->busy ? 0 : living_depth(worker, now);
+    struct pending *outer = depth > 0 ? &worker->pending[depth - 1] : NULL;
+    if (outer && !outer->has_inner_calls) {
+        outer->before_them = tally_mark(&worker->tally);
+        outer->has_inner_calls = true;
+    }
+    return outer != NULL;
 }
 
 __attribute__((noinline)) static enum fault gather_with_functions(struct worker *worker,
@@ -155,8 +166,10 @@ int observe_begin(phasm_call *call, phasm_surrogate *surrogate, const void *cons
     uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
     uintptr_t entry = (uintptr_t)call->opaque[CALL_FRAME];
     struct pending now = {.call = call, .frame = entry ? entry : frame, .mode = mode};
-    if (mode != PHASM_MODE_INFER && !is_within_original(worker, &now)) {
-        now.time.weight = tally_count(&worker->tally, mode == PHASM_MODE_SUMMARY);
+    now.time.is_inner = __builtin_expect(worker->depth > 0, 0) && note_if_inner(worker, &now);
+    if (mode != PHASM_MODE_INFER) {
+        now.time.weight =
+            tally_count(&worker->tally, mode == PHASM_MODE_SUMMARY, now.time.is_inner);
         TALLY_STORE(worker->tally.is_indirect, !types);
         now.time.entered = now.time.weight ? clock_nanoseconds() : 0;
     }
@@ -265,6 +278,9 @@ int observe_end(phasm_call *call) {
     worker_occupy(worker, (uintptr_t)__builtin_frame_address(0));
     observe_abandon(worker, depth + 1);
     worker->depth = depth;
+    if (__builtin_expect(pending->has_inner_calls, 0)) {
+        tally_take_back(&worker->tally, &pending->before_them);
+    }
     char *row = pending_row(worker, depth);
     bool complete = observe_outputs(worker, call->opaque[CALL_POINTERS], pending->targets, row);
     phasm_mode mode = pending->mode;

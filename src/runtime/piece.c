@@ -100,6 +100,7 @@ struct piece *piece_prepare(struct worker *worker, size_t rows) {
         return piece;
     }
     AWAY_FROM_HOST;
+    WITHOUT_SIGNALS;
     piece = worker->piece = piece ? piece : piece_new(worker->surrogate->binding);
     if (!piece) {
         return NULL;

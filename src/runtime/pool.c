@@ -111,7 +111,6 @@ static void *serve(void *argument) {
 /* A new thread inherits its signal mask and floating-point environment. */
 static int start_thread(size_t seat) {
     AWAY_FROM_HOST;
-    WITHOUT_SIGNALS;
     pthread_t thread;
     int failure = pthread_create(&thread, NULL, serve, (void *)seat);
     if (failure) {
@@ -161,10 +160,19 @@ static void share(struct pool_job job) {
     }
 }
 
+/* If a signal handler jumped away, the other threads would go on writing to the program's data. */
+__attribute__((noinline)) static bool try_to_share(struct pool_job job) {
+    WITHOUT_SIGNALS;
+    if (atomic_exchange(&pool.busy, true)) {
+        return false;
+    }
+    share(job);
+    atomic_store_explicit(&pool.busy, false, memory_order_release);
+    return true;
+}
+
 void pool_run(struct pool_job job) {
-    if (job.threads > 1 && job.count > 1 && !atomic_exchange(&pool.busy, true)) {
-        share(job);
-        atomic_store_explicit(&pool.busy, false, memory_order_release);
+    if (job.threads > 1 && job.count > 1 && try_to_share(job)) {
         return;
     }
     for (size_t i = 0; i < job.count; i++) {

@@ -68,20 +68,25 @@ void predictors_after_fork_in_child(phasm_surrogate *surrogate) {
 
 /* ---- Answering ------------------------------------------------------------------------------ */
 
-static bool evaluate_for(struct worker *worker, const struct evaluation *job, struct error *error) {
+static bool evaluate_now(struct worker *worker, const struct evaluation *job, struct error *error) {
     const struct predictor *predictor = worker->predictor;
-    bool in_torch = predictor->dense || predictor->module;
     if (!workspace_fit(&worker->workspace, &predictor->evaluator, job->count)) {
         return FAIL_MEMORY(error);
     }
-    if (in_torch && !torch_gate_enter(error)) {
+    return evaluate(&predictor->evaluator, &worker->workspace, job, error) ||
+           FAIL_WITHIN(error, "%s ", predictor->name);
+}
+
+static bool evaluate_for(struct worker *worker, const struct evaluation *job, struct error *error) {
+    if (!worker->predictor->dense && !worker->predictor->module) {
+        return evaluate_now(worker, job, error);
+    }
+    WITHOUT_SIGNALS;
+    if (!torch_gate_enter(error)) {
         return false;
     }
-    bool evaluated = evaluate(&predictor->evaluator, &worker->workspace, job, error) ||
-                     FAIL_WITHIN(error, "%s ", predictor->name);
-    if (in_torch) {
-        torch_gate_leave();
-    }
+    bool evaluated = evaluate_now(worker, job, error);
+    torch_gate_leave();
     return evaluated;
 }
 
@@ -209,9 +214,12 @@ void predictor_retry(phasm_surrogate *surrogate) {
     atomic_compare_exchange_strong(&surrogate->predictor, &expected, NULL);
 }
 
-/* To adapt from nothing is no fault. */
+/* To adapt from nothing is no fault, nor is it to come too late for libtorch. */
 static void report_no_model(const phasm_surrogate *surrogate, const struct error *error) {
     const struct binding *binding = surrogate->binding;
+    if (error->result == PHASM_ERROR_BACKEND && torch_gate_is_past_exit()) {
+        return;
+    }
     if (!adapt_is_on(surrogate) || adapt_obstacle(surrogate)) {
         log_fault(binding->name, error, "Calling the original");
     } else if (surrogate->stamp.last > 0 || binding->own.path) {
@@ -221,7 +229,6 @@ static void report_no_model(const phasm_surrogate *surrogate, const struct error
 
 /* Other threads wait, so that which calls the model answers does not depend on timing. */
 static const struct predictor *load_once(phasm_surrogate *surrogate) {
-    WITHOUT_SIGNALS;
     pthread_mutex_lock(&surrogate->lock);
     struct error error;
     if (!surrogate->predictor && !load(surrogate, 0, &error)) {
@@ -271,6 +278,7 @@ enum fault predictor_prepare(struct worker *worker) {
     const struct predictor *predictor = worker->surrogate->predictor;
     if (!predictor || (is_model(predictor) && predictor != worker->predictor)) {
         AWAY_FROM_HOST;
+        WITHOUT_SIGNALS;
         predictor = take_hold(worker, predictor ? predictor : load_once(worker->surrogate));
     }
     return is_model(predictor)          ? FAULT_NONE

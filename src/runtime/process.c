@@ -179,6 +179,7 @@ static bool shares_folder_with_later(const phasm_surrogate *surrogate) {
 __attribute__((destructor(101))) static void end_process(void) {
     AWAY_FROM_HOST;
     ending = true;
+    torch_gate_close();
     for (phasm_surrogate *surrogate = process_lock(); surrogate; surrogate = surrogate->next) {
         surrogate->work_due = close_run(surrogate);
     }

@@ -187,6 +187,10 @@ static inline bool add(struct recorder *recorder, enum shard_kind kind, unsigned
         return false;
     }
     size_t used = atomic_load_explicit(&stream->used, memory_order_relaxed);
+    if (used == stream->capacity) { /* a signal handler jumped out of the call that filled it */
+        drain(recorder);
+        used = 0;
+    }
     memcpy(stream->buffer + used, row, stream->row_bytes);
     used += stream->row_bytes;
     atomic_store_explicit(&stream->used, used, memory_order_release);

@@ -72,6 +72,9 @@ void tally_add_time(struct tally *tally, const struct timed_call *call) {
         add_original(tally, less_readings(call->returned - call->started, reading));
     }
     tally->is_warm = true;
+    if (call->is_inner) {
+        return; /* watching it is part of the outer call's time */
+    }
     uint64_t own = call->started - call->entered + left - call->returned;
     uint64_t watching =
         TALLY_LOAD(tally->watching) + call->weight * less_readings(own, 2 * reading) + 5 * reading;
@@ -80,6 +83,22 @@ void tally_add_time(struct tally *tally, const struct timed_call *call) {
         watching = 0;
     }
     TALLY_STORE(tally->watching, watching);
+}
+
+struct tally_mark tally_mark(const struct tally *tally) {
+    return (struct tally_mark){tally->calls,   tally->timed_calls, tally->nanoseconds,
+                               tally->fastest, tally->slowest,     tally->is_warm,
+                               tally->is_slow};
+}
+
+void tally_take_back(struct tally *tally, const struct tally_mark *mark) {
+    TALLY_STORE(tally->calls, mark->calls);
+    TALLY_STORE(tally->timed_calls, mark->timed_calls);
+    TALLY_STORE(tally->nanoseconds, mark->nanoseconds);
+    TALLY_STORE(tally->fastest, mark->fastest);
+    TALLY_STORE(tally->slowest, mark->slowest);
+    tally->is_warm = mark->is_warm;
+    tally->is_slow = mark->is_slow;
 }
 
 static void widen(struct tally_range *range, const char *row, const phasm_variable *variable,

@@ -33,11 +33,11 @@ enum {
 /* Counts a call. Returns 0 if it is not to be timed, or else how many calls it stands for. Reading
  * the clock costs as much as a capture, so of quick calls only a share is timed, which fits no
  * loop's period. Slow ones all are: what the rest of the program takes is a small difference then.
- */
-static inline uint32_t tally_count(struct tally *tally, bool times_all) {
+ * Inner calls never all are, since that would lengthen the outer one. */
+static inline uint32_t tally_count(struct tally *tally, bool times_all, bool is_inner) {
     uint64_t calls = TALLY_LOAD(tally->calls);
     TALLY_STORE(tally->calls, calls + 1);
-    if (times_all || calls < TALLY_ALWAYS_TIMED || tally->is_slow) {
+    if (calls < TALLY_ALWAYS_TIMED || ((times_all || tally->is_slow) && !is_inner)) {
         return 1;
     }
     bool is_sampled = calls * UINT64_C(0x9e3779b97f4a7c15) >> (64 - TALLY_SAMPLE_BITS) == 0;
@@ -47,6 +47,7 @@ static inline uint32_t tally_count(struct tally *tally, bool times_all) {
 /* Readings of clock_nanoseconds around one call. */
 struct timed_call {
     uint32_t weight; /* from tally_count */
+    bool is_inner;   /* it seems to be within the original of another */
     uint64_t entered;
     uint64_t started; /* the original */
     uint64_t returned;
@@ -54,6 +55,15 @@ struct timed_call {
 
 /* For a call that phasm is about to leave. */
 void tally_add_time(struct tally *tally, const struct timed_call *call);
+
+/* The counts and timings as they were at some moment. */
+struct tally_mark {
+    uint64_t calls, timed_calls, nanoseconds, fastest, slowest;
+    bool is_warm, is_slow;
+};
+
+struct tally_mark tally_mark(const struct tally *tally);
+void tally_take_back(struct tally *tally, const struct tally_mark *mark);
 
 /* False when out of memory. */
 bool tally_add_ranges(struct worker *worker, const char *row);

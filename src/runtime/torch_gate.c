@@ -6,9 +6,14 @@
 
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
-/* For the calls under way at exit. Bounded, since the exit may come from one of their threads. */
-#define LONGEST_WAIT_SECONDS 2
+/* For the calls under way at an exit or fork. The first may be loading libtorch from a slow file system. */
+#define LONGEST_WAIT_SECONDS 60
+
+/* For a fork by another thread, which may itself be waiting for a lock that this one holds. */
+#define FORK_SECONDS 2
 
 enum gate {
     OPEN,
@@ -18,11 +23,18 @@ enum gate {
 
 static _Atomic enum gate gate;
 static atomic_size_t inside;
+static atomic_size_t forks; /* under way */
+static atomic_bool was_entered;
+static atomic_bool was_loaded;
 static atomic_bool outlives_no_fork;
 
 /* A thread's thread-locals, and so libtorch's, are destroyed before any exit handler runs. */
 static _Thread_local bool thread_is_watched;
 static _Thread_local bool thread_is_ending;
+static _Thread_local bool thread_is_forking;
+
+/* Its share of `inside`, for an exit from the handler of a fault in libtorch. */
+static _Thread_local unsigned char thread_depth;
 
 /* glibc's way to the destructors of C++ thread-locals. `library` is any address in this one. */
 int add_thread_destructor(void (*destructor)(void *), void *argument,
@@ -37,10 +49,32 @@ static enum gate gate_for_thread(void) {
     return thread_is_ending ? CLOSED_BY_EXIT : gate;
 }
 
-bool torch_gate_enter(struct error *error) {
+static void wait_for_count(const atomic_size_t *count, size_t most, double seconds) {
+    for (double end = clock_seconds() + seconds; *count > most && clock_seconds() < end;) {
+        clock_sleep(1e-4);
+    }
+}
+
+static void step_inside(void) {
     inside++;
+    double end = forks > 0 && thread_depth == 0 && !thread_is_forking
+                     ? clock_seconds() + FORK_SECONDS : 0;
+    while (forks > 0 && clock_seconds() < end) {
+        inside--;
+        wait_for_count(&forks, 0, end - clock_seconds());
+        inside++;
+    }
+}
+
+bool torch_gate_enter(struct error *error) {
+    if (!was_entered && !atomic_exchange(&was_entered, true)) {
+        atexit(torch_gate_close); /* for an exit that comes before libtorch's constructors */
+    }
+    step_inside();
     enum gate now = gate_for_thread();
-    if (now != OPEN) {
+    if (now == OPEN) {
+        thread_depth++;
+    } else {
         inside--;
     }
     return now == OPEN ||
@@ -56,23 +90,52 @@ void torch_gate_leave(void) {
         thread_is_watched = true;
         add_thread_destructor(note_thread_end, NULL, &inside);
     }
+    thread_depth--;
     inside--;
 }
 
-static void close_at_exit(void) {
+void torch_gate_close(void) {
     AWAY_FROM_HOST;
-    gate = CLOSED_BY_EXIT;
-    double end = clock_seconds() + LONGEST_WAIT_SECONDS;
-    while (inside > 0 && clock_seconds() < end) {
-        nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
+    if (atomic_exchange(&gate, CLOSED_BY_EXIT) == OPEN) {
+        wait_for_count(&inside, thread_depth, LONGEST_WAIT_SECONDS);
     }
 }
 
+static void note_exit(void *unused) {
+    (void)unused;
+    torch_gate_close();
+}
+
+/* While libtorch loads, its destructors are registered one by one, each ahead of any handler of
+ * ours. The destructors of the main thread's thread-locals run only at exit, and ahead of them all.
+ */
+__attribute__((constructor(102))) static void watch_main_thread(void) {
+    if (syscall(SYS_gettid) == getpid()) {
+        add_thread_destructor(note_exit, NULL, &inside);
+    }
+}
+
+/* OpenBLAS stops its threads before a fork, and a call in another thread would start them again. */
+static void before_fork(void) {
+    AWAY_FROM_HOST;
+    thread_is_forking = true;
+    forks++;
+    wait_for_count(&inside, thread_depth, LONGEST_WAIT_SECONDS);
+}
+
+static void after_fork_in_parent(void) {
+    thread_is_forking = false;
+    forks--;
+}
+
 void torch_gate_note_loaded(struct backend_place place) {
+    if (!atomic_exchange(&was_loaded, true)) { /* only now, so that it runs before OpenBLAS's */
+        pthread_atfork(before_fork, after_fork_in_parent, NULL);
+    }
     if (place.threads > 1 || backend_place_is_gpu(place)) {
         outlives_no_fork = true;
     }
-    atexit(close_at_exit); /* only now, so that it runs before all that libtorch has set up */
+    atexit(torch_gate_close); /* only now, so that it runs before all that libtorch has set up */
 }
 
 bool torch_gate_is_past_exit(void) {
@@ -83,5 +146,6 @@ void torch_gate_after_fork_in_child(void) {
     if (inside > 0 || outlives_no_fork) {
         gate = CLOSED_BY_FORK;
     }
-    inside = 0;
+    inside = forks = 0;
+    thread_is_forking = false;
 }

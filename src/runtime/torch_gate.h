@@ -1,5 +1,6 @@
 /* Keeps calls out of libtorch where it would crash or hang: once the program or the thread has
- * begun to destroy it, and in the child of a fork that left its locks, threads or GPU behind. */
+ * begun to destroy it, and in the child of a fork that left its locks, threads or GPU behind. A
+ * fork waits for the calls under way. */
 #ifndef PHASM_RUNTIME_TORCH_GATE_H
 #define PHASM_RUNTIME_TORCH_GATE_H
 
@@ -11,6 +12,9 @@ void torch_gate_leave(void);
 
 /* Call this once a model has been loaded there and has run, and before leaving. */
 void torch_gate_note_loaded(struct backend_place place);
+
+/* Lets no more threads in, and waits for those inside. */
+void torch_gate_close(void);
 
 bool torch_gate_is_past_exit(void);
 

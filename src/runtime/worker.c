@@ -75,7 +75,6 @@ static struct worker *worker_new(phasm_surrogate *surrogate) {
 }
 
 static struct worker *take_worker(phasm_surrogate *surrogate) {
-    WITHOUT_SIGNALS;
     pthread_mutex_lock(&surrogate->lock);
     struct worker *worker = surrogate->workers;
     while (worker && worker->claimed) {
@@ -91,6 +90,7 @@ static struct worker *take_worker(phasm_surrogate *surrogate) {
 
 struct worker *worker_claim(phasm_surrogate *surrogate) {
     AWAY_FROM_HOST;
+    WITHOUT_SIGNALS;
     struct worker *worker = make_room(surrogate->id) ? take_worker(surrogate) : NULL;
     if (!worker) {
         surrogate_out_of_memory(surrogate);
