@@ -49,7 +49,7 @@ function(phasm_add_python_test name program)
 endfunction()
 
 set(PHASM_TESTS_LEFT_OUT "" CACHE STRING "Folders of tests not to build, such as engine;package")
-foreach(folder base optics store engine backend explore runtime faults fuzz learn report tables discover agent console predict cli compatibility languages torch cluster docs package)
+foreach(folder base optics store engine backend explore runtime host faults fuzz learn report tables discover agent console predict cli compatibility languages torch cluster docs package)
     if(NOT folder IN_LIST PHASM_TESTS_LEFT_OUT)
         add_subdirectory(${folder})
     endif()

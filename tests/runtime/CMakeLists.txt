@@ -2,7 +2,7 @@ add_library(runtime_fixture STATIC fixture.c)
 phasm_configure_target(runtime_fixture)
 target_link_libraries(runtime_fixture PUBLIC phasm_test_support)
 
-foreach(name batch capture explore_inputs explore_samples fallbacks host isos modes own_model physics
+foreach(name batch capture explore_inputs explore_samples fallbacks isos modes own_model physics
         structures versions)
     phasm_add_test(${name} LINK runtime_fixture)
 endforeach()

@@ -6,7 +6,6 @@
 #include <limits.h>
 #include <signal.h>
 #include <sys/resource.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 /* Checks every row of "plane", and returns their number and the sum of their x. */
@@ -131,52 +130,6 @@ static void calls(int count, double x) {
     for (int i = 0; i < count; i++) {
         plane(lasting, x, i);
     }
-}
-
-static int forks(void) {
-    calls(10, 1);
-    for (int child = 0; child < 3; child++) {
-        if (fork() == 0) {
-            calls(10, 100);
-            (child ? _exit : exit)(0);
-        }
-    }
-    calls(10, 1);
-    while (wait(NULL) > 0) {
-    }
-    return 0;
-}
-
-TEST(children_of_a_fork_repeat_no_row_and_lose_none) {
-    assert_int_equal(scenario_run("PHASM_CALL_MODE=capture", "forks").status, 0);
-    double sum = 0;
-    assert_int_equal(plane_rows(&sum), 50);
-    assert_near(sum, 3020, 0);
-}
-
-static void late_calls(void) {
-    calls(5, 10);
-}
-
-__attribute__((destructor)) static void last_calls(void) {
-    if (lasting && getenv("CALL_FROM_DESTRUCTOR")) {
-        calls(5, 100);
-    }
-}
-
-static int calls_while_exiting(void) {
-    atexit(late_calls);
-    calls(5, 1);
-    return 0;
-}
-
-TEST(calls_from_exit_handlers_and_destructors_are_recorded) {
-    struct outcome outcome =
-        scenario_run("PHASM_CALL_MODE=capture CALL_FROM_DESTRUCTOR=1", "calls_while_exiting");
-    assert_contains(outcome.err, "plane: 15 calls, 15 captured in ");
-    double sum = 0;
-    assert_int_equal(plane_rows(&sum), 15);
-    assert_near(sum, 555, 0);
 }
 
 static int killed(void) {
@@ -329,16 +282,13 @@ TEST(a_signal_handler_may_exit_at_any_moment) {
 }
 
 int main(int argc, char **argv) {
-    const struct scenario scenarios[] = {SCENARIO(forks), SCENARIO(calls_while_exiting),
-                                         SCENARIO(killed), SCENARIO(exits_from_a_handler),
+    const struct scenario scenarios[] = {SCENARIO(killed), SCENARIO(exits_from_a_handler),
                                          SCENARIO(outgrows_the_file_limit)};
     scenario_dispatch(argc, argv, scenarios, COUNT_OF(scenarios));
     const struct CMUnitTest tests[] = {
         SANDBOXED(values_keep_their_type_bit_for_bit),
         SANDBOXED(recursive_calls_are_each_recorded),
         SANDBOXED(a_call_left_by_longjmp_keeps_its_inputs_and_costs_no_other),
-        SANDBOXED(children_of_a_fork_repeat_no_row_and_lose_none),
-        SANDBOXED(calls_from_exit_handlers_and_destructors_are_recorded),
         SANDBOXED(a_killed_program_keeps_all_but_its_last_second),
         SANDBOXED(a_file_that_cannot_grow_stops_the_capture_and_not_the_program),
         SANDBOXED(past_the_limit_rows_are_thinned_and_the_end_of_the_run_is_still_there),

@@ -2,24 +2,12 @@
 #include "runtime/fixture.h"
 
 #include <stdio.h>
-#include <unistd.h>
 
 static int two_calls(void) {
     phasm_surrogate *surrogate = phasm_finish(plane_builder());
     printf("%g\n", plane(surrogate, 0.5, 0.5));
     printf("%g\n", plane(surrogate, 5, 5));
     return 0;
-}
-
-static int two_calls_after_chdir(void) {
-    return chdir("/") + two_calls();
-}
-
-TEST(original_mode_touches_no_file_and_says_nothing) {
-    struct outcome outcome = scenario_run("", "two_calls");
-    assert_string_equal(outcome.out, "1.5\n6\n");
-    assert_string_equal(outcome.err, "");
-    assert_int_equal(access(sandbox_path("plane"), F_OK), -1);
 }
 
 TEST(the_run_ends_with_one_line_of_counters) {
@@ -31,38 +19,9 @@ TEST(the_run_ends_with_one_line_of_counters) {
     assert_string_equal(scenario_run("PHASM_CALL_MODE=infer PHASM_LOG=off", "two_calls").err, "");
 }
 
-TEST(a_fault_in_the_setup_gives_one_line_and_the_original) {
-    static const char *const cases[][2] = {
-        {"PHASM_CALL_MODE=inferr", "\"inferr\" is not a mode; use original, capture"},
-        {"PHASM_CALL_MODE=infer", "PHASM_CALL_MODE=train"},
-        {"PHASM_CALL_MODE=capture PHASM_DIR=/dev/null/data", "cannot make the folder /dev/null"},
-        {"PHASM_CAPTURE_LIMIT=lots", "PHASM_CAPTURE_LIMIT=lots: use a size"},
-    };
-    for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        char settings[200];
-        snprintf(settings, sizeof settings, "%s PHASM_LOG=error", cases[i][0]);
-        struct outcome outcome = scenario_run(settings, "two_calls");
-        assert_int_equal(outcome.status, 0);
-        assert_string_equal(outcome.out, "1.5\n6\n");
-        assert_contains(outcome.err, cases[i][1]);
-        assert_string_equal(strchr(outcome.err, '\n'), "\n");
-
-        snprintf(settings, sizeof settings, "%s PHASM_STRICT=1", cases[i][0]);
-        outcome = scenario_run(settings, "two_calls");
-        assert_int_equal(outcome.status, 1);
-        assert_string_equal(outcome.out, "");
-        assert_contains(outcome.err, "Stopping, since PHASM_STRICT is set");
-    }
-}
-
 TEST(a_misspelt_surrogate_in_the_mode_list_is_pointed_out) {
     assert_string_equal(scenario_run("PHASM_CALL_MODE=plain=infer", "two_calls").err,
                         "phasm: PHASM_CALL_MODE names \"plain\", but this run had only plane\n");
-}
-
-TEST(a_relative_folder_stays_where_the_program_started) {
-    scenario_run("PHASM_CALL_MODE=capture PHASM_DIR=here", "two_calls_after_chdir");
-    assert_int_equal(access(sandbox_path("here/plane/binding.json"), F_OK), 0);
 }
 
 TEST(modes_change_while_the_program_runs) {
@@ -148,14 +107,11 @@ TEST(a_binding_from_json_is_called_like_any_other) {
 }
 
 int main(int argc, char **argv) {
-    const struct scenario scenarios[] = {SCENARIO(two_calls), SCENARIO(two_calls_after_chdir)};
+    const struct scenario scenarios[] = {SCENARIO(two_calls)};
     scenario_dispatch(argc, argv, scenarios, COUNT_OF(scenarios));
     const struct CMUnitTest tests[] = {
-        SANDBOXED(original_mode_touches_no_file_and_says_nothing),
         SANDBOXED(the_run_ends_with_one_line_of_counters),
-        SANDBOXED(a_fault_in_the_setup_gives_one_line_and_the_original),
         SANDBOXED(a_misspelt_surrogate_in_the_mode_list_is_pointed_out),
-        SANDBOXED(a_relative_folder_stays_where_the_program_started),
         SANDBOXED(modes_change_while_the_program_runs),
         SANDBOXED(the_environment_wins_over_the_api),
         SANDBOXED(a_refused_binding_is_reported_once_and_runs_the_original),

@@ -42,9 +42,7 @@ set_tests_properties(torch.gpu_module PROPERTIES SKIP_REGULAR_EXPRESSION "Skippe
 
 find_package(OpenMP QUIET COMPONENTS C)
 if(OpenMP_C_FOUND)
-    add_library(torch_test_host_blas SHARED host_blas.c)
-    phasm_configure_target(torch_test_host_blas)
-    phasm_add_torch_test(host LINK torch_test_subject torch_test_host_blas OpenMP::OpenMP_C)
+    phasm_add_torch_test(host LINK torch_test_subject host_own_blas OpenMP::OpenMP_C)
 endif()
 
 # Compiling a package takes most of a minute, so it is a fixture of its own.

@@ -1,5 +1,5 @@
 /* A program that has its own OpenMP and its own BLAS. */
-#include "host_blas.h"
+#include "host/own_blas.h"
 #include "subject.h"
 
 #include "base/text.h"

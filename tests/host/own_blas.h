@@ -1,6 +1,6 @@
 /* The routines of a host's own BLAS, which has 64-bit integers. */
-#ifndef PHASM_TESTS_TORCH_HOST_BLAS_H
-#define PHASM_TESTS_TORCH_HOST_BLAS_H
+#ifndef PHASM_TESTS_HOST_OWN_BLAS_H
+#define PHASM_TESTS_HOST_OWN_BLAS_H
 
 #include <stdatomic.h>
 #include <stdint.h>

@@ -1,5 +1,5 @@
 /* Stands for a BLAS that libtorch must not call: it only counts its calls. */
-#include "host_blas.h"
+#include "own_blas.h"
 
 atomic_int host_blas_calls;
 static int threads = 1;

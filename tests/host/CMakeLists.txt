@@ -1,0 +1,111 @@
+include("${PROJECT_SOURCE_DIR}/cmake/PhasmLanguages.cmake")
+phasm_try_language(CXX has_cxx)
+find_package(OpenMP QUIET COMPONENTS C)
+find_library(PHASM_OPENBLAS_LIBRARY openblas)
+
+add_custom_target(hosts) # builds all that the Python tests here run
+add_dependencies(hosts phasm_cli)
+
+function(phasm_configure_host target)
+    phasm_configure_target(${target})
+    target_compile_definitions(${target} PRIVATE _GNU_SOURCE)
+    add_dependencies(hosts ${target})
+endfunction()
+
+add_executable(host_models models.c)
+phasm_configure_host(host_models)
+target_link_libraries(host_models PRIVATE phasm_test_support)
+
+add_library(host_main OBJECT host.c state.c)
+phasm_configure_host(host_main)
+target_compile_options(host_main PRIVATE -fexceptions -frounding-math)
+target_link_libraries(host_main PUBLIC Threads::Threads ${CMAKE_DL_LIBS} m)
+
+add_library(host_wrapper OBJECT wrapper.c)
+add_library(host_unwrapped OBJECT unwrapped.c)
+target_link_libraries(host_wrapper PUBLIC phasm::phasm)
+foreach(target host_wrapper host_unwrapped)
+    phasm_configure_host(${target})
+    set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+endforeach()
+
+# phasm_add_host(<source> <wrapper> [<library>...]) builds host_<name> and host_<name>_unwrapped.
+# Each exports its symbols, as a program with plugins does.
+function(phasm_add_host source wrapper)
+    get_filename_component(name ${source} NAME_WE)
+    add_library(host_${name}_scenes OBJECT ${source})
+    phasm_configure_host(host_${name}_scenes)
+    target_link_libraries(host_${name}_scenes PUBLIC ${ARGN})
+    foreach(target host_${name} host_${name}_unwrapped)
+        add_executable(${target})
+        phasm_configure_host(${target})
+        set_target_properties(${target} PROPERTIES ENABLE_EXPORTS ON)
+        target_link_libraries(${target} PRIVATE host_${name}_scenes host_main ${wrapper})
+        set(wrapper host_unwrapped)
+    endforeach()
+endfunction()
+
+phasm_add_host(plain.c host_wrapper)
+if(NOT PHASM_SANITIZE)
+    phasm_add_host(hasty.c host_wrapper)
+endif()
+
+add_library(host_own_blas SHARED own_blas.c)
+phasm_configure_host(host_own_blas)
+if(OpenMP_C_FOUND)
+    phasm_add_host(own_libraries.c host_wrapper host_own_blas OpenMP::OpenMP_C)
+endif()
+
+if(PHASM_OPENBLAS_LIBRARY)
+    phasm_add_host(shared_libraries.c host_wrapper
+        "${PHASM_OPENBLAS_LIBRARY}" "${PHASM_CJSON_LIBRARY}")
+    target_include_directories(host_shared_libraries_scenes SYSTEM PRIVATE
+        "${PHASM_CJSON_INCLUDE_DIR}")
+endif()
+
+if(has_cxx)
+    add_library(host_cxx_wrapper OBJECT wrapper.cpp)
+    phasm_configure_host(host_cxx_wrapper)
+    target_link_libraries(host_cxx_wrapper PUBLIC phasm::phasm)
+    phasm_add_host(old_strings.cpp host_cxx_wrapper)
+    foreach(target host_cxx_wrapper host_old_strings_scenes)
+        phasm_use_cxx(${target} 11)
+        target_compile_definitions(${target} PRIVATE _GLIBCXX_USE_CXX11_ABI=0)
+    endforeach()
+endif()
+
+set(wrapper host_wrapper)
+foreach(target host_loader host_loader_unwrapped)
+    add_library(${target}_plugin MODULE)
+    target_link_libraries(${target}_plugin PRIVATE ${wrapper})
+    phasm_configure_host(${target}_plugin)
+    add_executable(${target} loader.c)
+    phasm_configure_host(${target})
+    target_link_libraries(${target} PRIVATE host_main)
+    target_compile_definitions(${target} PRIVATE PLUGIN="$<TARGET_FILE:${target}_plugin>")
+    set(wrapper host_unwrapped)
+endforeach()
+target_compile_definitions(host_loader PRIVATE LIBRARY="$<TARGET_FILE:phasm>")
+
+phasm_add_test(api LINK runtime_fixture)
+add_dependencies(test_host_api phasm_cli)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+    phasm_add_test(steps LINK runtime_fixture LABELS uninstrumented)
+endif()
+
+set(engines native)
+if(PHASM_WITH_TORCH)
+    list(APPEND engines torch)
+    add_dependencies(hosts phasm_torch)
+endif()
+set(labels_of_torch torch uninstrumented)
+foreach(engine IN LISTS engines)
+    foreach(name promises lives neighbours)
+        add_test(NAME host.${name}_${engine}
+            COMMAND "${PHASM_TEST_PYTHON}" -B "${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py")
+        set(environment "TESTED_PROGRAM=$<TARGET_FILE:host_plain>" TESTED_ENGINE=${engine}
+            "TESTED_LIBTORCH=${PHASM_TORCH_LIBRARY_DIR}")
+        set_tests_properties(host.${name}_${engine} PROPERTIES
+            LABELS "${labels_of_${engine}}" TIMEOUT 1200 ENVIRONMENT "${environment}")
+    endforeach()
+endforeach()
