@@ -8,7 +8,7 @@ bool target_read(char *bytes, size_t size, struct error *error) {
     cJSON *document = json_parse(bytes, size, error);
     bool is_read =
         document && description_from_json(&(struct json){.value = document}, &description, error);
-    cJSON_Delete(document);
+    json_free(document);
     if (is_read) {
         description_use(&description);
     }

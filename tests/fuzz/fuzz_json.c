@@ -27,7 +27,7 @@ static void check_string_round_trip(const char *string) {
     REQUIRE(again != NULL, error.text);
     REQUIRE(same_text(again->child->string, string) && same_text(again->child->valuestring, string),
             text);
-    cJSON_Delete(again);
+    json_free(again);
     free(text);
 }
 
@@ -36,7 +36,6 @@ bool target_read(char *bytes, size_t size, struct error *error) {
     if (!document) {
         return false;
     }
-    /* cJSON reads past the end of some texts that have no NUL after them. */
     char *text = strndup(bytes, size);
     cJSON *expected = cJSON_Parse(text);
     REQUIRE(!expected || same_values(document, expected), text);
@@ -45,7 +44,7 @@ bool target_read(char *bytes, size_t size, struct error *error) {
     }
     free(text);
     cJSON_Delete(expected);
-    cJSON_Delete(document);
+    json_free(document);
     return true;
 }
 

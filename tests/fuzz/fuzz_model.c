@@ -91,7 +91,7 @@ bool target_read(char *bytes, size_t size, struct error *error) {
     }
     cJSON *report = model_parse_report(model);
     model_held_out(report);
-    cJSON_Delete(report);
+    json_free(report);
     struct model_parts parts = model_parts_of(model, model->trained);
     size_t printed_size = 0;
     free(model_print(&parts, &printed_size, error));

@@ -1,5 +1,5 @@
-/* Random edits that keep JSON valid. Most edits of its bytes would stop in cJSON, which is not ours
- * and gives libFuzzer no coverage to steer by. */
+/* Random edits that keep JSON valid. Most edits of its bytes would stop at the syntax, which has
+ * a target of its own. */
 #ifndef PHASM_TESTS_FUZZ_JSON_EDITS_H
 #define PHASM_TESTS_FUZZ_JSON_EDITS_H
 

@@ -94,7 +94,7 @@ static void merge_with_itself(struct description *description) {
     again.evidence = FROM_SOURCE;
     REQUIRE(description_merge(&again, description, &error), error.text);
     description_free(&again);
-    cJSON_Delete(document);
+    json_free(document);
     free(text);
 }
 
