@@ -37,6 +37,8 @@ void target_sow(void) {
     SOW(0, "| x | y[0] | y[1] | z |\n| 1 | 2 | 3 | 4 |\n");
     SOW(0, "\xff\xfex\0\t\0y\0[\0000\0]\0\t\0y\0[\0001\0]"
            "\0\t\0z\0\n\0001\0\t\0002\0\t\0003\0\t\0004\0");
+    SOW(3, "v1,v2,v3,v4,v5,v6,v7,v8,v9,v10,v11,v12,v13,v14,v15,\"\xce\x94 'T', \"\"K\"\"\",=a[1]\n"
+           "true,2,3,4,5,6,7,8,9,nan(0x7fc00001),-inf,1e999,(1+2j),\"(1, 2)\",3i,4,5\n");
     SOW(GIVES_COLUMNS, "run 7\n1 2 3 4\n5 6 7 8\n");
     SOW(GIVES_MAP | GIVES_POINT, "a,b[0],b[1],z\n\"1,000.5\",2,3,4\n");
     SOW(GIVES_COMMA, "x;y[0];y[1];z\n1.000,5;2;3;4\n");

@@ -10,7 +10,7 @@
 #include <math.h>
 
 enum {
-    FITTED_ROWS = 40,
+    FITTED_ROWS = 400,
     ANSWERED_ROWS = 4,
     MOST_ROW_BYTES = 1 << 16 /* of those that are answered, which keeps an input quick */
 };

@@ -51,6 +51,7 @@ static void build_shapes(phasm_builder *builder) {
 }
 
 static void build_types(phasm_builder *builder) {
+    phasm_set_torch_model(builder, "/model.pt", "flat");
     for (int type = 1; type < TYPE_COUNT; type++) {
         char name[8];
         snprintf(name, sizeof name, "v%d", type);
@@ -75,7 +76,8 @@ const struct binding *specimen(size_t index) {
     return bindings[index];
 }
 
-/* An integer may be a length, so it stays within every count above 0. */
+/* An integer may be a length, so it stays within every count above 0. A float has so few
+ * values that a codec keeps to them. */
 static void invent_values(const phasm_variable *variable, enum side side, char *row,
                           uint64_t *random) {
     phasm_type type = type_of_part(variable->type);
@@ -88,8 +90,8 @@ static void invent_values(const phasm_variable *variable, enum side side, char *
         } else if (type_is_integer(type)) {
             type_store_integer(type, place, variable->is_fixed || random_below(random, 4) > 0);
         } else {
-            type_store(type, place,
-                       variable->is_fixed ? 1 : (double)(1 + random_below(random, 64)) / 32);
+            uint64_t levels = variable->is_fixed ? 1 : type == PHASM_FLOAT ? 3 : 64;
+            type_store(type, place, (double)(1 + random_below(random, levels)) / 32);
         }
     }
 }

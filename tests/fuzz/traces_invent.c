@@ -155,6 +155,7 @@ static void put_trace(struct inventor *inventor, const char *library, size_t ind
     put_mapping(file, RUNTIME, "libm.so.6");
     put_header(file, TRACE_PAUSE, 0);
     put_event(inventor, EVENT_CODE, LIBRARY + inventor->symbol->address);
+    put_event(inventor, EVENT_CODE, RUNTIME + inventor->symbol->address);
     put_event(inventor, 1 + index % EVENT_RELEASE, index);
     for (inventor->round = 0; inventor->round < CALLS; inventor->round++) {
         put_call(inventor, index);
