@@ -9,11 +9,16 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* For the calls under way at an exit or fork. The first may be loading libtorch from a slow file system. */
+/* For the calls under way at an exit or fork. The first may be loading libtorch from a slow file
+ * system. */
 #define LONGEST_WAIT_SECONDS 60
 
 /* For a fork by another thread, which may itself be waiting for a lock that this one holds. */
 #define FORK_SECONDS 2
+
+enum {
+    LEAST_STACK_KIB = 128 /* loading libtorch takes up to half of this */
+};
 
 enum gate {
     OPEN,
@@ -32,6 +37,7 @@ static atomic_bool outlives_no_fork;
 static _Thread_local bool thread_is_watched;
 static _Thread_local bool thread_is_ending;
 static _Thread_local bool thread_is_forking;
+static _Thread_local bool thread_has_stack;
 
 /* Its share of `inside`, for an exit from the handler of a fault in libtorch. */
 static _Thread_local unsigned char thread_depth;
@@ -57,8 +63,8 @@ static void wait_for_count(const atomic_size_t *count, size_t most, double secon
 
 static void step_inside(void) {
     inside++;
-    double end = forks > 0 && thread_depth == 0 && !thread_is_forking
-                     ? clock_seconds() + FORK_SECONDS : 0;
+    double end =
+        forks > 0 && thread_depth == 0 && !thread_is_forking ? clock_seconds() + FORK_SECONDS : 0;
     while (forks > 0 && clock_seconds() < end) {
         inside--;
         wait_for_count(&forks, 0, end - clock_seconds());
@@ -66,7 +72,25 @@ static void step_inside(void) {
     }
 }
 
+static bool check_stack(struct error *error) {
+    size_t bytes = SIZE_MAX;
+    pthread_attr_t attributes;
+    if (!thread_has_stack && pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        pthread_attr_getstacksize(&attributes, &bytes);
+        pthread_attr_destroy(&attributes);
+    }
+    thread_has_stack = bytes >> 10 >= LEAST_STACK_KIB;
+    return thread_has_stack ||
+           FAIL(
+               error, PHASM_ERROR_BACKEND,
+               "a calling thread has a stack of %zu KiB, which libtorch could overflow; give it %d",
+               bytes >> 10, LEAST_STACK_KIB);
+}
+
 bool torch_gate_enter(struct error *error) {
+    if (!check_stack(error)) {
+        return false;
+    }
     if (!was_entered && !atomic_exchange(&was_entered, true)) {
         atexit(torch_gate_close); /* for an exit that comes before libtorch's constructors */
     }

@@ -1,6 +1,6 @@
-/* Keeps calls out of libtorch where it would crash or hang: once the program or the thread has
- * begun to destroy it, and in the child of a fork that left its locks, threads or GPU behind. A
- * fork waits for the calls under way. */
+/* Keeps calls out of libtorch where it would crash or hang: on a small stack, once the program or
+ * the thread has begun to destroy it, and in the child of a fork that left its locks, threads or
+ * GPU behind. A fork waits for the calls under way. */
 #ifndef PHASM_RUNTIME_TORCH_GATE_H
 #define PHASM_RUNTIME_TORCH_GATE_H
 

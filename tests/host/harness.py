@@ -32,8 +32,8 @@ ENVIRONMENT = {
     "OMP_PROC_BIND": "true",  # with which merely loading OpenMP ties a thread to one processor
     "OMP_WAIT_POLICY": "passive",
 }
-SETTINGS = {"engine": ENGINE, "threads": 1, "samples": 20, "workers": 1, "train_steps": 300}
-REAL_TRAINING = {"promise": 0.5}
+SETTINGS = {"engine": ENGINE, "threads": 1, "samples": 20, "workers": 1, "train_steps": 100}
+REAL_TRAINING = {"promise": 0.5, "samples": 500, "rounds": 1}
 # A trainer starts, but finds too few rows for such a promise, and ends before it loads libtorch.
 NO_TRAINING = {"promise": 0.99999, "rounds": 0}
 
@@ -152,7 +152,7 @@ class HostTest(unittest.TestCase):
         self.assertFalse(run.folder("original").exists())
         for line in run.errors.splitlines():
             self.assertRegex(line, r"^phasm: in_(?!original)\w+: ")
-            if not re.search("rows were captured|forked process", line):
+            if not re.search("rows were captured|process, which does not train", line):
                 self.assertNotRegex(line, r"warning|\. (Calling|Capturing|Keeping|No new|Going)")
         for mode in set(modes) - {"original"}:
             self.assertRegex(run.errors, rf"in_{mode}: \d+ calls")

@@ -180,7 +180,7 @@ static void fork_a_caller(unsigned first, void (*leave)(int), bool has_child) {
     if (fork() == 0) {
         call_each(first, 10);
         if (has_child) {
-            fork_a_caller(first + 10, leave, false);
+            fork_a_caller(first + 40, leave, false);
         }
         call_each_batch(first + 20, 20);
         wait_for_children();
@@ -206,7 +206,7 @@ static void forks(void) {
     start_busy_threads(2);
     for (unsigned i = 0; i < scene_number; i++) {
         call_each(100 + i, 1);
-        fork_a_caller(3000 + 40 * i, _exit, true);
+        fork_a_caller(3000 + 80 * i, _exit, true);
         wait_for_children();
     }
 }

@@ -60,10 +60,17 @@ class Lives(HostTest):
 
     if ENGINE == "torch":
 
+        def test_libtorch_is_refused_a_stack_that_it_would_overflow(self):
+            run = self.compare("plain", "small_stack=32", ["infer"])
+            self.assertEqual((run.answers("infer"), run.has_libtorch), ([], False))
+            self.assertEqual(run.errors.count("a stack of 32 KiB"), 1)
+
         def test_the_program_ends_while_a_thread_loads_libtorch(self):
-            for destructors in sized([300], [2, 10, 100, 300, 1000, 3000]):
-                run = self.start("hasty", f"exit_from_main={destructors}", ["infer"], strict=1)
-                self.assertEqual(run.status, 0, (destructors, run.errors))
+            # An exit from another thread is safe only while few of the constructors have run.
+            stages = [f"exit_from_main={count}" for count in (2, 10, 300, 2000, 3000)]
+            for scene in sized(["exit_from_main=300"], [*stages, "exit_from_thread=4"]):
+                run = self.start("hasty", scene, ["infer"], strict=1)
+                self.assertEqual(run.status, 0, (scene, run.errors))
 
 
 if __name__ == "__main__":

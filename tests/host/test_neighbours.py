@@ -13,7 +13,7 @@ class Neighbours(HostTest):
             self.assert_sound(run, modes)
             self.assertIn("3 OpenMP threads, 3 BLAS threads, 2 BLAS calls, 1 cJSON calls", run.state)
 
-        self.in_each_mode("own_libraries", "calls", check, threads=2)
+        self.in_each_mode("own_libraries", "calls", check, threads=2, OMP_PROC_BIND="false")
 
     def test_the_same_blas_and_a_cjson_with_hooks(self):
         self.in_each_mode("shared_libraries", "calls", OPENBLAS_NUM_THREADS=1)
