@@ -10,7 +10,6 @@
 #include <limits.h>
 #include <locale.h>
 #include <pthread.h>
-#include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -29,8 +28,6 @@ struct host_state {
     sigset_t mask;
     struct sigaction actions[NSIG];
     char *locale;
-    cpu_set_t processors; /* under OMP_PROC_BIND, OpenMP takes all but one away */
-    bool has_processors;
 };
 
 static void save_host_state(struct host_state *state) {
@@ -44,7 +41,6 @@ static void save_host_state(struct host_state *state) {
         sigaction(number, NULL, &state->actions[number]);
     }
     state->locale = strdup(setlocale(LC_ALL, NULL));
-    state->has_processors = sched_getaffinity(0, sizeof state->processors, &state->processors) == 0;
 }
 
 static void restore_host_state(struct host_state *state) {
@@ -52,9 +48,6 @@ static void restore_host_state(struct host_state *state) {
         setlocale(LC_ALL, state->locale);
     }
     free(state->locale);
-    if (state->has_processors) {
-        sched_setaffinity(0, sizeof state->processors, &state->processors);
-    }
     for (int number = 1; number < NSIG; number++) {
         struct sigaction now;
         if (sigaction(number, NULL, &now) == 0 &&

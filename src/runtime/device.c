@@ -61,6 +61,7 @@ static bool compile(struct device_model *built, const struct predictor *predicto
         return FAIL(error, PHASM_ERROR_BINDING,
                     "a phasm_model runs on the host, so it cannot take rows on a device");
     }
+    KEEPING_AFFINITY;
     if (!check_nothing_fixed(binding, error) || !torch_gate_enter(error)) {
         return false;
     }
@@ -148,6 +149,7 @@ static bool check_matrices(const struct binding *binding, const phasm_backend_ma
 static bool run_pieces(const struct device_model *model, const phasm_backend_matrix *all,
                        size_t *counts, struct error *error) {
     WITHOUT_SIGNALS;
+    KEEPING_AFFINITY;
     if (!torch_gate_enter(error)) {
         return false;
     }

@@ -301,6 +301,7 @@ static bool open_dense(const struct loading *l) {
 }
 
 static bool open_in_torch(const struct loading *l, bool (*open)(const struct loading *l)) {
+    KEEPING_AFFINITY;
     if (!torch_gate_enter(l->error)) {
         return false;
     }

@@ -82,6 +82,7 @@ static bool evaluate_for(struct worker *worker, const struct evaluation *job, st
         return evaluate_now(worker, job, error);
     }
     WITHOUT_SIGNALS;
+    KEEPING_AFFINITY;
     if (!torch_gate_enter(error)) {
         return false;
     }

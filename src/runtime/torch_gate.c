@@ -46,6 +46,19 @@ static _Thread_local unsigned char thread_depth;
 int add_thread_destructor(void (*destructor)(void *), void *argument,
                           void *library) __asm__("__cxa_thread_atexit_impl");
 
+struct affinity torch_gate_note_affinity(void) {
+    struct affinity now;
+    now.is_known = sched_getaffinity(0, sizeof now.processors, &now.processors) == 0;
+    return now;
+}
+
+void torch_gate_restore_affinity(const struct affinity *affinity) {
+    struct affinity now = torch_gate_note_affinity();
+    if (affinity->is_known && now.is_known && !CPU_EQUAL(&now.processors, &affinity->processors)) {
+        sched_setaffinity(0, sizeof affinity->processors, &affinity->processors);
+    }
+}
+
 static void note_thread_end(void *unused) {
     (void)unused;
     thread_is_ending = true;

@@ -6,6 +6,22 @@
 
 #include "backend/backend.h"
 
+#include <sched.h>
+
+/* Under OMP_PROC_BIND, OpenMP ties a thread to one processor as it loads, or first meets it. */
+struct affinity {
+    cpu_set_t processors;
+    bool is_known;
+};
+
+struct affinity torch_gate_note_affinity(void);
+void torch_gate_restore_affinity(const struct affinity *affinity);
+
+/* From here to the end of a block that loads or runs a model. */
+#define KEEPING_AFFINITY                                                                           \
+    struct affinity affinity __attribute__((cleanup(torch_gate_restore_affinity))) =               \
+        torch_gate_note_affinity()
+
 /* Around every use of libtorch in a host. Leave only if entering succeeded. */
 bool torch_gate_enter(struct error *error);
 void torch_gate_leave(void);

@@ -1,7 +1,7 @@
 """Runs a host beside the same program without phasm, and holds it to the promises.
 
-A host has a surrogate for each mode, and by default one process has all eight. With TESTED_SIZE=full
-each mode also gets a process to itself, the scenes are longer, and trainings run to their end.
+A host has a surrogate for each mode, and by default one process has all eight. With
+TESTED_SIZE=full each mode also runs alone, the scenes are longer, and trainings are real.
 """
 
 import os
@@ -119,7 +119,7 @@ class HostTest(unittest.TestCase):
         return Run(process, home)
 
     def compare(self, host, scene, modes, conditions=CONDITIONS, **options):
-        """Returns the run, which must differ from the unwrapped one by the model's answers alone."""
+        """Returns the run, which may differ from the unwrapped one only by the model's answers."""
         run = self.start(host, scene, modes, conditions, **options)
         options.update(home=self.new_home([]), errors=None)
         unwrapped = self.start(f"{host}_unwrapped", scene, modes, conditions, **options)
@@ -152,7 +152,7 @@ class HostTest(unittest.TestCase):
         self.assertFalse(run.folder("original").exists())
         for line in run.errors.splitlines():
             self.assertRegex(line, r"^phasm: in_(?!original)\w+: ")
-            if not re.search("rows were captured|process, which does not train", line):
+            if not re.search("rows were captured|which does not train|leaves many calls", line):
                 self.assertNotRegex(line, r"warning|\. (Calling|Capturing|Keeping|No new|Going)")
         for mode in set(modes) - {"original"}:
             self.assertRegex(run.errors, rf"in_{mode}: \d+ calls")

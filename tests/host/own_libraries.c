@@ -22,12 +22,15 @@ static atomic_int json_calls;
         json_calls++;                                                                              \
         return NULL;                                                                               \
     }
-#define EACH_OLD_JSON(DO)                                                                          \
-    DO(Parse)                                                                                      \
-    DO(ParseWithOpts)                                                                              \
-    DO(Print) DO(PrintBuffered) DO(Delete) DO(GetArraySize) DO(GetArrayItem) DO(GetObjectItem)     \
-        DO(CreateObject) DO(CreateArray) DO(CreateString) DO(AddItemToObject)
-EACH_OLD_JSON(OLD_JSON)
+OLD_JSON(Parse)
+OLD_JSON(PrintBuffered)
+OLD_JSON(Delete)
+OLD_JSON(GetArraySize)
+OLD_JSON(GetObjectItem)
+OLD_JSON(CreateObject)
+OLD_JSON(CreateArray)
+OLD_JSON(CreateString)
+OLD_JSON(AddItemToObject)
 
 static void calls(void) {
     omp_set_num_threads(THREADS);

@@ -11,7 +11,9 @@ class Neighbours(HostTest):
     def test_another_blas_and_cjson_and_openmp_threads(self):
         def check(run, modes):
             self.assert_sound(run, modes)
-            self.assertIn("3 OpenMP threads, 3 BLAS threads, 2 BLAS calls, 1 cJSON calls", run.state)
+            self.assertIn(
+                "3 OpenMP threads, 3 BLAS threads, 2 BLAS calls, 1 cJSON calls", run.state
+            )
 
         self.in_each_mode("own_libraries", "calls", check, threads=2, OMP_PROC_BIND="false")
 

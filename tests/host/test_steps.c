@@ -33,6 +33,7 @@ static sigjmp_buf escape;
 
 /* The C library's starts again whenever the kernel's clock ticks, so a slow walk would never end.
  */
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
 int clock_gettime(clockid_t clock, struct timespec *time) {
     return (int)syscall(SYS_clock_gettime, clock, time);
 }

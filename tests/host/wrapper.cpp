@@ -33,10 +33,10 @@ Surrogate (*const surrogates[])() = {EACH_MODE(LIST)};
 
 } // namespace
 
-void wrapper_call(call *one) {
-    surrogates[one->mode]()
-        .bind_original_function([&] { one->original(one); })
-        .bind_all_callsite_vars(&one->x, &one->y, &one->z)
+void wrapper_call(struct call *call) {
+    surrogates[call->mode]()
+        .bind_original_function([&] { call->original(call); })
+        .bind_all_callsite_vars(&call->x, &call->y, &call->z)
         .call();
 }
 
