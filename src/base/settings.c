@@ -30,6 +30,8 @@ static const struct settings defaults = {
     .capture_limit = UINT64_C(1) << 30,
     .explore = {.samples = 10000, .rounds = 4, .workers = -1, .worker_samples = 256},
     .job = {.ranks = 1},
+    .rank_wait_seconds = 30, /* ranks end within moments, since MPI_Finalize waits for all */
+    .rank_timeout_seconds = 600, /* far longer than rank 0 works alone between two fits */
     .log_level = PHASM_LOG_INFO,
 };
 
@@ -136,6 +138,10 @@ static bool parse_seconds(struct settings *settings, const char *value, struct e
 
 static bool parse_rank_wait(struct settings *settings, const char *value, struct error *error) {
     return parse_duration(value, &settings->rank_wait_seconds, error);
+}
+
+static bool parse_rank_timeout(struct settings *settings, const char *value, struct error *error) {
+    return parse_duration(value, &settings->rank_timeout_seconds, error);
 }
 
 static bool parse_count(const char *value, uint64_t *count, struct error *error) {
@@ -388,6 +394,7 @@ static const struct setting {
     {"PHASM_LOG", parse_log},
     {"PHASM_MODEL_VERSION", parse_model_version},
     {"PHASM_RANK_WAIT", parse_rank_wait},
+    {"PHASM_RANK_TIMEOUT", parse_rank_timeout},
     {"PHASM_RANK", parse_rank},
     {"PHASM_JOB", parse_job}, /* in this order */
 };

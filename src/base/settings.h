@@ -66,7 +66,8 @@ struct settings {
     struct launch job;        /* this process's rank, and the size and identity of its job */
     int adapt_nice;           /* added to the niceness of a trainer in the background */
     uint64_t adapt_keep;      /* versions, before adapt mode removes its oldest; 0 for all */
-    double rank_wait_seconds; /* for other ranks; 0 leaves it to whatever waits */
+    double rank_wait_seconds; /* at a program's end, for ranks that nothing is known of */
+    double rank_timeout_seconds; /* of silence from a rank, after which a shared training fails */
     struct explore_settings explore;
     enum console_choice console;
     const char *console_folder; /* of its sockets; null for the usual one */

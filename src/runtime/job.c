@@ -9,8 +9,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Ranks of an MPI program end within moments of each other, since MPI_Finalize waits for all. */
-#define USUAL_WAIT_SECONDS 30.0
 #define LONGEST_NAP_SECONDS 0.5
 
 static atomic_bool has_signed;
@@ -90,8 +88,7 @@ void job_tidy(void) {
 }
 
 static bool await_unheard(const struct roll *roll, struct roll_call *call, struct error *error) {
-    double given = runtime_settings().rank_wait_seconds;
-    double limit = given > 0 ? given : USUAL_WAIT_SECONDS;
+    double limit = runtime_settings().rank_wait_seconds;
     while (roll_call(roll, call, error)) {
         if (call->taken || call->running > 0 || call->unheard == 0 || !call->due ||
             waited >= limit) {

@@ -14,9 +14,6 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Far longer than the leader works alone between two fits. */
-#define USUAL_PATIENCE_SECONDS 600.0
-
 /* A wait within a step is short, and a nap would lengthen it. A longer one leaves the core to
  * others, in naps of this share of the time waited so far. On a busy machine sched_yield would lose
  * whole time slices. */
@@ -54,9 +51,7 @@ static bool suits_launcher(const struct mpi_plugin *mpi, const struct launch *jo
 
 static void on_overdue(int number) {
     (void)number;
-    static const char message[] = "phasm: the other ranks did not answer within PHASM_RANK_WAIT; "
-                                  "start the same command on all "
-                                  "of them, " ALONE_ADVICE "\n";
+    static const char message[] = "phasm: the other ranks did not answer within PHASM_RANK_TIMEOUT; start the same command on all of them, " ALONE_ADVICE "\n";
     ssize_t written = write(STDERR_FILENO, message, sizeof message - 1);
     (void)written;
     _exit(EXIT_FAILURE);
@@ -86,8 +81,7 @@ static bool start(struct team *team, const struct launch *job, struct error *err
 }
 
 bool team_join(struct team *team, const struct settings *settings, struct error *error) {
-    double given = settings->rank_wait_seconds;
-    *team = (struct team){.patience = given > 0 ? given : USUAL_PATIENCE_SECONDS,
+    *team = (struct team){.patience = settings->rank_timeout_seconds,
                           .mpi = installation_plugin(&request, error)};
     if (team->mpi && start(team, &settings->job, error)) {
         return true;
@@ -161,7 +155,7 @@ void team_wait(const struct team *team) {
     }
     struct error error;
     error_set(&error, PHASM_ERROR_TRAINING,
-              "rank %zu has not answered for %g s; if it is only slow, raise PHASM_RANK_WAIT", peer,
+              "rank %zu has not answered for %g s; if it is only slow, raise PHASM_RANK_TIMEOUT", peer,
               team->patience);
     team_abandon(team, &error);
 }

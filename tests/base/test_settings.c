@@ -49,6 +49,10 @@ TEST(sizes_devices_and_numbers_are_read) {
     assert_true(read_with("PHASM_TRAIN_STEPS", "1e4") && settings.train_steps == 10000);
     assert_true(read_with("PHASM_TOLERANCE", "0.5 %") && settings.tolerance == 0.005);
     assert_true(read_with("PHASM_AUDIT", "0") && settings.audit == 0);
+    assert_true(read_with("PHASM_RANK_WAIT", "2") && settings.rank_wait_seconds == 2 &&
+                settings.rank_timeout_seconds == 600);
+    assert_true(read_with("PHASM_RANK_TIMEOUT", "2") && settings.rank_wait_seconds == 30 &&
+                settings.rank_timeout_seconds == 2);
     assert_true(read_with("PHASM_STRICT", "Yes") && settings.strict);
     assert_true(read_with("PHASM_ENGINE", "Torch") && settings.engine == ENGINE_TORCH);
 }
@@ -73,6 +77,8 @@ TEST(a_bad_value_is_named_and_leaves_the_default) {
         {"PHASM_PROMISE", "1"},
         {"PHASM_AUDIT", "0,1"},
         {"PHASM_LOG", "loud"},
+        {"PHASM_RANK_WAIT", "soon"},
+        {"PHASM_RANK_TIMEOUT", "0"},
         {"PHASM_RANK", "2/2"},
         {"PHASM_RANK", "1"},
         {"PHASM_RANK", "0/99999999999"},

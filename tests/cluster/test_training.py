@@ -123,7 +123,7 @@ class Training(JobTest):
         self.assertEqual(self.models(), [])
 
     def test_a_rank_that_stalls_is_named_and_ends_all(self):
-        process, follower = self.start_endless(rank_wait=5)
+        process, follower = self.start_endless(rank_timeout=5)
         os.kill(follower, signal.SIGSTOP)
         self.assertIn("rank 1 has not answered for 5 s", process.stderr.read())
         self.assertNotEqual(process.wait(), 0)
