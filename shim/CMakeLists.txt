@@ -3,11 +3,14 @@ if(NOT PHASM_WITH_TORCH)
 endif()
 
 add_library(phasm_torch MODULE chain.cpp composed.cpp dense.cpp entry.cpp host.cpp module.cpp
-    package.cpp pipeline.cpp quicken.cpp script.cpp soap.cpp trainer.cpp tuner.cpp)
+    package.cpp pipeline.cpp quicken.cpp script.cpp silu.c soap.cpp trainer.cpp tuner.cpp)
 phasm_configure_target(phasm_torch)
 target_include_directories(phasm_torch PRIVATE "${PROJECT_SOURCE_DIR}/include")
 target_compile_definitions(phasm_torch PRIVATE PHASM_TORCH_VERSION="${PHASM_TORCH_VERSION}")
 target_compile_options(phasm_torch PRIVATE -fno-fast-math)
+# Its loop is only vectorised at this level.
+set_source_files_properties(silu.c PROPERTIES
+    COMPILE_OPTIONS "-O3;-ffp-contract=fast" SKIP_UNITY_BUILD_INCLUSION ON)
 if(PHASM_SANITIZE)
     # This check needs type information that libtorch does not export.
     target_compile_options(phasm_torch PRIVATE -fno-sanitize=vptr)

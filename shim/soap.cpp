@@ -1,6 +1,7 @@
 // The optimiser's step.
 #include "soap.hpp"
 
+#include <ATen/ops/addcmul.h>
 #include <ATen/ops/div.h>
 #include <ATen/ops/eye.h>
 #include <ATen/ops/full.h>
@@ -18,6 +19,9 @@ namespace {
 
 // Only keeps 0/0 away: the gradients of a good fit are tiny, and must not be damped.
 constexpr double epsilon = 1e-12;
+
+// A mean square below this share of its matrix's mean is rounding, in a direction without gradient.
+constexpr double dead_share = 1e-12;
 
 at::TensorOptions floats_on(at::Device device) {
     return at::TensorOptions(at::kFloat).device(device);
@@ -93,12 +97,17 @@ at::Tensor Soap::Side::refresh() {
 
 Soap::Soap(const Matrices::Shapes &shapes, const phasm_backend_training &training,
            at::Device device)
-    : training_(training), momentum_(Matrices(shapes, device).all), squares_(momentum_.clone()),
+    : training_(training), momentum_(Matrices(shapes, device).all), squares_(shapes, device),
       scratch_(momentum_.clone()), epsilon_(at::full({1}, epsilon, floats_on(device))) {
     for (const auto &shape : shapes) {
         blocks_.push_back({Side(shape[0], training.rotation_limit, device),
                            Side(shape[1], training.rotation_limit, device),
                            at::zeros(shape, floats_on(device))});
+    }
+    if (training.knee > 0 && training.rotation_limit > 0) {
+        linear_ = Matrices(shapes, device);
+        quadratic_ = Matrices(shapes, device);
+        linear_.all.fill_(1);
     }
 }
 
@@ -115,38 +124,75 @@ void Soap::multiply(const at::Tensor &left, at::Tensor &matrix, const at::Tensor
     }
 }
 
-// Eigenvalues come sorted, so a running square keeps its rank, and about its size, in a new basis.
-void Soap::rotate(Block &block, at::Tensor &gradient, bool refresh) const {
-    multiply(block.rows.inverse, gradient, block.columns.basis, block.scratch);
+// Each side sees the gradient with the other side evened out, as in KL-Shampoo (Lin et al., 2025).
+// Otherwise the few largest columns would be all that is known of the rows, and the reverse.
+void Soap::observe(Block &block, const at::Tensor &gradient, const at::Tensor &squares) const {
     const double decay = training_.basis_decay;
+    const at::Tensor sizes = squares.addcmul(gradient, gradient, 1 - training_.square_decay);
+    const auto evened = [&](int64_t axis) {
+        return gradient.div(sizes.sum(axis, true).sqrt_().add_(epsilon_));
+    };
     if (block.rows.rotates()) {
-        block.rows.covariance.addmm_(gradient, gradient.t(), decay, 1 - decay);
+        const at::Tensor seen = evened(0);
+        block.rows.covariance.addmm_(seen, seen.t(), decay, 1 - decay);
     }
     if (block.columns.rotates()) {
-        block.columns.covariance.addmm_(gradient.t(), gradient, decay, 1 - decay);
-    }
-    if (refresh) {
-        const at::Tensor left = block.rows.refresh();
-        multiply(left.defined() ? left.t() : left, gradient, block.columns.refresh(),
-                 block.scratch);
+        const at::Tensor seen = evened(1);
+        block.columns.covariance.addmm_(seen.t(), seen, decay, 1 - decay);
     }
 }
 
-const at::Tensor &Soap::root_mean_square(const at::Tensor &gradients) {
+// Curvature goes with the mean square, so steps of one size in all directions keep the stiff ones
+// swinging, and their errors drown the gradient of all the others. The knee shortens those steps,
+// and the rest grow to keep the mean square of the whole. Dead directions have no say in either.
+void Soap::place_knee(size_t matrix) {
+    const at::Tensor squares = squares_.each[matrix].add(epsilon * epsilon);
+    const at::Tensor floor = squares.mean().mul_(dead_share).add_(2 * epsilon * epsilon);
+    const at::Tensor live = squares.gt(floor).to(at::kFloat);
+    const at::Tensor count = live.sum().clamp_min_(1);
+    const at::Tensor knee = squares.log().mul_(live).sum().div_(count).exp_().mul_(training_.knee);
+    const at::Tensor kept = live.div(squares.add(knee)).sum().mul_(knee).clamp_min_(1).div_(count);
+    linear_.each[matrix].copy_(kept);
+    quadratic_.each[matrix].copy_(kept.div(knee));
+}
+
+void Soap::add_squares(const at::Tensor &gradients) {
     // The weight that makes up for the average having started from zero.
     const double decay = training_.square_decay;
     const double weight = (1 - decay) / (1 - std::pow(decay, steps_));
-    squares_.lerp_(at::mul_out(scratch_, gradients, gradients), weight);
-    return at::sqrt_out(scratch_, squares_).add_(epsilon_);
+    squares_.all.lerp_(at::mul_out(scratch_, gradients, gradients), weight);
+}
+
+const at::Tensor &Soap::divisors() {
+    if (!linear_.all.defined()) {
+        return at::sqrt_out(scratch_, squares_.all).add_(epsilon_);
+    }
+    at::addcmul_out(scratch_, linear_.all, quadratic_.all, squares_.all);
+    return scratch_.mul_(squares_.all).sqrt_().add_(epsilon_);
 }
 
 // Scaling comes before momentum. In Adam's order, a momentum that remembers for longer than the
 // squares do makes steps without bound, and it is just that pairing which fits best.
 void Soap::soap_direction(Matrices &gradients, const phasm_backend_step &step) {
     for (size_t i = 0; i < blocks_.size(); i++) {
-        rotate(blocks_[i], gradients.each[i], step.refresh != 0);
+        Block &block = blocks_[i];
+        at::Tensor &gradient = gradients.each[i];
+        multiply(block.rows.inverse, gradient, block.columns.basis, block.scratch);
+        if (step.observe || step.refresh) {
+            observe(block, gradient, squares_.each[i]);
+        }
+        // Eigenvalues come sorted, so a running square keeps its rank, and about its size.
+        if (step.refresh) {
+            const at::Tensor left = block.rows.refresh();
+            multiply(left.defined() ? left.t() : left, gradient, block.columns.refresh(),
+                     block.scratch);
+        }
     }
-    gradients.all.div_(root_mean_square(gradients.all));
+    add_squares(gradients.all);
+    for (size_t i = 0; step.refresh && i < linear_.each.size(); i++) {
+        place_knee(i);
+    }
+    gradients.all.div_(divisors());
     for (size_t i = 0; i < blocks_.size(); i++) {
         Block &block = blocks_[i];
         multiply(block.rows.basis, gradients.each[i], block.columns.inverse, block.scratch);
@@ -157,7 +203,8 @@ void Soap::soap_direction(Matrices &gradients, const phasm_backend_step &step) {
 
 void Soap::adam_direction(at::Tensor &gradients, double decay) {
     momentum_.lerp_(gradients, (1 - decay) / (1 - std::pow(decay, steps_)));
-    at::div_out(gradients, momentum_, root_mean_square(gradients));
+    add_squares(gradients);
+    at::div_out(gradients, momentum_, divisors());
 }
 
 void Soap::step(Matrices &weights, Matrices &gradients, const phasm_backend_step &step) {

@@ -1,5 +1,5 @@
 // SOAP (Vyas et al., 2024) scales gradients as Adam does, but in the eigenbases of each matrix's
-// two gradient covariances.
+// two gradient covariances. Here the stiffest of those directions are scaled as Newton would.
 #ifndef PHASM_SHIM_SOAP_HPP
 #define PHASM_SHIM_SOAP_HPP
 
@@ -55,15 +55,20 @@ private:
 
     static void multiply(const at::Tensor &left, at::Tensor &matrix, const at::Tensor &right,
                          at::Tensor &scratch);
-    void rotate(Block &block, at::Tensor &gradient, bool refresh) const;
+    void observe(Block &block, const at::Tensor &gradient, const at::Tensor &squares) const;
+    void place_knee(size_t matrix);
     void soap_direction(Matrices &gradients, const phasm_backend_step &step);
     void adam_direction(at::Tensor &gradients, double decay);
-    const at::Tensor &root_mean_square(const at::Tensor &gradients);
+    void add_squares(const at::Tensor &gradients);
+    const at::Tensor &divisors();
 
     phasm_backend_training training_;
     std::vector<Block> blocks_;
     at::Tensor momentum_;
-    at::Tensor squares_; // in the rotated bases
+    Matrices squares_; // in the rotated bases
+    // With a knee, a gradient is divided by the root of: linear * square + quadratic * square^2.
+    Matrices linear_;
+    Matrices quadratic_;
     at::Tensor scratch_;
     at::Tensor epsilon_;
     double steps_ = 0;

@@ -3,6 +3,7 @@
 #include "trainer.hpp"
 
 #include "dense.hpp"
+#include "silu.h"
 
 #include <ATen/ops/empty.h>
 #include <ATen/ops/mm.h>
@@ -58,18 +59,30 @@ at::Tensor &fill_columns(at::Tensor &columns, const float *rows) {
     return columns;
 }
 
-} // namespace
-
-double total_loss(at::Tensor &squares, at::Tensor &slopes, const phasm_backend_rows &rows) {
-    if (!(rows.reach > 0)) {
-        return squares.sum().item<double>();
-    }
+// Turns the squares into losses, in the unit that it returns.
+double apply_reach(at::Tensor &squares, at::Tensor &slopes, const phasm_backend_rows &rows) {
     const double unit = rows.reach * rows.reach;
     at::Tensor &u = squares.mul_(1 / unit);
     at::Tensor damping = u.add(1).reciprocal_();
     const at::Tensor levelled = u.mul(damping);
     slopes.mul_(damping.mul_(damping.add(levelled, rows.stress)));
-    return unit * u.log1p_().mul_(rows.stress).add_(levelled, 1 - rows.stress).sum().item<double>();
+    u.log1p_().mul_(rows.stress).add_(levelled, 1 - rows.stress);
+    return unit;
+}
+
+} // namespace
+
+double total_loss(at::Tensor &squares, at::Tensor &slopes, const phasm_backend_rows &rows) {
+    const double unit = rows.reach > 0 ? apply_reach(squares, slopes, rows) : 1;
+    if (rows.pulls) {
+        borrow(rows.pulls, 1, rows.count).copy_(slopes.mul(slopes).sum(0, true));
+    }
+    if (rows.factors) {
+        const at::Tensor factors = borrow(rows.factors, 1, rows.count).to(slopes.device());
+        slopes.mul_(factors);
+        squares.mul_(factors);
+    }
+    return unit * squares.sum().item<double>();
 }
 
 Trainer::Trainer(const phasm_network &network, const phasm_backend_training &training,
@@ -99,6 +112,10 @@ void Trainer::read(phasm_network &network) const {
     }
 }
 
+bool Trainer::fused_silu(size_t layer) const {
+    return activations_[layer] == PHASM_SILU && weights_.all.is_cpu();
+}
+
 void Trainer::resize(Batch &batch, size_t rows) const {
     const auto count = static_cast<int64_t>(rows);
     if (!batch.empty() && batch.front().sums.size(1) == count) {
@@ -121,7 +138,10 @@ double Trainer::forward(Batch &batch, const phasm_backend_rows &rows) {
     fill_columns(batch.front().inputs, rows.inputs);
     for (size_t i = 0; i < batch.size(); i++) {
         at::mm_out(batch[i].sums, weights_.each[i], batch[i].inputs_and_ones);
-        if (i + 1 < batch.size()) {
+        if (fused_silu(i)) {
+            silu_with_slopes(batch[i].sums.data_ptr<float>(), batch[i + 1].inputs.data_ptr<float>(),
+                             static_cast<size_t>(batch[i].sums.numel()));
+        } else if (i + 1 < batch.size()) {
             activate(activations_[i], batch[i].sums, batch[i + 1].inputs);
         }
     }
@@ -142,7 +162,11 @@ void Trainer::backward(Batch &batch) {
         if (i > 0) {
             Values &below = batch[i - 1];
             at::mm_out(below.slopes, backward_weights_[i], batch[i].slopes);
-            apply_slope(activations_[i - 1], below.sums, batch[i].inputs, below.slopes);
+            if (fused_silu(i - 1)) {
+                below.slopes.mul_(below.sums);
+            } else {
+                apply_slope(activations_[i - 1], below.sums, batch[i].inputs, below.slopes);
+            }
         }
     }
 }

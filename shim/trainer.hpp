@@ -7,6 +7,7 @@
 namespace shim {
 
 // The loss of the weighted squares, which it overwrites. Turns their slopes into that loss's.
+// Both have a column per row.
 double total_loss(at::Tensor &squares, at::Tensor &slopes, const phasm_backend_rows &rows);
 
 class Trainer {
@@ -25,11 +26,12 @@ private:
         at::Tensor inputs_and_ones;
         at::Tensor transposed; // a view of those
         at::Tensor inputs;     // a view without the ones
-        at::Tensor sums;
-        at::Tensor slopes; // of the loss, by the sums
+        at::Tensor sums;       // or the activation's slopes there, after fused_silu
+        at::Tensor slopes;     // of the loss, by the sums
     };
     using Batch = std::vector<Values>;
 
+    bool fused_silu(size_t layer) const;
     void resize(Batch &batch, size_t rows) const;
     double forward(Batch &batch, const phasm_backend_rows &rows);
     void backward(Batch &batch);

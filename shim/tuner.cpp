@@ -101,7 +101,9 @@ double Tuner::step(const phasm_backend_rows &rows, const phasm_backend_step *ste
     const auto width = static_cast<size_t>(answers.size(1));
     at::Tensor errors = answers.detach().sub(on_device(rows.targets, width));
     at::Tensor slopes = rows.weights ? errors.mul(on_device(rows.weights, width)) : errors.clone();
-    const double loss = total_loss(errors.mul_(slopes), slopes, rows);
+    at::Tensor squares = errors.mul_(slopes).t();
+    at::Tensor slope_columns = slopes.t();
+    const double loss = total_loss(squares, slope_columns, rows);
     if (step && std::isfinite(loss)) {
         descend(answers, slopes, *step);
     }

@@ -1,6 +1,6 @@
 /* Held-out error of phasm's optimiser, at its defaults, against Adam tuned for each function. Both
  * get the same rows, network, starting weights and CPU seconds, and share all code but the step's
- * direction. */
+ * direction and the chances of the rows, which for Adam are equal. */
 #include "table.h"
 
 #include "backend/backend.h"
@@ -90,6 +90,7 @@ static double fit_once(const struct table *table, const struct adam *adam, doubl
         tuning.momentum_memory = adam->settings[GRADIENT_MEMORY];
         tuning.momentum_growth = HUGE_VAL;
         tuning.penalty = 0;
+        tuning.by_importance = false;
         tuning.optimiser = (phasm_backend_training){
             .last_layer_rate = adam->settings[LAST_LAYER_RATE],
             .square_decay = 1 - 1 / adam->settings[SQUARE_MEMORY],

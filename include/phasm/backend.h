@@ -174,17 +174,23 @@ typedef struct phasm_backend_rows {
     const float *weights; /* null for ones, or one per target value */
     double reach;         /* 0 for none */
     double stress;
+    const float *factors; /* null for ones, or one per row, on its loss */
+    /* Null, or gets each row's sum of squared half slopes of the loss, without its factor. */
+    float *pulls;
 } phasm_backend_rows;
 
 typedef struct phasm_backend_training {
     const char *device;
     int threads;
     /* SOAP rotates each side of a weight matrix up to this long. With 0 the optimiser is plain
-     * Adam, which has no use for basis_decay, fresh_share or refresh. */
+     * Adam, which has no use for basis_decay, knee, fresh_share, observe or refresh. */
     size_t rotation_limit;
-    double square_decay;    /* per step, of the running mean of the gradients' squares, */
-    double basis_decay;     /* and of the covariances that give the rotations */
+    double square_decay;    /* per step, of the running mean of the gradients' squares */
+    double basis_decay;     /* per observed step, of the covariances that give the rotations */
     double last_layer_rate; /* as a multiple of the other layers' */
+    /* 0 for none. Where a mean square is over this many times the geometric mean of its matrix's,
+     * the gradient is divided by it, as in Newton's method, rather than by its root. */
+    double knee;
 } phasm_backend_training;
 
 typedef struct phasm_backend_step {
@@ -192,7 +198,8 @@ typedef struct phasm_backend_step {
     double momentum_decay; /* of the running mean of steps */
     double fresh_share;    /* of the step that bypasses that mean, as in Nesterov's method */
     double penalty; /* times the sum of the network's squared weights, is added to the loss */
-    int refresh;    /* nonzero to compute new rotations, which costs several steps' time */
+    int refresh; /* nonzero to compute new rotations and knees, which costs several steps' time */
+    int observe; /* nonzero to add the gradient to the covariances, as a refresh also does */
 } phasm_backend_step;
 
 /* Makes a trainer one of several, in processes that take every step together, each on rows of its

@@ -10,6 +10,7 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "learn/exchange.h"
+#include "learn/sampler.h"
 
 #include <fenv.h>
 #include <math.h>
@@ -20,6 +21,8 @@ enum {
     WARM_UP_STEPS = 50,
     FIRST_CHECK_STEPS = 100,
     SETTLING_STEPS = 2000,
+    DENSE_SETTLING_STEPS = 6000,
+    OBSERVED_STEPS = 24, /* at most, from one refresh to the next */
     MEASURED_ROWS_PER_CALL = 512,
     /* Rows trained on for each one measured, which keeps measuring to a few percent of the time. */
     TRAINED_PER_MEASURED = 8,
@@ -59,9 +62,9 @@ struct fit {
     size_t sample; /* the most rows that are measured to compare weights */
 
     uint64_t random;
-    size_t *order;    /* of the training rows; shuffled as it is read */
-    size_t unvisited; /* in this pass: those at the start of `order` */
-    float *inputs;    /* one batch */
+    struct sampler sampler; /* of this rank's training rows */
+    struct draws draws;     /* one batch */
+    float *inputs;
     float *targets;
     float *weights;
 
@@ -137,19 +140,6 @@ static double gather(struct fit *fit, const struct row_set *set, size_t row, siz
     return total;
 }
 
-/* Visits every training row once before any twice. */
-static size_t draw_row(struct fit *fit) {
-    if (fit->unvisited == 0) {
-        fit->unvisited = larger(1, fit->training.rows.count);
-    }
-    size_t other = (size_t)random_below(&fit->random, fit->unvisited);
-    size_t here = --fit->unvisited;
-    size_t row = fit->order[other];
-    fit->order[other] = fit->order[here];
-    fit->order[here] = row;
-    return row;
-}
-
 /* ---- Calls to the plugin -------------------------------------------------------------------- */
 
 /* Other ranks may be within a step, where they cannot be told. */
@@ -190,14 +180,22 @@ static double reported(const struct fit *fit, const struct row_set *set, double 
     return fit->options->by_tolerance ? loss * set->mean_weight : loss;
 }
 
+/* Where all rows fit in a batch, there is no noise to lessen. */
+static bool draws_by_importance(const struct fit *fit) {
+    return fit->tuning->by_importance && fit->training.rows.count > fit->draws.count;
+}
+
 static bool run_batch(struct fit *fit, const struct row_set *set, size_t count,
                       const phasm_backend_step *step, double *loss) {
+    bool drawn = step && draws_by_importance(fit);
     phasm_backend_rows rows = {count,
                                fit->inputs,
                                fit->targets,
                                set->rows.weights ? fit->weights : NULL,
                                reach_of(fit, set, step != NULL),
-                               tail_stress};
+                               tail_stress,
+                               drawn ? fit->draws.factors : NULL,
+                               drawn ? fit->draws.pulls : NULL};
     phasm_backend_error failure;
     return fit->learner->step(fit->learner->context, &rows, step, loss, &failure) ||
            backend_failed(fit, &failure);
@@ -267,6 +265,11 @@ static double add_up_loss(struct fit *fit, double own_loss) {
     return sums[0];
 }
 
+/* The covariances change fastest at first. */
+static size_t refresh_gap(const struct fit *fit, size_t taken) {
+    return smaller(1 + (size_t)sqrt((double)taken), fit->tuning->refresh_interval);
+}
+
 static phasm_backend_step plan_step(struct fit *fit) {
     size_t taken = fit->trainer_steps++;
     double warmth = fmin(1, (double)(taken + 1) / WARM_UP_STEPS);
@@ -282,25 +285,31 @@ static phasm_backend_step plan_step(struct fit *fit) {
         .fresh_share = fresh_steps / memory,
         .penalty = tuning->penalty * batch_share * noise,
         .refresh = taken == fit->next_refresh,
+        .observe =
+            (fit->next_refresh - taken) % (1 + refresh_gap(fit, taken) / OBSERVED_STEPS) == 0,
     };
     if (step.refresh) {
-        /* The covariances change fastest at first. */
-        fit->next_refresh +=
-            smaller(1 + (size_t)sqrt((double)taken), fit->tuning->refresh_interval);
+        fit->next_refresh += refresh_gap(fit, taken);
     }
     return step;
 }
 
 static bool take_step(struct fit *fit) {
-    size_t count = own_part(fit, batch_rows(fit));
+    const struct draws *draws = &fit->draws;
     /* A rank without rows still has layers to move. What lies in its batch counts for nothing. */
-    for (size_t slot = 0; slot < count && fit->training.rows.count > 0; slot++) {
-        gather(fit, &fit->training, draw_row(fit), slot);
+    if (fit->training.rows.count > 0) {
+        sampler_draw(&fit->sampler, &fit->random, draws);
+        for (size_t slot = 0; slot < draws->count; slot++) {
+            gather(fit, &fit->training, draws->rows[slot], slot);
+        }
     }
     phasm_backend_step step = plan_step(fit);
     double loss = 0;
-    if (!run_batch(fit, &fit->training, count, &step, &loss)) {
+    if (!run_batch(fit, &fit->training, draws->count, &step, &loss)) {
         return false;
+    }
+    if (draws_by_importance(fit)) {
+        sampler_note(&fit->sampler, draws);
     }
     loss = add_up_loss(fit, loss) / (double)(batch_rows(fit) * fit->output_count);
     struct fit_progress *progress = &fit->progress;
@@ -408,14 +417,14 @@ static bool allocate(struct fit *fit) {
     fit->inputs = calloc(rows, fit->input_count * sizeof(float));
     fit->targets = calloc(rows, fit->output_count * sizeof(float));
     fit->weights = calloc(rows, fit->output_count * sizeof(float));
-    fit->order = calloc(fit->training.rows.count + 1, sizeof(size_t));
-    if (!fit->inputs || !fit->targets || !fit->weights || !fit->order) {
-        return FAIL_MEMORY(fit->error);
-    }
-    for (size_t i = 0; i < fit->training.rows.count; i++) {
-        fit->order[i] = i;
-    }
-    return true;
+    struct draws *draws = &fit->draws;
+    draws->count = own_part(fit, batch_rows(fit));
+    draws->rows = calloc(rows, sizeof *draws->rows);
+    draws->factors = calloc(rows, sizeof *draws->factors);
+    draws->pulls = calloc(rows, sizeof *draws->pulls);
+    return (sampler_init(&fit->sampler, fit->training.rows.count) && fit->inputs && fit->targets &&
+            fit->weights && draws->rows && draws->factors && draws->pulls) ||
+           FAIL_MEMORY(fit->error);
 }
 
 static bool prepare(struct fit *fit, const struct fit_rows *training,
@@ -439,7 +448,10 @@ static bool run(struct fit *fit, struct fit_result *result) {
     free(fit->inputs);
     free(fit->targets);
     free(fit->weights);
-    free(fit->order);
+    free(fit->draws.rows);
+    free(fit->draws.factors);
+    free(fit->draws.pulls);
+    sampler_release(&fit->sampler);
     return done;
 }
 
@@ -514,8 +526,16 @@ bool fit_network_tuned(phasm_network *network, const struct fit_rows *training,
 
 /* Falls to zero with the budget. Short fits want a higher rate than long ones, and falling with the
  * steps too gives each its own without knowing how many steps the seconds will buy. */
+static double decay_over(const struct fit_progress *progress, double settling_steps) {
+    return (1 - progress->fraction) / sqrt(1 + (double)progress->steps / settling_steps);
+}
+
 static double decay(const struct fit_progress *progress) {
-    return (1 - progress->fraction) / sqrt(1 + (double)progress->steps / SETTLING_STEPS);
+    return decay_over(progress, SETTLING_STEPS);
+}
+
+static double dense_decay(const struct fit_progress *progress) {
+    return decay_over(progress, DENSE_SETTLING_STEPS);
 }
 
 struct fit_tuning fit_base_tuning(void) {
@@ -541,7 +561,14 @@ struct fit_tuning fit_default_tuning(const phasm_network *network) {
     }
     struct fit_tuning tuning = fit_base_tuning();
     /* A step moves every weight by about the rate, so a wider layer's sums move further. */
-    tuning.rate = 0.3 / sqrt((double)width);
+    tuning.rate = 0.2 / sqrt((double)width);
+    /* These were measured on dense networks only, so a user's own model goes without. */
+    tuning.schedule = dense_decay;
+    tuning.by_importance = true;
+    tuning.refresh_interval = 100;
+    tuning.momentum_memory = 300;
+    tuning.optimiser.square_decay = 0.95;
+    tuning.optimiser.knee = 30;
     return tuning;
 }
 

@@ -66,8 +66,9 @@ bool fit_network(phasm_network *network, const struct fit_rows *training,
 
 /* How the optimiser runs. fit_network uses fit_default_tuning; benchmarks try others. */
 struct fit_tuning {
-    size_t batch; /* rows per step, or all of them where there are fewer */
-    double rate;  /* at its peak */
+    size_t batch;       /* rows per step, or all of them where there are fewer */
+    bool by_importance; /* rows are drawn as in sampler.h, and not all equally often */
+    double rate;        /* at its peak */
     double (*schedule)(const struct fit_progress *progress); /* the rate's factor */
     size_t refresh_interval; /* steps between new rotations, once they have settled */
     double momentum_memory;  /* the most steps that momentum averages over, */

@@ -57,6 +57,21 @@ TEST(a_smooth_function_is_learned_and_the_losses_are_those_of_the_result) {
     assert_loss_is(result.held_out_loss, &held_out.rows);
 }
 
+/* One row in fifty has any weight, so an even batch of 32 often has none. */
+TEST(drawing_by_importance_finds_the_few_rows_that_matter) {
+    for (size_t i = 0; i < ROWS * SAMPLE_OUTPUTS; i++) {
+        training.weights[i] = i < 20 * SAMPLE_OUTPUTS ? 1 : 0;
+    }
+    training.rows.weights = training.weights;
+    held_out.rows.count = 0;
+    struct fit_tuning tuning = fit_default_tuning(network);
+    tuning.batch = 32;
+    double loss = fit_tuned(options_for_steps(600), &tuning).training_loss;
+    tuning.by_importance = false;
+    double other = fit_tuned(options_for_steps(600), &tuning).training_loss;
+    assert_near(loss, 0, other / 10);
+}
+
 TEST(a_seed_reproduces_a_fit_exactly) {
     struct fit_options options = options_for_steps(100);
     fit(options);
@@ -88,7 +103,7 @@ TEST(targets_that_disagree_give_their_weighted_mean) {
     memset(training.inputs, 0, ROWS * SAMPLE_INPUTS * sizeof(float));
     training.rows.weights = training.weights;
     held_out.rows.count = 0;
-    fit(options_for_steps(400));
+    fit(options_for_steps(1500));
     struct fit_rows means = {1, training.inputs, (float[]){0.75F, 0.25F}, NULL};
     assert_near(sqrt(reference_loss(network, &means)), 0, 2e-3);
 }
@@ -233,6 +248,7 @@ int main(void) {
     backend_prepare_process();
     const struct CMUnitTest tests[] = {
         WITH_ROWS(a_smooth_function_is_learned_and_the_losses_are_those_of_the_result),
+        WITH_ROWS(drawing_by_importance_finds_the_few_rows_that_matter),
         WITH_ROWS(a_seed_reproduces_a_fit_exactly),
         WITH_ROWS(values_without_weight_are_ignored_in_any_unit_of_weight),
         WITH_ROWS(targets_that_disagree_give_their_weighted_mean),

@@ -22,8 +22,8 @@ struct shape {
 
 static double take_shaped_step(phasm_backend_trainer *trainer, const struct fit_rows *rows,
                                struct shape shape, const phasm_backend_step *step) {
-    phasm_backend_rows batch = {rows->count,   rows->inputs, rows->targets,
-                                rows->weights, shape.reach,  shape.stress};
+    phasm_backend_rows batch = {rows->count, rows->inputs, rows->targets, rows->weights,
+                                shape.reach, shape.stress, NULL,          NULL};
     phasm_backend_error error;
     double loss = 0;
     assert_true(load_plugin()->trainer_step(trainer, &batch, step, &loss, &error));
@@ -159,6 +159,76 @@ TEST(measuring_gives_the_weighted_sum_and_moves_nothing) {
     network_free(network);
 }
 
+/* The weights after two steps, which show the sizes of the second one's gradients. */
+static phasm_network *step_twice(const phasm_network *network, const struct fit_rows *first,
+                                 const phasm_backend_rows *second, double *loss) {
+    phasm_backend_trainer *trainer = start(network, &unrotated);
+    take_step(trainer, first, &(phasm_backend_step){.rate = 0});
+    phasm_backend_error error;
+    assert_true(load_plugin()->trainer_step(trainer, second, &(phasm_backend_step){.rate = 1}, loss,
+                                            &error));
+    return stop(trainer, network);
+}
+
+TEST(a_factor_counts_a_row_that_many_times_and_leaves_its_pull_alone) {
+    phasm_network *network = sample_network(5, PHASM_SILU);
+    struct sample first = weighted_sample(9, 1);
+    struct sample sample = weighted_sample(3, 2);
+    float pulls[2][3];
+    phasm_backend_rows rows = {3, sample.inputs,      sample.targets, sample.weights, 0.7,
+                               8, (float[]){2, 1, 0}, pulls[0]};
+    double losses[2];
+    phasm_network *factored = step_twice(network, &first.rows, &rows, &losses[0]);
+    memcpy(sample.inputs + 2 * SAMPLE_INPUTS, sample.inputs, SAMPLE_INPUTS * sizeof(float));
+    memcpy(sample.targets + 2 * SAMPLE_OUTPUTS, sample.targets, SAMPLE_OUTPUTS * sizeof(float));
+    memcpy(sample.weights + 2 * SAMPLE_OUTPUTS, sample.weights, SAMPLE_OUTPUTS * sizeof(float));
+    rows.factors = NULL;
+    rows.pulls = pulls[1];
+    phasm_network *repeated = step_twice(network, &first.rows, &rows, &losses[1]);
+    assert_near(losses[0], losses[1], 1e-5 * losses[1]);
+    for (size_t i = 0; i < 5 * SAMPLE_INPUTS; i++) {
+        assert_near(factored->layers[0].weights[i], repeated->layers[0].weights[i], 1e-3);
+    }
+    /* The first row has only one weight, of 2. */
+    double square = 2 * reference_loss(network, &(struct fit_rows){1, sample.inputs, sample.targets,
+                                                                   sample.weights});
+    double u = square / (0.7 * 0.7);
+    double pull = 2 * square * pow((1 + 8 * u) / pow(1 + u, 2), 2);
+    assert_near(pulls[0][0], pull, 1e-4 * pull);
+    assert_near(pulls[1][2], pull, 1e-4 * pull);
+    network_free(factored);
+    network_free(repeated);
+    network_free(network);
+    sample_free(&first);
+    sample_free(&sample);
+}
+
+/* Enough rows to fill the widest vectors and leave some over. */
+TEST(silu_is_right_to_a_few_roundings_from_tail_to_tail) {
+    enum {
+        ROWS = 37
+    };
+    phasm_network *network = network_new((size_t[]){1, 1, 1}, 2, PHASM_SILU);
+    network->layers[0].weights[0] = network->layers[1].weights[0] = 1;
+    phasm_backend_trainer *trainer = start(network, &unrotated);
+    float inputs[ROWS];
+    float targets[ROWS];
+    for (int step = -300; step <= 300; step++) {
+        double x = (double)(float)sinh(step / 20.0);
+        double exact = x / (1 + exp(-x));
+        for (size_t row = 0; row < ROWS; row++) {
+            inputs[row] = (float)x;
+            targets[row] = (float)exact;
+        }
+        double loss = take_step(trainer, &(struct fit_rows){ROWS, inputs, targets, NULL}, NULL);
+        assert_near(sqrt(loss / ROWS), 0, 4e-7 * fabs(exact) + 1e-9);
+    }
+    inputs[0] = NAN;
+    assert_true(isnan(take_step(trainer, &(struct fit_rows){ROWS, inputs, targets, NULL}, NULL)));
+    load_plugin()->trainer_free(trainer);
+    network_free(network);
+}
+
 TEST(no_step_is_taken_on_a_loss_that_is_not_finite) {
     phasm_network *network = sample_network(7, PHASM_SILU);
     struct sample sample = sample_new(10, 1);
@@ -200,7 +270,7 @@ static double fit_correlated_inputs(size_t rotation_limit) {
         sample.targets[row * SAMPLE_OUTPUTS + 1] = 2 * x[0] - x[1];
     }
     phasm_network *line = network_new((size_t[]){SAMPLE_INPUTS, SAMPLE_OUTPUTS}, 1, PHASM_LINEAR);
-    phasm_backend_training training = {"cpu", 1, rotation_limit, 0.9, 0.9, 1};
+    phasm_backend_training training = {"cpu", 1, rotation_limit, 0.9, 0.9, 1, 0};
     phasm_backend_trainer *trainer = start(line, &training);
     for (int step = 0; step < STEPS; step++) {
         double rate = 0.05 * (STEPS - step) / STEPS;
@@ -221,11 +291,38 @@ TEST(rotations_solve_an_ill_conditioned_problem_that_adam_cannot) {
     assert_near(fit_correlated_inputs(SAMPLE_INPUTS + 1), 0, adam / 100);
 }
 
+/* One step of a line on one row, without rotations. Three gradients, with the bias's, are 10,000, 1
+ * and 1, and all the others are zero. */
+TEST(a_knee_shortens_the_stiff_steps_and_ignores_dead_directions) {
+    enum {
+        INPUTS = 20,
+        KNEE = 30
+    };
+    phasm_network *line = network_new((size_t[]){INPUTS, 1}, 1, PHASM_LINEAR);
+    phasm_backend_trainer *trainer =
+        start(line, &(phasm_backend_training){"cpu", 1, 1, 0.9, 0.9, 1, KNEE});
+    take_step(trainer, &(struct fit_rows){1, (float[INPUTS]){1e4F, 1}, (float[]){1}, NULL},
+              &(phasm_backend_step){.rate = 1, .refresh = 1});
+    phasm_network *moved = stop(trainer, line);
+    double knee = KNEE * cbrt(1e8);
+    double stiff = 1 / (1 + 1e8 / knee);
+    double soft = 1 / (1 + 1 / knee);
+    double mean = (stiff + 2 * soft) / 3;
+    assert_near(moved->layers[0].weights[0], sqrt(stiff / mean), 1e-5);
+    assert_near(moved->layers[0].weights[1], sqrt(soft / mean), 1e-5);
+    assert_near(moved->layers[0].weights[2], 0, 0);
+    network_free(moved);
+    network_free(line);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(gradients_match_finite_differences_for_every_activation),
         cmocka_unit_test(a_reach_shapes_the_loss_and_its_gradient_by_the_formula),
         cmocka_unit_test(measuring_gives_the_weighted_sum_and_moves_nothing),
+        cmocka_unit_test(a_factor_counts_a_row_that_many_times_and_leaves_its_pull_alone),
+        cmocka_unit_test(silu_is_right_to_a_few_roundings_from_tail_to_tail),
+        cmocka_unit_test(a_knee_shortens_the_stiff_steps_and_ignores_dead_directions),
         cmocka_unit_test(no_step_is_taken_on_a_loss_that_is_not_finite),
         cmocka_unit_test(weights_are_not_read_into_another_shape),
         cmocka_unit_test(rotations_solve_an_ill_conditioned_problem_that_adam_cannot),

@@ -1,6 +1,7 @@
 phasm_add_test(calibrate LINK phasm_learn)
 phasm_add_test(contest LINK phasm_learn)
 phasm_add_test(advice LINK phasm_learn)
+phasm_add_test(sampler LINK phasm_fit)
 foreach(name split accuracy refusals shorten)
     phasm_add_test(${name} LINK phasm_learn phasm_store_fixture)
 endforeach()
