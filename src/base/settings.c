@@ -30,7 +30,7 @@ static const struct settings defaults = {
     .capture_limit = UINT64_C(1) << 30,
     .explore = {.samples = 10000, .rounds = 4, .workers = -1, .worker_samples = 256},
     .job = {.ranks = 1},
-    .rank_wait_seconds = 30, /* ranks end within moments, since MPI_Finalize waits for all */
+    .rank_wait_seconds = 30,     /* ranks end within moments, since MPI_Finalize waits for all */
     .rank_timeout_seconds = 600, /* far longer than rank 0 works alone between two fits */
     .log_level = PHASM_LOG_INFO,
 };

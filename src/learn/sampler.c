@@ -56,8 +56,8 @@ static void begin_pass(struct sampler *sampler, uint64_t *random) {
     size_t row = 0;
     for (size_t slot = 0; slot < sampler->count; slot++) {
         double point = (double)slot + random_uniform(random, 0, 1);
- while (end <= point && row < sampler->count) {
- end += (double)sampler->rows[row++].visits;
+        while (end <= point && row < sampler->count) {
+            end += (double)sampler->rows[row++].visits;
         }
         sampler->order[slot] = row - 1;
     }

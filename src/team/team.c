@@ -51,7 +51,9 @@ static bool suits_launcher(const struct mpi_plugin *mpi, const struct launch *jo
 
 static void on_overdue(int number) {
     (void)number;
-    static const char message[] = "phasm: the other ranks did not answer within PHASM_RANK_TIMEOUT; start the same command on all of them, " ALONE_ADVICE "\n";
+    static const char message[] =
+        "phasm: the other ranks did not answer within PHASM_RANK_TIMEOUT; start the same command "
+        "on all of them, " ALONE_ADVICE "\n";
     ssize_t written = write(STDERR_FILENO, message, sizeof message - 1);
     (void)written;
     _exit(EXIT_FAILURE);
@@ -155,8 +157,8 @@ void team_wait(const struct team *team) {
     }
     struct error error;
     error_set(&error, PHASM_ERROR_TRAINING,
-              "rank %zu has not answered for %g s; if it is only slow, raise PHASM_RANK_TIMEOUT", peer,
-              team->patience);
+              "rank %zu has not answered for %g s; if it is only slow, raise PHASM_RANK_TIMEOUT",
+              peer, team->patience);
     team_abandon(team, &error);
 }
 
