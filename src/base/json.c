@@ -26,7 +26,7 @@ static void refuse_at(const char *text, const char *place, const char *cause, st
     size_t line = 1;
     const char *line_start = text;
     for (const char *c = text; c < place; c++) {
-        if (*c == '\n' || (*c == '\r' && c[1] != '\n')) {
+        if (*c == '\n' || (*c == '\r' && (c + 1 == place || c[1] != '\n'))) {
             line++;
             line_start = c + 1;
         }

@@ -84,11 +84,18 @@ TEST(bad_escapes_are_refused_with_their_place) {
     }
 }
 
+TEST(what_follows_the_text_has_no_part_in_its_error) {
+    struct error error;
+    assert_null(json_parse("[\r\n", 2, &error));
+    assert_string_equal(error.text, "line 2, column 1: this is not valid JSON");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_document_is_read_and_printed_as_cjson_does),
         cmocka_unit_test(damaged_documents_get_the_same_verdicts),
         cmocka_unit_test(bad_escapes_are_refused_with_their_place),
+        cmocka_unit_test(what_follows_the_text_has_no_part_in_its_error),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
