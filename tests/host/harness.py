@@ -36,6 +36,7 @@ SETTINGS = {"engine": ENGINE, "threads": 1, "samples": 20, "workers": 1, "train_
 REAL_TRAINING = {"promise": 0.5, "samples": 500, "rounds": 1}
 # A trainer starts, but finds too few rows for such a promise, and ends before it loads libtorch.
 NO_TRAINING = {"promise": 0.99999, "rounds": 0}
+TRAINERS_VERDICT = r"and a promise of \S+ needs|warning: model \d+ (leaves|would)"
 
 Call = namedtuple("Call", "mode id by_original x y z found_in_z before after")
 
@@ -152,7 +153,7 @@ class HostTest(unittest.TestCase):
         self.assertFalse(run.folder("original").exists())
         for line in run.errors.splitlines():
             self.assertRegex(line, r"^phasm: in_(?!original)\w+: ")
-            if not re.search("rows were captured|which does not train|leaves many calls", line):
+            if not re.search(TRAINERS_VERDICT, line):
                 self.assertNotRegex(line, r"warning|\. (Calling|Capturing|Keeping|No new|Going)")
         for mode in set(modes) - {"original"}:
             self.assertRegex(run.errors, rf"in_{mode}: \d+ calls")

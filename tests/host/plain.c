@@ -257,7 +257,7 @@ static void jump_from_handler(int number) {
 
 /* It calls from far down, since phasm takes any later call below that for a handler's. */
 static void call_until_alarm(struct call *batch, bool singly, long microseconds) {
-    volatile char depth[4096];
+    volatile char depth[1 << 16];
     depth[0] = 0;
     if (sigsetjmp(escape, 1)) {
         depth[sizeof depth - 1] = depth[0];
