@@ -54,7 +54,8 @@ class UnderMpirun(JobTest):
         self.assertEqual(len(lines), 1 + 2 * CALLS)
 
     def test_a_rank_that_fails_does_not_wait_for_those_that_wait_for_it(self):
-        self.assertEqual(attempts(self.job("quit", "call", succeeds=False)), [])
+        # The other rank may yet end, and train, before mpirun kills it.
+        self.assertIn(attempts(self.job("quit", "call", succeeds=False)), ([], [2 * CALLS]))
 
 
 class OneAtATime(JobTest):

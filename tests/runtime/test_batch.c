@@ -227,7 +227,8 @@ static void leave_and_start_again(phasm_mode mode) {
     }
     assert_done_up_to(cells, 700, ROWS);
     draw_cells(cells, ROWS);
-    update(current, cells, ROWS);
+    /* No deeper in the stack than the batch that was left, or it could lie within that one. */
+    update_with(current, cells, ROWS, cell_original);
     assert_done_up_to(cells, ROWS, ROWS);
 }
 

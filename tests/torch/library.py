@@ -32,6 +32,7 @@ class DeviceRows(ctypes.Structure):
         ("outputs", c_void_p),
         ("output_width", c_size_t),
         ("refusals", c_void_p),
+        ("reserved", c_void_p * 8),
     )
 
 
