@@ -17,7 +17,7 @@
 #define FORK_SECONDS 2
 
 enum {
-    LEAST_STACK_KIB = 128 /* loading libtorch takes up to half of this */
+    LEAST_STACK_KIB = 128 /* libtorch 1.13 loads in 48, and not in 32 */
 };
 
 enum gate {

@@ -19,7 +19,7 @@ void torch_gate_restore_affinity(const struct affinity *affinity);
 
 /* From here to the end of a block that loads or runs a model. */
 #define KEEPING_AFFINITY                                                                           \
-    struct affinity affinity __attribute__((cleanup(torch_gate_restore_affinity))) =               \
+    struct affinity affinity __attribute__((unused, cleanup(torch_gate_restore_affinity))) =       \
         torch_gate_note_affinity()
 
 /* Around every use of libtorch in a host. Leave only if entering succeeded. */
