@@ -36,7 +36,7 @@ SETTINGS = {"engine": ENGINE, "threads": 1, "samples": 20, "workers": 1, "train_
 REAL_TRAINING = {"promise": 0.5, "samples": 500, "rounds": 1}
 # A trainer starts, but finds too few rows for such a promise, and ends before it loads libtorch.
 NO_TRAINING = {"promise": 0.99999, "rounds": 0}
-TRAINERS_VERDICT = r"and a promise of \S+ needs|warning: model \d+ (leaves|would)"
+TRAINERS_VERDICT = r"and a promise of \S+ needs|warning: model \d+ (leaves|would|came)"
 
 Call = namedtuple("Call", "mode id by_original x y z found_in_z before after")
 
