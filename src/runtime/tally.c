@@ -118,27 +118,46 @@ static void widen(struct tally_range *range, const char *row, const phasm_variab
     }
 }
 
-bool tally_add_ranges(struct worker *worker, const char *row) {
+/* Long doubles go through the x87 unit, whose state takes most of a call's time to keep. */
+__attribute__((noinline)) static void widen_long(struct tally_range *range, const char *row,
+                                                 const phasm_variable *variable, enum side side) {
     AWAY_FROM_HOST;
-    const struct binding *binding = worker->surrogate->binding;
-    size_t count = SIDE_COUNT * binding->variable_count;
-    struct tally_range *ranges = worker->tally.ranges;
-    if (!ranges && (ranges = calloc(count, sizeof *ranges))) {
-        for (size_t i = 0; i < count; i++) {
-            ranges[i].low = HUGE_VAL;
-            ranges[i].high = -HUGE_VAL;
-        }
-        worker->tally.ranges = ranges;
-    }
+    widen(range, row, variable, side);
+}
+
+__attribute__((cold, noinline)) static struct tally_range *start_ranges(struct worker *worker,
+                                                                        size_t count) {
+    AWAY_FROM_HOST;
+    struct tally_range *ranges = calloc(count, sizeof *ranges);
     for (size_t i = 0; ranges && i < count; i++) {
-        if (variable_has(binding->variables[i / SIDE_COUNT], (enum side)(i % SIDE_COUNT))) {
-            widen(&ranges[i], row, binding->variables[i / SIDE_COUNT], (enum side)(i % SIDE_COUNT));
-        }
+        ranges[i].low = HUGE_VAL;
+        ranges[i].high = -HUGE_VAL;
     }
     if (!ranges) {
         surrogate_out_of_memory(worker->surrogate);
     }
-    return ranges != NULL;
+    worker->tally.ranges = ranges;
+    return ranges;
+}
+
+bool tally_add_ranges(struct worker *worker, const char *row) {
+    const struct binding *binding = worker->surrogate->binding;
+    size_t count = SIDE_COUNT * binding->variable_count;
+    struct tally_range *ranges = worker->tally.ranges;
+    if (!ranges && !(ranges = start_ranges(worker, count))) {
+        return false;
+    }
+    float_state saved = float_enter_default();
+    for (size_t i = 0; i < count; i++) {
+        const phasm_variable *variable = binding->variables[i / SIDE_COUNT];
+        enum side side = (enum side)(i % SIDE_COUNT);
+        bool is_long = type_of_part(variable->type) == PHASM_LONG_DOUBLE;
+        if (variable_has(variable, side)) {
+            (is_long ? widen_long : widen)(&ranges[i], row, variable, side);
+        }
+    }
+    float_restore(saved);
+    return true;
 }
 
 void tally_clear(struct tally *tally) {

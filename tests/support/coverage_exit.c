@@ -1,5 +1,5 @@
-/* Explore mode's processes leave without running exit handlers, and would take their counts of lines
- * with them. scripts/coverage links this in with --wrap, to write the counts first. */
+/* Explore mode's processes leave without running exit handlers, and would take their counts of
+ * lines with them. scripts/coverage links this in with --wrap, to write the counts first. */
 #include <stdarg.h>
 #include <sys/syscall.h>
 
