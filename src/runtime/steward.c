@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "runtime/predictor.h"
+#include "runtime/torch_gate.h"
 #include "store/captures.h"
 
 #include <math.h>
@@ -90,7 +91,7 @@ static bool take_current_model(phasm_surrogate *surrogate) {
     const char *name = surrogate->binding->name;
     struct error error;
     enum refresh outcome = predictor_refresh(surrogate, &error);
-    if (outcome == REFRESH_FAILED) {
+    if (outcome == REFRESH_FAILED && !torch_gate_is_past_exit()) {
         log_message(PHASM_LOG_ERROR, "%s: warning: %s. Going on as before", name, error.text);
     } else if (outcome == REFRESH_SWAPPED) {
         log_message(PHASM_LOG_INFO, "%s: model %u answers from here on", name,
