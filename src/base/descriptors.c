@@ -37,10 +37,16 @@ static void close_quietly(int descriptor) {
     errno = saved_errno;
 }
 
+/* Opening can take long, and the program may have put a stream of its own in a plug's place. */
 static void unplug(const struct plugs *plugs) {
+    int saved_errno = errno;
     for (int i = 0; i < plugs->count; i++) {
-        close_quietly(plugs->descriptors[i]);
+        int flags = fcntl(plugs->descriptors[i], F_GETFL);
+        if (flags >= 0 && (flags & O_PATH)) {
+            close(plugs->descriptors[i]);
+        }
     }
+    errno = saved_errno;
 }
 
 #define WITH_PLUGS const struct plugs plugs __attribute__((cleanup(unplug), unused)) = plug()
