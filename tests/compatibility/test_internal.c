@@ -4,6 +4,7 @@
 #include "store/fixture.h"
 #include "store/folder.h"
 #include "store/ledger.h"
+#include "store/notes.h"
 
 #include <stdio.h>
 
@@ -102,6 +103,13 @@ TEST(a_split_that_is_too_new_or_damaged_is_refused) {
     expect_refused_split("sixteen of these", 16, "is damaged");
 }
 
+/* One that went unseen would have a wrong model answer, or a pinned one removed. */
+TEST(notes_keep_their_names) {
+    assert_string_equal(note_pinned(12).name, "models/12.pinned");
+    assert_string_equal(note_refuted(12).name, "models/12.refuted");
+    assert_string_equal(note_refused("0123456789abcdef").name, "models/0123456789abcdef.refused");
+}
+
 TEST(the_parts_of_the_version_agree_with_it) {
     char version[32];
     snprintf(version, sizeof version, "%d.%d.%d", PHASM_VERSION_MAJOR, PHASM_VERSION_MINOR,
@@ -115,6 +123,7 @@ int main(void) {
         cmocka_unit_test(adapting_goes_on_at_its_pace),
         cmocka_unit_test(training_from_a_version_holds_out_the_rows_that_it_did),
         SANDBOXED(a_split_that_is_too_new_or_damaged_is_refused),
+        cmocka_unit_test(notes_keep_their_names),
         cmocka_unit_test(the_parts_of_the_version_agree_with_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
