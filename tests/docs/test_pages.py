@@ -122,7 +122,7 @@ class Manual(unittest.TestCase):
                 self.assertRegex(help_of(command), flag + r"(?![\w-])")
 
     def test_every_setting_and_counter_is_documented(self):
-        source = (ROOT / "src/base/settings.c").read_text()
+        source = (ROOT / "src/base/setting_table.c").read_text()
         for name in re.findall(r'\{"(PHASM_\w+)"', source):
             self.assertIn(f"| `{name}` |", (ROOT / "docs/settings.md").read_text())
         for name in re.findall(r'"(MLFLOW_\w+)"', source):
