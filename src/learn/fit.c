@@ -3,16 +3,11 @@
  * all decide alike. */
 #include "learn/fit.h"
 
-#include "backend/backend.h"
-#include "base/clock.h"
-#include "base/network.h"
 #include "base/order.h"
 #include "base/random.h"
 #include "base/text.h"
-#include "learn/exchange.h"
 #include "learn/sampler.h"
 
-#include <fenv.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,8 +15,6 @@
 enum {
     WARM_UP_STEPS = 50,
     FIRST_CHECK_STEPS = 100,
-    SETTLING_STEPS = 2000,
-    DENSE_SETTLING_STEPS = 6000,
     OBSERVED_STEPS = 24, /* at most, from one refresh to the next */
     MEASURED_ROWS_PER_CALL = 512,
     /* Rows trained on for each one measured, which keeps measuring to a few percent of the time. */
@@ -390,12 +383,6 @@ static bool finish(struct fit *fit, struct fit_result *result) {
 
 /* ---- Setting up ----------------------------------------------------------------------------- */
 
-static void draw_weights(phasm_network *network, uint64_t *random) {
-    for (size_t i = 0; i < network->layer_count; i++) {
-        network_draw_units(&network->layers[i], 0, i + 1 < network->layer_count, random);
-    }
-}
-
 static bool accept_rows(struct fit *fit, const struct fit_rows *training,
                         const struct fit_rows *held_out) {
     if (!survey(fit, training, "training", &fit->training) ||
@@ -460,132 +447,8 @@ bool fit_learner(const struct learner *learner, const struct fit_rows *training,
                  const struct fit_tuning *tuning, struct fit_result *result, struct error *error) {
     *result = (struct fit_result){0};
     struct fit fit = {.learner = learner, .options = options, .tuning = tuning, .error = error};
-    return prepare(&fit, training, held_out) && run(&fit, result);
-}
-
-/* ---- A dense network as the learner --------------------------------------------------------- */
-
-struct dense {
-    const phasm_backend *backend;
-    phasm_backend_trainer *trainer;
-    phasm_network *best;
-    struct exchange *exchange; /* null for a lone process */
-};
-
-static int dense_restart(void *context, const phasm_backend_training *training,
-                         phasm_backend_error *error) {
-    struct dense *dense = context;
-    dense->backend->trainer_free(dense->trainer);
-    dense->trainer = dense->backend->trainer_new_shared(dense->best, training,
-                                                        exchange_sharing(dense->exchange), error);
-    return dense->trainer != NULL;
-}
-
-static int dense_step(void *context, const phasm_backend_rows *rows, const phasm_backend_step *step,
-                      double *loss, phasm_backend_error *error) {
-    const struct dense *dense = context;
-    return dense->backend->trainer_step(dense->trainer, rows, step, loss, error);
-}
-
-static int dense_keep(void *context, phasm_backend_error *error) {
-    const struct dense *dense = context;
-    return dense->backend->trainer_read(dense->trainer, dense->best, error);
-}
-
-bool fit_network_tuned(phasm_network *network, const struct fit_rows *training,
-                       const struct fit_rows *held_out, const struct fit_options *options,
-                       const struct fit_tuning *tuning, struct fit_result *result,
-                       struct error *error) {
-    *result = (struct fit_result){0};
-    struct dense dense = {.best = network};
-    struct learner learner = {network_inputs(network),
-                              network_outputs(network),
-                              network_parameters(network),
-                              &dense,
-                              dense_restart,
-                              dense_step,
-                              dense_keep,
-                              "scale the rows to about unit spread, and start from finite weights"};
-    struct fit fit = {.learner = &learner, .options = options, .tuning = tuning, .error = error};
-    if (!prepare(&fit, training, held_out) ||
-        !(dense.backend = backend_load(options->plugin_path, error))) {
-        return false;
-    }
-    if (!options->warm_start) {
-        draw_weights(network, &fit.random);
-    }
-    if (options->team) {
-        dense.exchange = exchange_new(options->team, network, tuning->optimiser.rotation_limit,
-                                      own_factor(&fit));
-    }
-    bool done = run(&fit, result);
-    dense.backend->trainer_free(dense.trainer);
-    exchange_free(dense.exchange);
-    return done;
-}
-
-/* Falls to zero with the budget. Short fits want a higher rate than long ones, and falling with the
- * steps too gives each its own without knowing how many steps the seconds will buy. */
-static double decay_over(const struct fit_progress *progress, double settling_steps) {
-    return (1 - progress->fraction) / sqrt(1 + (double)progress->steps / settling_steps);
-}
-
-static double decay(const struct fit_progress *progress) {
-    return decay_over(progress, SETTLING_STEPS);
-}
-
-static double dense_decay(const struct fit_progress *progress) {
-    return decay_over(progress, DENSE_SETTLING_STEPS);
-}
-
-struct fit_tuning fit_base_tuning(void) {
-    return (struct fit_tuning){
-        .batch = 256,
-        .schedule = decay,
-        .refresh_interval = 20,
-        .momentum_memory = 100,
-        .momentum_growth = 0.04,
-        .penalty = 0.5,
-        .optimiser = {.rotation_limit = 1024,
-                      .square_decay = 0.9,
-                      .basis_decay = 0.9,
-                      .last_layer_rate = 0.2},
-        .clock = clock_seconds,
-    };
-}
-
-struct fit_tuning fit_default_tuning(const phasm_network *network) {
-    size_t width = 1;
-    for (size_t i = 0; i < network->layer_count; i++) {
-        width = larger(width, network->layers[i].inputs);
-    }
-    struct fit_tuning tuning = fit_base_tuning();
-    /* A step moves every weight by about the rate, so a wider layer's sums move further. */
-    tuning.rate = 0.2 / sqrt((double)width);
-    /* These were measured on dense networks only, so a user's own model goes without. */
-    tuning.schedule = dense_decay;
-    tuning.by_importance = true;
-    tuning.refresh_interval = 100;
-    tuning.momentum_memory = 300;
-    tuning.optimiser.square_decay = 0.95;
-    tuning.optimiser.knee = 30;
-    return tuning;
-}
-
-struct fit_options fit_default_options(void) {
-    return (struct fit_options){.threads = 1, .seed = 1, .seconds = 30};
-}
-
-bool fit_network(phasm_network *network, const struct fit_rows *training,
-                 const struct fit_rows *held_out, const struct fit_options *options,
-                 struct fit_result *result, struct error *error) {
-    /* A diverging fit compares NaNs, which must not trap; and rounding must not alter a seed's fit.
-     */
-    fenv_t environment;
-    fegetenv(&environment);
-    fesetenv(FE_DFL_ENV);
-    struct fit_tuning tuning = fit_default_tuning(network);
-    bool done = fit_network_tuned(network, training, held_out, options, &tuning, result, error);
-    fesetenv(&environment);
-    return done;
+    return prepare(&fit, training, held_out) &&
+           (!learner->open ||
+            learner->open(learner->context, &fit.random, own_factor(&fit), error)) &&
+           run(&fit, result);
 }

@@ -99,6 +99,9 @@ struct learner {
                 double *loss, phasm_backend_error *error);
     int (*keep)(void *context, phasm_backend_error *error);
     const char *cure; /* for a loss that is not finite from the start */
+    /* Null, or runs first, once the rows are accepted. `random` is the fit's stream, and
+     * `rank_factor` on this rank's loss makes every row count the same. */
+    bool (*open)(void *context, uint64_t *random, double rank_factor, struct error *error);
 };
 
 /* Goes on from the learner's weights, and leaves it with those of the lowest held-out loss. */

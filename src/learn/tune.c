@@ -110,14 +110,16 @@ static bool train(struct tuning *t, const struct fit_options *options, struct fi
     bool singly = !module_takes_batches(t->adapters.body);
     /* Interpreting a module for one row is worth some tens of thousands of parameters. */
     size_t work = request->module->file->size / sizeof(float) + (singly ? 100000 : 0);
-    struct learner learner = {features_of(t, SIDE_IN),
-                              features_of(t, SIDE_OUT),
-                              work,
-                              t,
-                              restart,
-                              take_step,
-                              keep,
-                              "bound the inputs to where its answers are finite"};
+    struct learner learner = {
+        .inputs = features_of(t, SIDE_IN),
+        .outputs = features_of(t, SIDE_OUT),
+        .parameters = work,
+        .context = t,
+        .restart = restart,
+        .step = take_step,
+        .keep = keep,
+        .cure = "bound the inputs to where its answers are finite",
+    };
     struct fit_tuning tuning = fit_base_tuning();
     tuning.batch = singly ? SINGLE_ROW_BATCH : tuning.batch;
     tuning.rate = RATE;
