@@ -81,14 +81,12 @@ static void start_from_current(const struct round *round, struct train_options *
     model_free(model);
 }
 
-/* A pulled version may have been made by adapting too, but elsewhere. */
+/* A pulled version may have been made by adapting too, but elsewhere. A record that cannot be read,
+ * such as a later release's, is no proof that it was not pulled. */
 static bool was_adapted_here(const char *folder, unsigned version) {
     struct error unused;
     struct model *model = model_load_version(folder, version, NULL, &unused);
-    struct model_source source;
-    cJSON *pull = source_read(folder, version, &source);
-    bool adapted = !pull && model_was_adapted(model);
-    cJSON_Delete(pull);
+    bool adapted = !source_exists(folder, version) && model_was_adapted(model);
     model_free(model);
     return adapted;
 }

@@ -6,10 +6,12 @@
 #include "store/folder.h"
 #include "store/model.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define SOURCE_PATH "%s/" FOLDER_MODELS "/%u.source.json"
+#define SOURCE_NAME FOLDER_MODELS "/%u.source.json"
+#define SOURCE_PATH "%s/" SOURCE_NAME
 #define SOURCE_FORMAT "phasm-source"
 
 enum {
@@ -35,6 +37,12 @@ bool source_write(const char *folder, unsigned version, const struct sha256 *dig
     bool written = json_save(&writer, path, error);
     free(path);
     return written;
+}
+
+bool source_exists(const char *folder, unsigned version) {
+    char name[48];
+    snprintf(name, sizeof name, SOURCE_NAME, version);
+    return name_exists(folder, name);
 }
 
 static bool has_digest(const char *folder, unsigned version, const char *digest) {

@@ -20,6 +20,9 @@ bool source_write(const char *folder, unsigned version, const struct sha256 *dig
  * pulled, or the record is damaged or is that of an earlier file with this number. */
 cJSON *source_read(const char *folder, unsigned version, struct model_source *source);
 
+/* Whether there is a record at all, even one that cannot be read. */
+bool source_exists(const char *folder, unsigned version);
+
 /* Adds the members of a source to an object. */
 void source_add(struct json_writer *writer, cJSON *object, const struct model_source *source);
 

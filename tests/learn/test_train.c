@@ -1,6 +1,7 @@
 /* Training a folder gives a model that is as good as its report says, or one that answers nothing.
  */
 #include "backend/backend.h"
+#include "base/files.h"
 #include "base/network.h"
 #include "base/random.h"
 #include "engine/shorts.h"
@@ -367,6 +368,13 @@ TEST(a_round_never_removes_a_pulled_version) {
     check_done(source_write(sandbox_folder(), 1, &digest, &source, &error) && adapt(&roomy, 1),
                &error);
     assert_true(name_exists(sandbox_folder(), "models/1" MODEL_ENDING));
+
+    static const char later[] = "{\"format\": \"phasm-source\", \"version\": 99}";
+    check_done(file_replace(sandbox_path("models/1.source.json"), later, strlen(later), &error) &&
+                   adapt(&roomy, 2),
+               &error);
+    assert_true(name_exists(sandbox_folder(), "models/1" MODEL_ENDING));
+    assert_false(name_exists(sandbox_folder(), "models/2" MODEL_ENDING));
 }
 
 int main(void) {
