@@ -125,6 +125,7 @@ class Manual(unittest.TestCase):
         source = (ROOT / "src/base/setting_table.c").read_text()
         for name in re.findall(r'\{"(PHASM_\w+)"', source):
             self.assertIn(f"| `{name}` |", (ROOT / "docs/settings.md").read_text())
+        source = (ROOT / "src/mlflow/settings.c").read_text()
         for name in re.findall(r'"(MLFLOW_\w+)"', source):
             self.assertIn(f"`{name}`", (ROOT / "docs/versions.md").read_text())
         header = (ROOT / "include/phasm/phasm.h").read_text()
