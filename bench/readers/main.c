@@ -25,7 +25,7 @@ enum {
 
 static const struct job {
     const char *name;
-    writer *write;
+    input_writer *write;
     reader *read;
     bool has_binding;
     const char *dimensions[MOST_DIMENSIONS];
