@@ -37,6 +37,18 @@ endfunction()
 
 set(PHASM_TEST_PYTHON python3 CACHE STRING "A Python with NumPy and safetensors, for the tests")
 
+set(PHASM_TEST_TORCH_PYTHON "" CACHE STRING
+    "A Python whose PyTorch is this libtorch's, for the tests; empty for the one beside libtorch")
+if(NOT PHASM_TEST_TORCH_PYTHON)
+    if(NOT PHASM_TORCH_ROOT)
+        set(PHASM_TEST_TORCH_PYTHON /usr/bin/python3)
+    elseif(IS_DIRECTORY "${PHASM_TORCH_ROOT}")
+        set(PHASM_TEST_TORCH_PYTHON "${PHASM_TORCH_ROOT}/bin/python")
+    else()
+        set(PHASM_TEST_TORCH_PYTHON "${PHASM_TORCH_ROOT}")
+    endif()
+endif()
+
 # phasm_add_python_test(<name> <program> [LABELS <label>...]) runs test_<name>.py of the current
 # folder, with the path of the target <program> in TESTED_PROGRAM.
 function(phasm_add_python_test name program)

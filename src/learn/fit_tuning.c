@@ -49,6 +49,9 @@ struct fit_tuning fit_default_tuning(const phasm_network *network) {
     struct fit_tuning tuning = fit_base_tuning();
     /* A step moves every weight by about the rate, so a wider layer's sums move further. */
     tuning.rate = 0.2 / sqrt((double)width);
+    if (network->layer_count == 1) {
+        tuning.optimiser.last_layer_rate = 1; /* no other layer can close the distance for it */
+    }
     /* These were measured on dense networks only, so a user's own model goes without. */
     tuning.schedule = dense_decay;
     tuning.by_importance = true;

@@ -2,18 +2,6 @@ if(NOT PHASM_WITH_TORCH)
     return()
 endif()
 
-set(PHASM_TEST_TORCH_PYTHON "" CACHE STRING
-    "A Python whose PyTorch is this libtorch's, for the tests; empty for the one beside libtorch")
-if(NOT PHASM_TEST_TORCH_PYTHON)
-    if(NOT PHASM_TORCH_ROOT)
-        set(PHASM_TEST_TORCH_PYTHON /usr/bin/python3)
-    elseif(IS_DIRECTORY "${PHASM_TORCH_ROOT}")
-        set(PHASM_TEST_TORCH_PYTHON "${PHASM_TORCH_ROOT}/bin/python")
-    else()
-        set(PHASM_TEST_TORCH_PYTHON "${PHASM_TORCH_ROOT}")
-    endif()
-endif()
-
 set(torch_models "${CMAKE_CURRENT_BINARY_DIR}/models")
 add_test(NAME torch.models
     COMMAND "${PHASM_TEST_TORCH_PYTHON}" -B "${CMAKE_CURRENT_SOURCE_DIR}/models.py" "${torch_models}")
