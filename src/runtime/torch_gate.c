@@ -46,6 +46,22 @@ static _Thread_local unsigned char thread_depth;
 int add_thread_destructor(void (*destructor)(void *), void *argument,
                           void *library) __asm__("__cxa_thread_atexit_impl");
 
+/* Null unless the program has LeakSanitizer. */
+__attribute__((weak)) void leaks_ignore(void) __asm__("__lsan_disable");
+__attribute__((weak)) void leaks_heed(void) __asm__("__lsan_enable");
+
+/* glibc never frees its record if the main thread leaves by pthread_exit, which must not fail the
+ * program's own check for leaks. */
+static void at_thread_end(void (*destructor)(void *)) {
+    if (leaks_ignore) {
+        leaks_ignore();
+    }
+    add_thread_destructor(destructor, NULL, &inside);
+    if (leaks_heed) {
+        leaks_heed();
+    }
+}
+
 struct affinity torch_gate_note_affinity(void) {
     struct affinity now;
     now.is_known = sched_getaffinity(0, sizeof now.processors, &now.processors) == 0;
@@ -125,7 +141,7 @@ bool torch_gate_enter(struct error *error) {
 void torch_gate_leave(void) {
     if (!thread_is_watched) { /* only now, so that it runs before those of libtorch */
         thread_is_watched = true;
-        add_thread_destructor(note_thread_end, NULL, &inside);
+        at_thread_end(note_thread_end);
     }
     thread_depth--;
     inside--;
@@ -148,7 +164,7 @@ static void note_exit(void *unused) {
  */
 __attribute__((constructor(102))) static void watch_main_thread(void) {
     if (syscall(SYS_gettid) == getpid()) {
-        add_thread_destructor(note_exit, NULL, &inside);
+        at_thread_end(note_exit);
     }
 }
 
