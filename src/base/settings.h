@@ -62,11 +62,11 @@ struct settings {
     double tolerance; /* of an output that declares none, as a share of its standard deviation */
     double promise;   /* the share of answered calls that must be within tolerance */
     double audit;     /* the share of calls in infer mode that also run the original */
-    uint64_t capture_limit;   /* bytes per surrogate and process */
-    struct launch job;        /* this process's rank, and the size and identity of its job */
-    int adapt_nice;           /* added to the niceness of a trainer in the background */
-    uint64_t adapt_keep;      /* versions, before adapt mode removes its oldest; 0 for all */
-    double rank_wait_seconds; /* at a program's end, for ranks that nothing is known of */
+    uint64_t capture_limit;      /* bytes per surrogate and process */
+    struct launch job;           /* this process's rank, and the size and identity of its job */
+    int adapt_nice;              /* added to the niceness of a trainer in the background */
+    uint64_t adapt_keep;         /* versions, before adapt mode removes its oldest; 0 for all */
+    double rank_wait_seconds;    /* at a program's end, for ranks that nothing is known of */
     double rank_timeout_seconds; /* of silence from a rank, after which a shared training fails */
     struct explore_settings explore;
     enum console_choice console;

@@ -1,4 +1,4 @@
-"""The README's and the tutorial's commands, typed as they stand, and the Python that follows them."""
+"""The commands of the README and the tutorial, as they stand, and the Python that follows."""
 
 import os
 import re

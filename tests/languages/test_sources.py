@@ -33,7 +33,9 @@ class Sources(unittest.TestCase):
     def test_fortran_has_the_constants_of_c(self):
         c = constants(read(ROOT, "include/phasm/phasm.h"))
         fortran = constants(read(ROOT, "include/phasm/phasm.f90"))
-        mirrored = {name for name in c if re.match("PHASM_(ERROR|MODE|COUNT|FALLBACK|FORMAT)_", name)}
+        mirrored = {
+            name for name in c if re.match("PHASM_(ERROR|MODE|COUNT|FALLBACK|FORMAT)_", name)
+        }
         self.assertEqual(fortran, {name: c[name] for name in mirrored | fortran.keys()})
 
     def test_fortran_has_room_for_the_state_of_c(self):

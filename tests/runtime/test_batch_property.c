@@ -158,7 +158,8 @@ static void draw_memory(void) {
     int rarity = (int[]){3, 40, 600, 1 << 30}[below(4)];
     for (size_t i = 0; i < CELLS; i++) {
         int value = below(2 * LIMIT - 1) - LIMIT + 1;
-        start.doubles[i] = below(rarity) ? value : (double[]){LIMIT, 9, NAN, -INFINITY}[below(4)];
+        start.doubles[i] =
+            below(rarity) ? value : (double[]){LIMIT, 9, (double)NAN, -HUGE_VAL}[below(4)];
         start.floats[i] = (float)start.doubles[i];
         start.integers[i] = below(rarity) ? value : LIMIT + 1;
         start.pointers[i] = below(rarity) ? &memory.doubles[i] : NULL;

@@ -1,7 +1,8 @@
 /* Every call is recorded exactly, however the program makes it and however it ends. */
 #include "runtime/fixture.h"
 
-#include <complex.h>
+#include "support/complex_numbers.h"
+
 #include <float.h>
 #include <limits.h>
 #include <signal.h>

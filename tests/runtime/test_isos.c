@@ -1,7 +1,7 @@
 /* Isos and roles, from capture to answer. Each original is linear only through its isos. */
 #include "runtime/fixture.h"
 
-#include <complex.h>
+#include "support/complex_numbers.h"
 
 #define REPEAT for (int repeat = 0; repeat < 400; repeat++)
 

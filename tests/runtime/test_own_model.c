@@ -1,7 +1,8 @@
 /* A model that the program brings as a table of functions. */
 #include "runtime/fixture.h"
 
-#include <complex.h>
+#include "support/complex_numbers.h"
+
 #include <errno.h>
 #include <fenv.h>
 

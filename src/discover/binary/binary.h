@@ -206,7 +206,7 @@ struct line_range {
     uint64_t address;
     uint64_t size;
     struct location at;
-    uint64_t part;     /* tells apart the statements and branches of one line */
+    uint64_t part; /* tells apart the statements and branches of one line */
 };
 
 struct line_ranges {

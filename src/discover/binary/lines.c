@@ -143,7 +143,8 @@ struct line_ranges binary_function_lines(struct binary *binary, uint64_t address
         if (end > start || (begins && end == start)) {
             ARENA_APPEND(&binary->arena, lines, count,
                          (struct line_range){start, end - start,
-                                             row_location(binary, &range->unit->entry, row), row_part(row)});
+                                             row_location(binary, &range->unit->entry, row),
+                                             row_part(row)});
         }
     }
     return (struct line_ranges){lines, count};

@@ -53,7 +53,6 @@ static inline bool range_is_constant(const struct range *range) {
 
 bool tags_agree(const struct tag *one, const struct tag *other);
 
-
 /* The elements from one address to another of the same node. */
 struct box box_between(struct algebra *algebra, const struct address *first,
                        const struct address *last);

@@ -43,7 +43,7 @@ static struct expression *address_of_name(struct lowering *lowering, CXCursor cu
 
 /* The address of a member, by name, through any anonymous records. */
 static struct expression *lower_member(struct lowering *lowering, struct expression *record,
-                                const char *name) {
+                                       const char *name) {
     const struct data_type *type = record->type->target;
     for (size_t i = 0; i < type->member_count; i++) {
         const struct data_member *member = &type->members[i];

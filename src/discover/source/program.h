@@ -150,7 +150,6 @@ bool is_scope_cursor(CXCursor cursor);
 const struct data_type *type_of(struct program *program, CXType written);
 const struct data_type *pointer_to(struct program *program, const struct data_type *target);
 
-
 bool is_reference_type(CXType type);
 
 struct prototype prototype_of(struct program *program, CXCursor function);

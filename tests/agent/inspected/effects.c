@@ -85,7 +85,7 @@ APART double noisy(double x) {
 }
 
 int main(void) {
-    double y[2] = {0};
+    static double y[2];
     puts("started");
     heap = y;
     always_two(0, 1, y);

@@ -40,6 +40,7 @@ void frames(void) {
 }
 
 WHOLE static void handler(int signal_number) {
+    (void)signal_number;
     leaf(0.1);
 }
 
@@ -54,6 +55,7 @@ WHOLE static void *posix_worker(void *result) {
 }
 
 WHOLE static int standard_worker(void *unused) {
+    (void)unused;
     leaf(0.1);
     return 7;
 }
@@ -168,6 +170,7 @@ void interrupted(void) {
 }
 
 int main(int argc, char **argv) {
+    (void)argc;
     ((void (*)(void))dlsym(RTLD_DEFAULT, argv[1]))();
     puts("finished");
     return 0;
