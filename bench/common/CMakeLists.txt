@@ -25,9 +25,8 @@ endfunction()
 function(phasm_add_peer name user)
     add_library(bench_peer_${name} STATIC peer_${name}.cpp)
     phasm_configure_target(bench_peer_${name})
-    target_compile_features(bench_peer_${name} PRIVATE cxx_std_17)
-    # So that the command names the standard, for a linter whose default is an earlier one.
-    set_target_properties(bench_peer_${name} PROPERTIES CXX_EXTENSIONS OFF)
+    # Stated, or clang-tidy would take its own default.
+    set_target_properties(bench_peer_${name} PROPERTIES CXX_STANDARD 17)
     target_compile_options(bench_peer_${name} PRIVATE -O3 -march=native -DNDEBUG)
     target_link_libraries(bench_peer_${name} PRIVATE phasm_bench_common)
     string(TOUPPER ${name} upper_name)
