@@ -24,10 +24,9 @@ static uint64_t digest_of(const char *bytes, size_t size) {
 
 static struct module_origin origin_of(const char *path, const struct torch_file *file) {
     struct module_origin origin;
-    const char *slash = strrchr(path, '/');
     snprintf(origin.digest, sizeof origin.digest, "%016" PRIx64,
              digest_of(file->bytes, file->size));
-    snprintf(origin.name, sizeof origin.name, "%s", slash ? slash + 1 : path);
+    snprintf(origin.name, sizeof origin.name, "%s", file_name(path));
     if (!text_is_printable(origin.name)) {
         snprintf(origin.name, sizeof origin.name, "the PyTorch file");
     }
